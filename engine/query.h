@@ -1,0 +1,60 @@
+/* Takes a bound query the rest of the way: passes, machine code and execution.
+ * These functions run inside `arena_try` on the query's arena, and fail through it. */
+#pragma once
+
+#include "ir/plan.h"
+#include "runtime/resources.h"
+
+/* The compiled kernels of one connection. */
+typedef struct Jit Jit;
+
+/* Returns null when out of memory. LLVM is not started until a kernel is needed. */
+Jit *jit_create(void);
+void jit_destroy(Jit *jit);
+
+typedef enum { TIER_AUTOMATIC, TIER_CHEAP, TIER_OPTIMISED } TierChoice;
+
+/* Optimisation i is off when bit i of `disabled_passes` is set. */
+typedef struct {
+    uint64_t disabled_passes;
+    TierChoice tier;
+    /* Null for this machine; else x86-64, x86-64-v3, x86-64-v4, aarch64 or native. */
+    const char *target;
+
+    /* Called once per table, when it is known which columns the query reads
+     * (`used` has a flag for each). It sets `rows`, `sample`, the facts of those
+     * columns, and `storage` to a Table. `storage_columns[i]` is to be where
+     * column i is in that Table. */
+    void (*describe_table)(void *context, Arena *arena, TableSource *table, const bool *used,
+                           int *storage_columns);
+    void *context;
+} QueryOptions;
+
+/* The name of optimisation `index`, or null past the last. */
+const char *optimisation_name(int index);
+
+typedef struct {
+    double planning_seconds, compiling_seconds, running_seconds;
+    int kernels_compiled, kernels_cached;
+    /* One line per step, with its rows and time, if it was asked for. */
+    const char *steps;
+} QueryReport;
+
+/* Receives the result, which lasts only for the call. It must not `fail`: it
+ * returns false with `error` filled. */
+typedef bool (*ResultConsumer)(void *context, const Batch *result, Error *error);
+
+/* A query can be run or explained only once. */
+QueryReport query_run(Query *query, const QueryOptions *options, Jit *jit,
+                      const Resources *resources, bool report_steps, ResultConsumer consume,
+                      void *context);
+
+typedef enum {
+    EXPLAIN_PLAN,
+    EXPLAIN_PIPELINES,
+    EXPLAIN_KERNELS,
+    EXPLAIN_LLVM,
+    EXPLAIN_ASSEMBLY,
+} ExplainStage;
+
+const char *query_explain(Query *query, const QueryOptions *options, ExplainStage stage);

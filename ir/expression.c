@@ -1,0 +1,127 @@
+#include "ir/expression.h"
+
+const FunctionInfo function_info[FUNCTION_COUNT] = {
+#define FUNCTION(identifier, name, signature, lowering) [FUNCTION_##identifier] = {name, signature},
+#include "ir/functions.def"
+#undef FUNCTION
+};
+
+static Expression *create(Arena *arena, ExpressionKind kind, Type type)
+{
+    Expression *expression = NEW(arena, Expression);
+    expression->kind = kind;
+    expression->type = type;
+    return expression;
+}
+
+Expression *expression_column(Arena *arena, Column *column)
+{
+    Expression *expression = create(arena, EXPRESSION_COLUMN, column->type);
+    expression->column = column;
+    return expression;
+}
+
+Expression *expression_constant(Arena *arena, Type type, Scalar value)
+{
+    Expression *expression = create(arena, EXPRESSION_CONSTANT, type);
+    expression->value = value;
+    return expression;
+}
+
+Expression *expression_integer(Arena *arena, Type type, Int128 value)
+{
+    return expression_constant(arena, type, (Scalar){.integer = value});
+}
+
+Expression *expression_null(Arena *arena, Type type)
+{
+    Expression *expression = create(arena, EXPRESSION_CONSTANT, type);
+    expression->is_null = true;
+    return expression;
+}
+
+Expression *expression_call(Arena *arena, Function function, Type type, ExpressionList arguments)
+{
+    Expression *expression = create(arena, EXPRESSION_CALL, type);
+    expression->function = function;
+    expression->arguments = arguments;
+    return expression;
+}
+
+Expression *expression_unary(Arena *arena, Function function, Type type, Expression *operand)
+{
+    Expression *call = expression_call(arena, function, type, (ExpressionList){0});
+    PUSH(arena, call->arguments, operand);
+    return call;
+}
+
+Expression *expression_binary(Arena *arena, Function function, Type type, Expression *left,
+                              Expression *right)
+{
+    Expression *call = expression_unary(arena, function, type, left);
+    PUSH(arena, call->arguments, right);
+    return call;
+}
+
+Expression *expression_aggregate(Arena *arena, Aggregate aggregate, Type type, Expression *argument)
+{
+    Expression *expression = create(arena, EXPRESSION_AGGREGATE, type);
+    expression->aggregate = aggregate;
+    if (argument)
+        PUSH(arena, expression->arguments, argument);
+    return expression;
+}
+
+Expression *expression_connect(Arena *arena, Function connective, ExpressionList terms)
+{
+    if (terms.count == 0)
+        return expression_integer(arena, TYPE(BOOLEAN), connective == FUNCTION_AND);
+    if (terms.count == 1)
+        return terms.items[0];
+    return expression_call(arena, connective, TYPE(BOOLEAN), terms);
+}
+
+bool expression_is_call(const Expression *expression, Function function)
+{
+    return expression->kind == EXPRESSION_CALL && expression->function == function;
+}
+
+static bool constants_equal(const Expression *left, const Expression *right)
+{
+    if (left->is_parameter != right->is_parameter)
+        return false;
+    if (left->is_null || right->is_null)
+        return left->is_null == right->is_null;
+    return scalar_identical(type_machine(left->type), left->value, right->value);
+}
+
+bool expression_equal(const Expression *left, const Expression *right)
+{
+    if (left == right)
+        return true;
+    if (!left || !right || left->kind != right->kind || !type_equal(left->type, right->type))
+        return false;
+    if (left->kind == EXPRESSION_COLUMN)
+        return left->column == right->column;
+    if (left->kind == EXPRESSION_CONSTANT)
+        return constants_equal(left, right);
+
+    if (left->function != right->function || left->aggregate != right->aggregate ||
+        left->distinct != right->distinct || left->arguments.count != right->arguments.count)
+        return false;
+    FOR_EACH (argument, left->arguments)
+        if (!expression_equal(argument, right->arguments.items[argument_index]))
+            return false;
+    return expression_equal(left->filter, right->filter);
+}
+
+void expression_split(Arena *arena, Expression *expression, Function connective,
+                      ExpressionList *terms)
+{
+    if (!expression_is_call(expression, connective)) {
+        PUSH(arena, *terms, expression);
+        return;
+    }
+    FOR_EACH (argument, expression->arguments)
+        expression_split(arena, argument, connective, terms);
+}

@@ -1,0 +1,121 @@
+/* The plan: typed relational algebra, as a tree of operators.
+ *
+ * There is no projection. An operator offers the columns of its inputs and
+ * those that it defines, except that an aggregate or a union offers only its
+ * own, and a semi, anti or mark join hides its right input.
+ *
+ * A join is dependent when its right input reads columns of its left. That is
+ * how subqueries and LATERAL arrive; the first passes remove it. */
+#pragma once
+
+#include "ir/expression.h"
+
+typedef enum {
+    /* Defines `columns` from `table`. */
+    PLAN_SCAN,
+    /* `row_count` rows, with `expressions` row by row. They read no column:
+     * rows that do are a union of computations over a row without columns. */
+    PLAN_VALUES,
+    /* One BIGINT column. `expressions` are start, stop (excluded) and step,
+     * BIGINTs that read no column. */
+    PLAN_RANGE,
+    /* Reads `shared`: columns[i] is its column expressions[i]. */
+    PLAN_SHARED,
+    /* Keeps the rows for which all `expressions` are TRUE. */
+    PLAN_FILTER,
+    /* Adds columns[i] = expressions[i], each over the input's columns. */
+    PLAN_COMPUTE,
+    /* Pairs rows for which all `expressions` are TRUE, as `join` says. */
+    PLAN_JOIN,
+    /* columns[i] = expressions[i]: first `key_count` keys, then aggregates.
+     * Without keys there is exactly one row. */
+    PLAN_AGGREGATE,
+    /* Orders by `expressions` and `directions`. Ties keep their order. */
+    PLAN_SORT,
+    /* `expressions` are count and offset, BIGINTs that read no column. A NULL
+     * count is no limit, and a NULL offset is 0. */
+    PLAN_LIMIT,
+    /* Adds one BIGINT column that numbers the rows from 0. */
+    PLAN_NUMBER,
+    /* The rows of `input`, then those of `right`. With n columns, columns[i] is
+     * expressions[i] on the left and expressions[n + i] on the right. */
+    PLAN_UNION,
+} PlanKind;
+
+typedef enum {
+    JOIN_INNER,
+    JOIN_LEFT,
+    JOIN_FULL,
+    JOIN_SEMI,
+    JOIN_ANTI,
+    /* Each left row, and a BOOLEAN column. Without `test` it says whether the
+     * row has a partner (EXISTS). With one, it is the OR of `test` over the
+     * partners, and so may be NULL (IN, ANY). */
+    JOIN_MARK,
+} JoinKind;
+
+typedef struct {
+    bool descending, nulls_first;
+} Direction;
+
+typedef struct Plan Plan;
+
+/* A subplan that is computed once however often it is read. It reads no
+ * column from outside. */
+typedef struct {
+    const char *name;
+    Plan *plan;
+} SharedPlan;
+
+/* Lets a scan drop rows that a join further up would drop anyway: those whose
+ * `column` is not among the values of `key` on the side that `join` builds. */
+typedef struct {
+    Plan *join;
+    Expression *key;
+    Column *column;
+    double selectivity;
+} Sieve;
+
+struct Plan {
+    PlanKind kind;
+    Plan *input, *right;
+    ColumnList columns; /* those that it defines */
+    ExpressionList expressions;
+
+    TableSource *table;
+    SharedPlan *shared;
+    size_t row_count;
+    size_t key_count;
+    LIST(Direction) directions;
+    JoinKind join;
+    Expression *test;
+
+    /* Set by passes. */
+    bool build_left;    /* a join indexes its left input rather than its right */
+    LIST(Sieve) sieves; /* applied to this operator's output */
+    double rows;        /* estimated; zero until then */
+};
+
+typedef struct {
+    Arena *arena;
+    Plan *plan;
+    /* The result, in order. A column may stand twice. */
+    ColumnList outputs;
+    LIST(const char *) output_names;
+    ColumnList columns; /* every column, by id */
+    /* Every shared plan, each after those that it reads. */
+    LIST(SharedPlan *) shared;
+} Query;
+
+Query *query_create(Arena *arena);
+Column *query_add_column(Query *query, const char *name, Type type);
+SharedPlan *query_add_shared(Query *query, const char *name, Plan *plan);
+
+Plan *plan_create(Query *query, PlanKind kind, Plan *input);
+/* One row without columns: the source of a SELECT without FROM. */
+Plan *plan_single_row(Query *query);
+/* Returns `input` itself when there is no condition. */
+Plan *plan_filter(Query *query, Plan *input, ExpressionList conditions);
+Plan *plan_join(Query *query, JoinKind kind, Plan *left, Plan *right, ExpressionList conditions);
+/* Adds a column to a PLAN_COMPUTE, PLAN_AGGREGATE or PLAN_SHARED. */
+Column *plan_define(Query *query, Plan *plan, const char *name, Expression *expression);

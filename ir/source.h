@@ -1,0 +1,27 @@
+/* A table as the compiler sees it: a schema, and facts about the data. The
+ * binder needs only the schema. The engine adds the rest for the columns that
+ * the plan turns out to read. */
+#pragma once
+
+#include "support/type.h"
+
+typedef struct {
+    const char *name;
+    Type type;
+    bool not_null;
+    /* If set, the column cannot be read, and this names its type in the file. */
+    const char *unsupported;
+    ColumnFacts facts;
+} SourceColumn;
+
+typedef struct TableSource {
+    const char *name;
+    SourceColumn *columns;
+    int column_count;
+
+    int64_t rows;
+    /* Reads one value, for estimates. Returns false for NULL. */
+    bool (*sample)(const struct TableSource *table, int column, int64_t row, Scalar *value);
+    /* The engine's own table. The compiler only passes it on. */
+    void *storage;
+} TableSource;

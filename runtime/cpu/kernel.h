@@ -1,0 +1,54 @@
+/* The contract between CPU kernels and the runtime.
+ *
+ * A kernel works through its morsel in blocks. What is particular to the query
+ * is generated. What depends only on the data that turned up (finding a key,
+ * making room) is one of the routines below, called once per block. */
+#pragma once
+
+#include "templates/machine.h"
+
+enum { BLOCK_ROWS = 1024 };
+
+/* Block-local arrays have room for this many rows past BLOCK_ROWS, as does
+ * what tqp_append returns past `count`, so that whole vectors can be stored. */
+enum { BLOCK_SLACK_ROWS = 16 };
+
+/* One worker's argument block. */
+typedef struct {
+    void *const *bindings; /* as ProgramKernel lists them */
+    void *frame;           /* aligned to 64 bytes */
+    TextHeap *heap;        /* lives as long as the result */
+    Text detail;           /* what a failed check names */
+} KernelArguments;
+
+/* A kernel returns one of these, or 1 plus the number of the check that failed. */
+enum {
+    KERNEL_DONE = 0,
+    KERNEL_STOPPED = -1, /* by a routine, which has recorded why */
+};
+
+/* Processes rows [begin, end) of the kernel's source. */
+typedef int32_t (*KernelFunction)(KernelArguments *arguments, int64_t begin, int64_t end);
+
+typedef struct Appender Appender;
+typedef struct Upserter Upserter;
+typedef struct Prober Prober;
+
+/* In each routine `count` is 1 to BLOCK_ROWS, and `keys` holds one array per
+ * key: I64 where the state's key is an integer of up to 64 bits, else I128 or
+ * Text. A kernel may pass I64 keys that its state's own type cannot hold. */
+
+/* Adds `count` rows to a buffer. Returns where to write each field, or null to stop. */
+void *const *tqp_append(Appender *appender, int32_t count);
+
+/* Finds or adds the entry of each row. New accumulators hold the identity of
+ * their reduction. Row i's entry is at the returned address plus
+ * slots[i] * entry_bytes, until the next call. Returns null to stop. */
+char *tqp_upsert(Upserter *upserter, const void *const *keys, int32_t count, int32_t *slots);
+
+/* Gives the next results for a block, at most BLOCK_ROWS of them, in the order
+ * of the probing rows: selection[i] is the probing row, and matches[i] the
+ * probe's value if its mode has one. Call it with the same keys until it
+ * returns 0, which readies it for the next block, or a negative number to stop. */
+int32_t tqp_probe(Prober *prober, const void *const *keys, int32_t count, int32_t *selection,
+                  int32_t *matches);

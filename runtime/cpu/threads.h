@@ -1,0 +1,20 @@
+/* The threads that take morsels. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct ThreadPool ThreadPool;
+
+/* `count` includes the calling thread; 0 is one per processor that this process may use. */
+ThreadPool *thread_pool_create(int count);
+void thread_pool_destroy(ThreadPool *pool);
+int thread_pool_size(const ThreadPool *pool);
+
+/* Returns false to keep further tasks from starting. */
+typedef bool (*Task)(void *context, int worker, int64_t task);
+
+/* Runs tasks 0 to `count` - 1, which start in that order, and waits for them.
+ * The caller is worker 0, and runs a single task alone. Returns whether every
+ * task returned true. Calls do not nest. */
+bool parallel_for(ThreadPool *pool, int64_t count, Task task, void *context);

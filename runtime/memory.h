@@ -1,0 +1,31 @@
+/* The accounted pool that all table and query memory comes from. Large blocks
+ * are huge pages, and are kept for reuse: the first touch of a page costs far
+ * more than writing it again. Safe to call from any thread. */
+#pragma once
+
+#include "support/error.h"
+
+#include <stddef.h>
+
+typedef struct MemoryPool MemoryPool;
+
+/* A `limit` of 0 is 80% of what the machine or its container allows. */
+MemoryPool *memory_pool_create(size_t limit);
+void memory_pool_destroy(MemoryPool *pool);
+
+/* Blocks are aligned to 64 bytes, and followed by OVERREAD_BYTES that may be
+ * read and written. Each returns null at the limit. */
+void *memory_allocate(MemoryPool *pool, size_t bytes);
+void *memory_allocate_zeroed(MemoryPool *pool, size_t bytes);
+/* Grows or shrinks a block, or a null one, keeping its contents. On failure the old block stands.
+ */
+void *memory_resize(MemoryPool *pool, void *block, size_t bytes);
+void memory_free(MemoryPool *pool, void *block);
+/* Gives the blocks that are kept for reuse back to the system. */
+void memory_trim(MemoryPool *pool);
+
+size_t memory_in_use(const MemoryPool *pool);
+size_t memory_peak(const MemoryPool *pool);
+
+/* Reports that `activity`, such as "sorting", ran out of memory. Returns false. */
+bool memory_error(const MemoryPool *pool, Error *error, const char *activity);

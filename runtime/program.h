@@ -1,0 +1,137 @@
+/* A compiled query, as data: states, kernels, and the steps that run them.
+ *
+ * A state is written by kernels, sealed, and then read. Once sealed, any state
+ * but an index is a number of rows and one array per field. */
+#pragma once
+
+#include "support/error.h"
+#include "support/type.h"
+
+typedef struct {
+    MachineType type;
+
+    /* Of a table or dictionary: the array that it stands for. */
+    int column;
+    ColumnPart part;
+    /* The facts that the code assumes of PART_VALUES. The runtime checks them,
+     * and the type, and that a column whose PART_VALIDITY is unused has no NULLs
+     * if `no_nulls` is set. */
+    Range range;
+    bool no_nulls, unique, sorted;
+
+    /* Of constants. */
+    const void *values;
+
+    /* Of a map: how it combines, or REDUCE_NONE for a key, and where it lies in an entry. */
+    Reduction reduction;
+    int32_t offset;
+} ProgramField;
+
+/* A field of the state that an index or an order is built over. */
+typedef struct {
+    int field;
+    bool descending;
+} ProgramKey;
+
+typedef struct {
+    StateKind kind;
+    const char *name;
+    /* An order has one I32 field, marks have one I1 field, and an index has none. */
+    const ProgramField *fields;
+    int field_count;
+
+    /* Table, dictionary: which of the tables given to the executor. */
+    int table;
+    /* Dictionary: the column that it belongs to. */
+    int column;
+    /* Constants and direct maps: the number of rows.
+     * Table: the most rows that the code allows for.
+     * Buffer and order: only this many first rows are kept, or all if it is
+     * negative. A kernel that fills such a buffer may be stopped early. */
+    int64_t rows;
+
+    /* Index, order, marks: the sealed state that it is built over. */
+    int source;
+    /* Index, order: the keys, which are integers or text. An index may have
+     * none, and then every row matches. An order is stable. */
+    const ProgramKey *keys;
+    int key_count;
+    /* Index: no probe needs to know which rows match. */
+    bool existence_only;
+
+    /* Map: the first `key_count` fields are its keys, which are I64, I128 or
+     * text. A direct map is sealed with all of its entries, used or not. */
+    MapStrategy strategy;
+    int32_t entry_bytes;
+} ProgramState;
+
+typedef enum {
+    BINDING_ARRAY,    /* the array of a field of a sealed state */
+    BINDING_APPENDER, /* the worker's Appender for a buffer */
+    BINDING_UPSERTER, /* the worker's Upserter for a hashed map or a map of runs */
+    BINDING_ENTRIES,  /* the worker's own entries of a direct map */
+    BINDING_PROBER,   /* a Prober of the worker's own, with `mode`, for an index */
+} BindingKind;
+
+/* One pointer of a kernel's argument block. */
+typedef struct {
+    BindingKind kind;
+    int state;
+    int field;
+    ProbeMode mode;
+} Binding;
+
+/* Rows of the scanned table outside `range`, or NULL, in this column have no effect. */
+typedef struct {
+    int column;
+    Range range;
+} ScanBound;
+
+/* An error that a kernel can raise. A "{}" in the message stands for the text that it names. */
+typedef struct {
+    const char *message;
+    Span span;
+} ProgramCheck;
+
+typedef struct {
+    const char *name;
+    int source; /* the state that it scans */
+    const Binding *bindings;
+    int binding_count;
+    const ScanBound *bounds;
+    int bound_count;
+    const ProgramCheck *checks;
+    int check_count;
+    size_t frame_bytes; /* of scratch memory for each worker */
+} ProgramKernel;
+
+typedef enum {
+    STEP_RUN,     /* runs a kernel over its source */
+    STEP_SEAL,    /* binds, merges, builds or sorts a state, so that it can be read */
+    STEP_RELEASE, /* frees a state; text that it pointed to lives on */
+} StepKind;
+
+typedef struct {
+    StepKind kind;
+    int subject; /* the kernel or state */
+} Step;
+
+typedef struct {
+    const char *name;
+    Type type;
+    int field;    /* of type_machine(type) */
+    int validity; /* an I1 field, or -1 if there are no NULLs */
+} ProgramOutput;
+
+typedef struct {
+    const ProgramState *states;
+    int state_count;
+    const ProgramKernel *kernels;
+    int kernel_count;
+    const Step *steps;
+    int step_count;
+
+    int result; /* a buffer, which the steps seal and do not release */
+    const ProgramOutput *outputs;
+    int output_count;
+} Program;

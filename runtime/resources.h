@@ -1,0 +1,38 @@
+/* What every piece of the runtime works with. */
+#pragma once
+
+#include "runtime/cpu/threads.h"
+#include "runtime/memory.h"
+#include "support/type.h"
+
+#include <stdatomic.h>
+
+typedef struct {
+    MemoryPool *memory;
+    ThreadPool *threads;
+    /* Long work polls this between morsels, and ends with ERROR_CANCELLED. */
+    const atomic_bool *cancelled;
+    /* For tests: makes morsels, pages and hash tables as small as they can be,
+     * so that a few thousand rows reach every path that grows, flushes or merges. */
+    bool smallest_capacities;
+} Resources;
+
+/* Values side by side, in a block of the pool. */
+typedef struct {
+    MachineType type;
+    void *data;
+} Array;
+
+/* A column of a query's result, or of rows on their way into a table. */
+typedef struct {
+    const char *name;
+    Type type;
+    const void *values;      /* of type_machine(type); under a NULL, anything */
+    const uint8_t *validity; /* 1 or 0 for each row; null if all are valid */
+} BatchColumn;
+
+typedef struct {
+    const BatchColumn *columns;
+    int column_count;
+    int64_t rows;
+} Batch;

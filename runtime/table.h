@@ -1,0 +1,44 @@
+/* Tables in memory.
+ *
+ * A column is stored at the narrowest width that holds it, or as codes into an
+ * append-only dictionary, in arrays that kernels read directly. Its rows are
+ * cut into chunks, each with bounds by which a scan may skip it. Facts are kept
+ * exact as rows are appended. */
+#pragma once
+
+#include "runtime/resources.h"
+
+enum { CHUNK_ROWS = 65536 };
+
+typedef struct Table Table;
+
+typedef struct {
+    const char *name;
+    Type type;
+    bool not_null;
+} ColumnDefinition;
+
+/* Copies the names. Returns null when out of memory. */
+Table *table_create(MemoryPool *memory, const char *name, const ColumnDefinition *columns,
+                    int column_count);
+void table_destroy(Table *table);
+
+/* Appends all of the rows or, on failure, none. The batch has the table's
+ * columns, and its text may point into the table itself. */
+bool table_append(Table *table, const Batch *batch, const Resources *resources, Error *error);
+
+const char *table_name(const Table *table);
+int64_t table_rows(const Table *table);
+int table_column_count(const Table *table);
+const ColumnDefinition *table_column(const Table *table, int column);
+ColumnFacts table_facts(const Table *table, int column);
+
+/* One of the column's arrays, valid until the next append. Any part that the
+ * facts call for is readable, even in an empty table. */
+Array table_part(const Table *table, int column, ColumnPart part);
+int64_t table_dictionary_size(const Table *table, int column);
+/* Bounds the integers or codes of one chunk that are not NULL. If there are
+ * none, the minimum exceeds the maximum. */
+Range table_chunk_range(const Table *table, int column, int64_t chunk);
+/* Reads one value, as text if it is a code. Returns false for NULL. */
+bool table_read(const Table *table, int column, int64_t row, Scalar *value);

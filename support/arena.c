@@ -1,0 +1,156 @@
+#include "support/arena.h"
+
+#include <assert.h>
+#include <stdalign.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { BLOCK_BYTES = 64 * 1024, ALIGNMENT = alignof(max_align_t) };
+
+struct ArenaBlock {
+    ArenaBlock *previous;
+    max_align_t bytes[];
+};
+
+bool arena_try(Arena *arena, Error *error, void (*work)(Arena *, void *), void *context)
+{
+    Error *const outer_error = arena->error;
+    jmp_buf *const outer_escape = arena->escape;
+    jmp_buf escape;
+    volatile bool succeeded = false;
+
+    arena->error = error;
+    arena->escape = &escape;
+    if (setjmp(escape) == 0) {
+        work(arena, context);
+        succeeded = true;
+    }
+    arena->error = outer_error;
+    arena->escape = outer_escape;
+    return succeeded;
+}
+
+void arena_release(Arena *arena)
+{
+    while (arena->blocks) {
+        ArenaBlock *previous = arena->blocks->previous;
+        free(arena->blocks);
+        arena->blocks = previous;
+    }
+    arena->next = NULL;
+    arena->room = 0;
+}
+
+void fail_with_error(Arena *arena)
+{
+    assert(arena->escape);
+    longjmp(*arena->escape, 1);
+}
+
+void fail(Arena *arena, ErrorKind kind, Span span, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    error_set_list(arena->error, kind, span, format, arguments);
+    va_end(arguments);
+    fail_with_error(arena);
+}
+
+_Noreturn static void fail_for_memory(Arena *arena)
+{
+    fail(arena, ERROR_MEMORY, NO_SPAN, "out of memory while compiling");
+}
+
+static char *add_block(Arena *arena, size_t bytes)
+{
+    ArenaBlock *block = calloc(1, sizeof *block + bytes);
+    if (!block)
+        fail_for_memory(arena);
+    block->previous = arena->blocks;
+    arena->blocks = block;
+    return (char *)block->bytes;
+}
+
+void *arena_allocate(Arena *arena, size_t count, size_t size)
+{
+    size_t bytes;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
+        fail_for_memory(arena);
+    bytes = MAX((bytes + ALIGNMENT - 1) / ALIGNMENT, 1) * ALIGNMENT;
+
+    if (bytes > BLOCK_BYTES / 4)
+        return add_block(arena, bytes);
+    if (bytes > arena->room) {
+        arena->next = add_block(arena, BLOCK_BYTES);
+        arena->room = BLOCK_BYTES;
+    }
+    char *memory = arena->next;
+    arena->next += bytes;
+    arena->room -= bytes;
+    return memory;
+}
+
+static char *copy_padded(Arena *arena, const char *bytes, size_t length, size_t padding)
+{
+    char *copy = arena_allocate(arena, length + padding, 1);
+    if (length > 0)
+        memcpy(copy, bytes, length);
+    return copy;
+}
+
+char *arena_copy_string(Arena *arena, const char *bytes, size_t length)
+{
+    return copy_padded(arena, bytes, length, 1);
+}
+
+Text arena_copy_text(Arena *arena, const char *bytes, size_t length)
+{
+    return (Text){copy_padded(arena, bytes, length, OVERREAD_BYTES), (int64_t)length};
+}
+
+char *arena_format(Arena *arena, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    va_end(arguments);
+
+    char *text = arena_allocate(arena, size, 1);
+    va_start(arguments, format);
+    vsnprintf(text, size, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+typedef struct {
+    TextHeap heap;
+    Arena *arena;
+} ArenaHeap;
+
+static bool grow_heap(TextHeap *heap, int64_t bytes)
+{
+    size_t size = (size_t)MAX(bytes, 1024);
+    heap->next = arena_allocate(((ArenaHeap *)heap)->arena, size + OVERREAD_BYTES, 1);
+    heap->end = heap->next + size;
+    return true;
+}
+
+TextHeap *arena_text_heap(Arena *arena)
+{
+    ArenaHeap *heap = NEW(arena, ArenaHeap);
+    *heap = (ArenaHeap){{.grow = grow_heap}, arena};
+    grow_heap(&heap->heap, 0);
+    return &heap->heap;
+}
+
+void *list_make_room(Arena *arena, void *items, size_t count, size_t *capacity, size_t size)
+{
+    if (count < *capacity)
+        return items;
+    *capacity = MAX(2 * count, 4);
+    void *grown = arena_allocate(arena, *capacity, size);
+    if (count > 0)
+        memcpy(grown, items, count * size);
+    return grown;
+}

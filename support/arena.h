@@ -1,0 +1,78 @@
+/* The compiler's memory, and its way out of an error.
+ *
+ * Everything that a compilation allocates lives in one arena and is freed at
+ * once. Code that holds nothing else can therefore abandon its work from any
+ * depth: `fail` jumps back to the enclosing `arena_try`, as does running out
+ * of memory. */
+#pragma once
+
+#include "support/error.h"
+#include "templates/machine.h"
+
+#include <setjmp.h>
+#include <stddef.h>
+
+typedef struct ArenaBlock ArenaBlock;
+
+/* A zeroed Arena is empty and ready. Allocate only inside `arena_try`. */
+typedef struct {
+    ArenaBlock *blocks;
+    char *next;
+    size_t room;
+    Error *error;
+    jmp_buf *escape;
+} Arena;
+
+/* Runs `work`. Returns false, with `error` filled, if it failed. Calls may nest. */
+bool arena_try(Arena *arena, Error *error, void (*work)(Arena *, void *), void *context);
+void arena_release(Arena *arena);
+
+PRINTF_LIKE(4, 5)
+_Noreturn void fail(Arena *arena, ErrorKind kind, Span span, const char *format, ...);
+/* Fails with what `arena->error` already holds. */
+_Noreturn void fail_with_error(Arena *arena);
+
+/* Zeroed memory, aligned for any type. */
+__attribute__((returns_nonnull)) void *arena_allocate(Arena *arena, size_t count, size_t size);
+#define NEW(arena, type) ((type *)arena_allocate(arena, 1, sizeof(type)))
+#define NEW_ARRAY(arena, type, count) ((type *)arena_allocate(arena, count, sizeof(type)))
+
+/* Copies `length` bytes and ends them with a NUL. */
+char *arena_copy_string(Arena *arena, const char *bytes, size_t length);
+/* A copy that templates may read, being followed by OVERREAD_BYTES. */
+Text arena_copy_text(Arena *arena, const char *bytes, size_t length);
+PRINTF_LIKE(2, 3) char *arena_format(Arena *arena, const char *format, ...);
+/* A heap that grows in the arena, for running templates on the host. */
+TextHeap *arena_text_heap(Arena *arena);
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define MIN(left, right) ((left) < (right) ? (left) : (right))
+#define MAX(left, right) ((left) > (right) ? (left) : (right))
+
+/* A growable array in an arena. A zeroed list is empty. A copy of a list
+ * shares its items, so at most one of the two may be pushed to. */
+#define LIST(type)              \
+    struct {                    \
+        type *items;            \
+        size_t count, capacity; \
+    }
+
+void *list_make_room(Arena *arena, void *items, size_t count, size_t *capacity, size_t size);
+
+#define PUSH(arena, list, ...)                                                                    \
+    do {                                                                                          \
+        __typeof__(*(list).items) pushed_item = __VA_ARGS__;                                      \
+        (list).items = (__typeof__((list).items))list_make_room(arena, (void *)(list).items,      \
+                                                                (list).count, &(list).capacity,   \
+                                                                sizeof(__typeof__(pushed_item))); \
+        (list).items[(list).count++] = pushed_item;                                               \
+    } while (0)
+
+#define LAST(list) ((list).items[(list).count - 1])
+
+/* Binds `name` to a copy of each item, and `name_index` to its position. */
+#define FOR_EACH(name, list)                                                                   \
+    for (size_t name##_index = 0, name##_more = 1; name##_more && name##_index < (list).count; \
+         name##_more = !name##_more, name##_index++)                                           \
+        for (__typeof__(*(list).items) name = (list).items[name##_index]; name##_more;         \
+             name##_more = 0)

@@ -1,0 +1,31 @@
+/* The host's view of templates/calls.def: what the compiler needs to type a
+ * call, to fold it, and to link the cheap tier against this library. */
+#pragma once
+
+#include "templates/machine.h"
+
+enum { CALL_ARGUMENT_LIMIT = 3 };
+
+typedef enum {
+#define CALL(name, ...) CALL_##name,
+#include "templates/calls.def"
+#undef CALL
+    CALL_COUNT
+} Call;
+
+typedef enum { CALL_RANGE_ANY, CALL_RANGE_WITHIN, CALL_RANGE_RISING } CallRange;
+
+typedef struct {
+    const char *name;   /* as in calls.def */
+    const char *symbol; /* with the tqp_ prefix */
+    MachineType result;
+    MachineType arguments[CALL_ARGUMENT_LIMIT]; /* MACHINE_VOID after the last */
+    bool uses_heap;
+    CallRange range;
+    int64_t minimum, maximum; /* for CALL_RANGE_WITHIN */
+    void (*address)(void);
+    /* Runs the template. `heap` may be null unless `uses_heap`. */
+    Scalar (*evaluate)(const Scalar *arguments, TextHeap *heap);
+} CallInfo;
+
+extern const CallInfo call_info[CALL_COUNT];

@@ -1,0 +1,89 @@
+/* SQL types, machine types, and what is known about a stored column. */
+#pragma once
+
+#include "templates/limits.h"
+
+#include <stddef.h>
+
+/* Numbers are listed in the order in which they widen. */
+typedef enum {
+    TYPE_NULL, /* of the bare NULL literal */
+    TYPE_BOOLEAN,
+    TYPE_TINYINT,
+    TYPE_SMALLINT,
+    TYPE_INTEGER,
+    TYPE_BIGINT,
+    TYPE_HUGEINT,
+    TYPE_DECIMAL,
+    TYPE_FLOAT,
+    TYPE_DOUBLE,
+    TYPE_DATE,
+    TYPE_TIMESTAMP,
+    TYPE_INTERVAL,
+    TYPE_TEXT,
+    TYPE_KIND_COUNT
+} TypeKind;
+
+/* Precision and scale are zero except in a DECIMAL. */
+typedef struct {
+    TypeKind kind;
+    uint8_t precision, scale;
+} Type;
+
+#define TYPE(name) ((Type){TYPE_##name, 0, 0})
+
+/* Every integer from `minimum` to `maximum`. */
+typedef struct {
+    Int128 minimum, maximum;
+} Range;
+
+typedef struct {
+    char text[24];
+} TypeName;
+
+Type type_decimal(int precision, int scale);
+bool type_equal(Type left, Type right);
+bool type_is_integer(Type type);
+/* An integer or a DECIMAL. */
+bool type_is_exact(Type type);
+bool type_is_float(Type type);
+/* "INTEGER", "DECIMAL(15,2)", "VARCHAR". */
+TypeName type_name(Type type);
+/* What holds any value of the type. A DECIMAL is its unscaled integer, in an
+ * I64 up to 18 digits and an I128 beyond. */
+MachineType type_machine(Type type);
+/* The values of a type whose machine type is an integer. */
+Range type_range(Type type);
+
+const char *machine_name(MachineType type);
+size_t machine_size(MachineType type);
+bool machine_is_integer(MachineType type);
+bool machine_is_float(MachineType type);
+Range machine_range(MachineType type);
+/* The narrowest of I8, I16, I32, I64 and I128 that holds the range. */
+MachineType machine_holding(Range range);
+/* Element `index` of an array. The setter truncates integers. */
+Scalar machine_get(MachineType type, const void *array, int64_t index);
+void machine_set(MachineType type, void *array, int64_t index, Scalar value);
+
+/* Compares bits, so that -0.0 differs from 0.0 and a NaN equals itself. */
+bool scalar_identical(MachineType type, Scalar left, Scalar right);
+
+bool range_contains(Range outer, Range inner);
+Range range_union(Range left, Range right);
+Int128 power_of_ten(int exponent);
+
+/* Everything here but `distinct` is exact, and results may rest on it. */
+typedef struct {
+    /* The type of PART_VALUES, or MACHINE_TEXT for text without a dictionary. */
+    MachineType stored;
+    /* The type of PART_TEXT_STARTS, for text. */
+    MachineType stored_starts;
+    /* Bounds every stored integer or code, including those under NULLs. */
+    Range range;
+    bool has_nulls; /* if not, there is no PART_VALIDITY */
+    bool unique;    /* no NULLs, and no two rows are equal */
+    bool sorted;    /* no NULLs, and the stored integers or codes never fall */
+    bool dictionary;
+    double distinct; /* an estimate */
+} ColumnFacts;

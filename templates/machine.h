@@ -1,0 +1,104 @@
+/* The values that kernels compute with, and the few enumerations that the
+ * compiler and the runtime must agree on. Like everything in templates/, this
+ * is freestanding C that is also CUDA C. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+__extension__ typedef __int128 Int128;
+__extension__ typedef unsigned __int128 Uint128;
+
+#define INT128_MAX ((Int128)(~(Uint128)0 >> 1))
+#define INT128_MIN (-INT128_MAX - 1)
+
+/* Integers are signed, and listed from narrow to wide. I1 is 0 or 1 and is
+ * stored as a byte. I24 is for storage only: loading it gives an I32. */
+typedef enum {
+    MACHINE_VOID,
+    MACHINE_I1,
+    MACHINE_I8,
+    MACHINE_I16,
+    MACHINE_I24,
+    MACHINE_I32,
+    MACHINE_I64,
+    MACHINE_I128,
+    MACHINE_F32,
+    MACHINE_F64,
+    MACHINE_TEXT,
+    MACHINE_TYPE_COUNT
+} MachineType;
+
+/* Every array and every run of text bytes that a kernel sees is followed by
+ * this many readable bytes, so that a vector load may run past the end. */
+enum { OVERREAD_BYTES = 256 };
+
+/* A view of valid UTF-8. `bytes` is null only in an accumulator that has seen
+ * no row; the empty text points somewhere readable. */
+typedef struct {
+    const char *bytes;
+    int64_t length;
+} Text;
+
+/* One value outside a kernel. Both float types are held in `real`. */
+typedef union {
+    Int128 integer;
+    double real;
+    Text text;
+} Scalar;
+
+/* Where computed text lives. A template takes bytes from `next`. When they run
+ * out it calls `grow`, which either provides `bytes` of room or records the
+ * failure and returns false; the template then returns the empty text. */
+typedef struct TextHeap {
+    char *next;
+    char *end;
+    bool (*grow)(struct TextHeap *heap, int64_t bytes);
+} TextHeap;
+
+/* Stored text is one run of bytes. Entry n starts at
+ * anchors[n >> TEXT_ANCHOR_SHIFT] + starts[n] and ends where entry n + 1
+ * starts, so that `starts` usually takes two bytes a row. */
+enum { TEXT_ANCHOR_SHIFT = 6 };
+
+/* The arrays that make up a stored column. The three text parts hold the rows
+ * of a plain text column, or the entries of a dictionary. */
+typedef enum {
+    PART_VALUES, /* numbers, or dictionary codes */
+    PART_VALIDITY,
+    PART_TEXT_ANCHORS,
+    PART_TEXT_STARTS,
+    PART_TEXT_BYTES,
+} ColumnPart;
+
+/* What a probe sends on. The value is a row of the indexed state, or -1. */
+typedef enum {
+    PROBE_INNER, /* each match */
+    PROBE_OUTER, /* each match, or the row once with -1 */
+    PROBE_MARK,  /* the row once; the value says only whether it is negative */
+    PROBE_SEMI,  /* the row once if it has a match; no value */
+    PROBE_ANTI,  /* the row if it has no match; no value */
+    PROBE_SIEVE, /* as PROBE_SEMI, but rows without a match may pass too */
+} ProbeMode;
+
+/* How a field of a map combines values. ADD is for integers (it wraps) and
+ * floats; MIN and MAX for integers and text; ANY for text. */
+typedef enum { REDUCE_NONE, REDUCE_ADD, REDUCE_MIN, REDUCE_MAX, REDUCE_ANY } Reduction;
+
+/* How a map finds the entry of a key. */
+typedef enum {
+    MAP_HASHED,
+    MAP_RUNS,   /* one kernel writes it, and in source order equal keys are adjacent */
+    MAP_DIRECT, /* there are no keys: kernels compute the entry's number */
+} MapStrategy;
+
+typedef enum {
+    STATE_TABLE,      /* stored columns */
+    STATE_DICTIONARY, /* the distinct texts of one stored column */
+    STATE_CONSTANTS,  /* rows that the program carries; with no fields, just a count */
+    STATE_BUFFER,     /* appended rows, in the order of their sources */
+    STATE_MAP,        /* one row of accumulators per distinct key */
+    STATE_INDEX,      /* finds the rows of another state by key */
+    STATE_ORDER,      /* the row numbers of another state, sorted */
+    STATE_MARKS,      /* one flag per row of another state, false at first */
+} StateKind;
