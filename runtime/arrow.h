@@ -1,0 +1,18 @@
+/* Tables in and results out, through the Arrow C stream interface. */
+#pragma once
+
+#include "include/tqp_arrow.h"
+#include "runtime/table.h"
+
+/* The SQL type that a column is loaded as. Returns false if there is none. */
+bool arrow_field_type(const struct ArrowSchema *field, Type *type);
+
+/* Appends all of a stream's rows or, on failure, none. Its columns are the
+ * table's, in order, with the types that `arrow_field_type` gives. Releases
+ * the stream either way. */
+bool table_append_arrow(Table *table, struct ArrowArrayStream *stream, const Resources *resources,
+                        Error *error);
+
+/* Copies a batch into a stream that owns all of its memory, and so may outlive the pool. */
+bool batch_export_arrow(const Batch *batch, const Resources *resources,
+                        struct ArrowArrayStream *out, Error *error);
