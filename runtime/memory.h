@@ -20,12 +20,17 @@ void *memory_allocate_zeroed(MemoryPool *pool, size_t bytes);
 /* Grows or shrinks a block, or a null one, keeping its contents. On failure the old block stands.
  */
 void *memory_resize(MemoryPool *pool, void *block, size_t bytes);
+/* Shrinks a block that will live long, and gives all of its spare pages back
+ * to the system. Returns where the block now is, and cannot fail. */
+void *memory_fit(MemoryPool *pool, void *block, size_t bytes);
 void memory_free(MemoryPool *pool, void *block);
 /* Gives the blocks that are kept for reuse back to the system. */
 void memory_trim(MemoryPool *pool);
 
 size_t memory_in_use(const MemoryPool *pool);
 size_t memory_peak(const MemoryPool *pool);
+/* What is kept for reuse. It is at most half of the limit, and gives way to blocks in use. */
+size_t memory_kept(const MemoryPool *pool);
 
 /* Reports that `activity`, such as "sorting", ran out of memory. Returns false. */
 bool memory_error(const MemoryPool *pool, Error *error, const char *activity);

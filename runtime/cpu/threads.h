@@ -16,5 +16,6 @@ typedef bool (*Task)(void *context, int worker, int64_t task);
 
 /* Runs tasks 0 to `count` - 1, which start in that order, and waits for them.
  * The caller is worker 0, and runs a single task alone. Returns whether every
- * task returned true. Calls do not nest. */
+ * task returned true. Calls do not nest. The caller runs all tasks itself if
+ * `pool` is null, or is serving another thread. */
 bool parallel_for(ThreadPool *pool, int64_t count, Task task, void *context);
