@@ -1,0 +1,48 @@
+# Besides the host library, templates/ is built to one bitcode module per target triple.
+include(${CMAKE_CURRENT_LIST_DIR}/embed.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/llvm.cmake)
+
+set(generated ${PROJECT_BINARY_DIR}/templates)
+file(MAKE_DIRECTORY ${generated})
+
+find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
+add_executable(generate_case_ranges ${CMAKE_CURRENT_LIST_DIR}/tools/case_ranges.c)
+target_link_libraries(generate_case_ranges PRIVATE ${UTF8PROC_LIBRARY})
+add_custom_command(OUTPUT ${generated}/case_ranges.h
+  COMMAND generate_case_ranges ${generated}/case_ranges.h
+  DEPENDS generate_case_ranges
+  VERBATIM)
+add_custom_target(tqp_case_ranges DEPENDS ${generated}/case_ranges.h)
+add_dependencies(tqp_templates tqp_case_ranges)
+
+# -fbuiltin, because LLVM does not inline a "no-builtins" function into an ordinary one.
+# Loops are left whole, for the kernel's own pipeline to shape once it knows the CPU.
+set(bitcode_flags -std=c11 -O2 -ffreestanding -fbuiltin -nostdlibinc -ffp-contract=off -fPIC
+  -fno-stack-protector -fno-vectorize -fno-slp-vectorize -fno-unroll-loops
+  -I${PROJECT_SOURCE_DIR} -I${PROJECT_BINARY_DIR})
+# Nor does it inline a function that has a target feature which the caller lacks.
+set(bitcode_flags_aarch64 -mno-outline-atomics)
+
+file(GLOB template_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/templates/*.c)
+add_library(tqp_template_bitcode STATIC)
+add_dependencies(tqp_template_bitcode tqp_case_ranges)
+foreach(architecture x86_64 aarch64)
+  set(parts)
+  foreach(source ${template_sources})
+    cmake_path(GET source STEM stem)
+    set(part ${generated}/${stem}.${architecture}.bc)
+    add_custom_command(OUTPUT ${part}
+      COMMAND ${TQP_CLANG} --target=${architecture}-unknown-linux-gnu ${bitcode_flags}
+        ${bitcode_flags_${architecture}} -MD -MF ${part}.d -emit-llvm -c ${source} -o ${part}
+      DEPENDS ${source} ${generated}/case_ranges.h
+      DEPFILE ${part}.d
+      VERBATIM)
+    list(APPEND parts ${part})
+  endforeach()
+  set(module ${generated}/${architecture}.bc)
+  add_custom_command(OUTPUT ${module}
+    COMMAND ${TQP_LLVM_LINK} ${parts} -o ${module}
+    DEPENDS ${parts}
+    VERBATIM)
+  tqp_embed(tqp_template_bitcode template_bitcode_${architecture} ${module})
+endforeach()

@@ -1,0 +1,56 @@
+/* Expands templates/calls.def into one function per template, which unpacks
+ * Scalars and calls it through its true prototype, and into the table of them. */
+
+#include "support/calls.h"
+
+#include "templates/templates.h"
+
+#define ASSIGN_VALUE(type, member, scalar) (scalar).member =
+#define ASSIGN_POINTER(type, member, scalar)
+#define RESULT_VALUE(type, member, scalar)
+#define RESULT_POINTER(type, member, scalar) &(scalar).member,
+#define MEMORY_PURE
+#define MEMORY_HEAP heap,
+#define FIRST_VALUE(type, member, scalar) (type)(scalar).member
+#define FIRST_POINTER(type, member, scalar) &(scalar).member
+#define LATER_NONE
+#define LATER_VALUE(type, member, scalar) , FIRST_VALUE(type, member, scalar)
+#define LATER_POINTER(type, member, scalar) , FIRST_POINTER(type, member, scalar)
+
+/* clang-format off */
+#define CALL(name, result, first, second, third, memory, range)             \
+    static Scalar evaluate_##name(const Scalar *arguments, TextHeap *heap)  \
+    {                                                                       \
+        (void)heap;                                                         \
+        Scalar value = {0};                                                 \
+        TEMPLATE_##result(ASSIGN, value) tqp_##name(                        \
+            TEMPLATE_##result(RESULT, value)                                \
+            MEMORY_##memory                                                 \
+            TEMPLATE_##first(FIRST, arguments[0])                           \
+            TEMPLATE_##second(LATER, arguments[1])                          \
+            TEMPLATE_##third(LATER, arguments[2]));                         \
+        return value;                                                       \
+    }
+/* clang-format on */
+#include "templates/calls.def"
+#undef CALL
+
+#define USES_PURE false
+#define USES_HEAP true
+#define RANGE_ANY .range = CALL_RANGE_ANY
+#define RANGE_RISING .range = CALL_RANGE_RISING
+#define RANGE_WITHIN(low, high) .range = CALL_RANGE_WITHIN, .minimum = (low), .maximum = (high)
+
+const CallInfo call_info[CALL_COUNT] = {
+#define CALL(call, returned, first, second, third, memory, bounds)                      \
+    [CALL_##call] = {.name = #call,                                                     \
+                     .symbol = "tqp_" #call,                                            \
+                     .result = MACHINE_##returned,                                      \
+                     .arguments = {MACHINE_##first, MACHINE_##second, MACHINE_##third}, \
+                     .uses_heap = USES_##memory,                                        \
+                     .address = (void (*)(void))tqp_##call,                             \
+                     .evaluate = evaluate_##call,                                       \
+                     RANGE_##bounds},
+#include "templates/calls.def"
+#undef CALL
+};

@@ -1,0 +1,21 @@
+/* Chooses the template that prints a value of each type. */
+
+#include "support/format.h"
+
+#include "templates/templates.h"
+
+Text format_value(Type type, Scalar value, TextHeap *heap)
+{
+    Text text;
+    switch (type.kind) {
+    case TYPE_TEXT: return value.text;
+    case TYPE_BOOLEAN: tqp_format_boolean(&text, heap, value.integer != 0); break;
+    case TYPE_FLOAT: tqp_format_float(&text, heap, (float)value.real); break;
+    case TYPE_DOUBLE: tqp_format_double(&text, heap, value.real); break;
+    case TYPE_DATE: tqp_format_date(&text, heap, (int32_t)value.integer); break;
+    case TYPE_TIMESTAMP: tqp_format_timestamp(&text, heap, (int64_t)value.integer); break;
+    case TYPE_INTERVAL: tqp_format_interval(&text, heap, &value.integer); break;
+    default: tqp_format_decimal(&text, heap, &value.integer, type.scale); break;
+    }
+    return text;
+}

@@ -1,0 +1,143 @@
+/* All that differs between the targets for which templates are compiled.
+ *
+ * Text is examined a window at a time, and the answer is a mask with one bit
+ * per byte, lowest first. A window may reach past the end of the text, so the
+ * caller drops the bits beyond it. Only the width of a window depends on the
+ * target, and each algorithm is written once for any width:
+ *
+ *   clang   a generic vector, which becomes AVX-512, AVX2 or NEON once the
+ *           template has been inlined into a kernel for a known CPU
+ *   gcc     the bytes of a little-endian word
+ *   CUDA    one byte, since a GPU has no unaligned loads */
+#pragma once
+
+#include "templates/machine.h"
+
+#define TABLE_LENGTH(table) ((int)(sizeof(table) / sizeof((table)[0])))
+
+#if defined(__CUDACC_RTC__) || defined(__CUDA_ARCH__)
+
+#define CONSTANT_TABLE static __device__ const
+#define OUT_OF_LINE __noinline__
+
+/* Neither of the two counts of zeros accepts 0. */
+static inline int bits_leading_zeros(uint64_t bits)
+{
+    return __clzll((long long)bits);
+}
+
+static inline int bits_trailing_zeros(uint64_t bits)
+{
+    return __ffsll((long long)bits) - 1;
+}
+
+static inline int bits_count(uint64_t bits)
+{
+    return __popcll(bits);
+}
+
+static inline void bytes_copy(void *target, const void *source, int64_t count)
+{
+    memcpy(target, source, (size_t)count);
+}
+
+enum { MATCH_WINDOW = 1, DIFFER_WINDOW = 1 };
+
+/* Marks the bytes, among MATCH_WINDOW, whose bits under `care` equal `wanted`. */
+static inline uint64_t window_match(const char *bytes, uint8_t care, uint8_t wanted)
+{
+    return (*bytes & care) == wanted;
+}
+
+/* Marks the places, among DIFFER_WINDOW, where two runs of bytes differ. */
+static inline uint64_t window_differ(const char *left, const char *right)
+{
+    return *left != *right;
+}
+
+#else
+
+#define CONSTANT_TABLE static const
+#define OUT_OF_LINE __attribute__((noinline))
+
+static inline int bits_leading_zeros(uint64_t bits)
+{
+    return __builtin_clzll(bits);
+}
+
+static inline int bits_trailing_zeros(uint64_t bits)
+{
+    return __builtin_ctzll(bits);
+}
+
+static inline int bits_count(uint64_t bits)
+{
+    return __builtin_popcountll(bits);
+}
+
+static inline void bytes_copy(void *target, const void *source, int64_t count)
+{
+    __builtin_memcpy(target, source, (uint64_t)count);
+}
+
+#if defined(__clang__) && __clang_major__ >= 15
+
+/* A search gains from seeing most texts whole, in one step with no branch to
+ * mispredict. Comparisons are usually decided sooner. */
+enum { MATCH_WINDOW = 64, DIFFER_WINDOW = 32 };
+
+static inline uint64_t window_match(const char *bytes, uint8_t care, uint8_t wanted)
+{
+    typedef uint8_t Window __attribute__((ext_vector_type(MATCH_WINDOW), aligned(1), may_alias));
+    typedef bool Marks __attribute__((ext_vector_type(MATCH_WINDOW)));
+    Window window = *(const Window *)bytes;
+    return __builtin_bit_cast(uint64_t, __builtin_convertvector((window & care) == wanted, Marks));
+}
+
+static inline uint64_t window_differ(const char *left, const char *right)
+{
+    typedef uint8_t Window __attribute__((ext_vector_type(DIFFER_WINDOW), aligned(1), may_alias));
+    typedef bool Marks __attribute__((ext_vector_type(DIFFER_WINDOW)));
+    Marks marks = __builtin_convertvector(*(const Window *)left != *(const Window *)right, Marks);
+    return __builtin_bit_cast(uint32_t, marks);
+}
+
+#else
+
+enum { MATCH_WINDOW = 8, DIFFER_WINDOW = 8 };
+
+#define IN_EVERY_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
+
+static inline uint64_t window_word(const char *bytes)
+{
+    uint64_t word;
+    bytes_copy(&word, bytes, sizeof word);
+    return word;
+}
+
+/* The sum carries any set bit to the top of its byte, and the product gathers the tops. */
+static inline uint64_t window_nonzero(uint64_t word)
+{
+    uint64_t carried = (word & IN_EVERY_BYTE(0x7F)) + IN_EVERY_BYTE(0x7F);
+    return ((carried | word) & IN_EVERY_BYTE(0x80)) * UINT64_C(0x0002040810204081) >> 56;
+}
+
+static inline uint64_t window_match(const char *bytes, uint8_t care, uint8_t wanted)
+{
+    uint64_t word = window_word(bytes) & IN_EVERY_BYTE(care);
+    return window_nonzero(word ^ IN_EVERY_BYTE(wanted)) ^ 0xFF;
+}
+
+static inline uint64_t window_differ(const char *left, const char *right)
+{
+    return window_nonzero(window_word(left) ^ window_word(right));
+}
+
+#endif
+#endif
+
+/* Keeps the marks of the first `count` bytes, of which there is at least one. */
+static inline uint64_t window_first(uint64_t marks, int64_t count)
+{
+    return marks & ~(uint64_t)0 >> (count < 64 ? 64 - count : 0);
+}

@@ -1,0 +1,81 @@
+/* What the text templates share: views, UTF-8, and room for new text. */
+#pragma once
+
+#include "templates/primitives.h"
+#include "templates/templates.h"
+
+CONSTANT_TABLE char empty_text_bytes[OVERREAD_BYTES] = {0};
+
+static inline int64_t clamp_between(int64_t value, int64_t low, int64_t high)
+{
+    return value < low ? low : value > high ? high : value;
+}
+
+/* Bytes [begin, end) of a run. */
+static inline Text text_between(const char *bytes, int64_t begin, int64_t end)
+{
+    Text view = {bytes + begin, end - begin};
+    return view;
+}
+
+static inline bool utf8_is_continuation(char byte)
+{
+    return (byte & 0xC0) == 0x80;
+}
+
+/* The end of the character that starts at `offset`. */
+static inline int64_t utf8_next(Text text, int64_t offset)
+{
+    do
+        offset++;
+    while (offset < text.length && utf8_is_continuation(text.bytes[offset]));
+    return offset;
+}
+
+/* The start of the character that ends at `offset`. */
+static inline int64_t utf8_previous(Text text, int64_t offset)
+{
+    do
+        offset--;
+    while (offset > 0 && utf8_is_continuation(text.bytes[offset]));
+    return offset;
+}
+
+static inline int64_t utf8_count(const char *bytes, int64_t length)
+{
+    int64_t count = length;
+    for (int64_t offset = 0; offset < length; offset += MATCH_WINDOW)
+        count -=
+            bits_count(window_first(window_match(bytes + offset, 0xC0, 0x80), length - offset));
+    return count;
+}
+
+static inline bool utf8_is_ascii(const char *bytes, int64_t length)
+{
+    for (int64_t offset = 0; offset < length; offset += MATCH_WINDOW)
+        if (window_first(window_match(bytes + offset, 0x80, 0x80), length - offset))
+            return false;
+    return true;
+}
+
+/* Makes `result` a new text and returns its bytes, for the caller to fill.
+ * Returns null, leaving `result` empty, if there is nothing to fill or no room.
+ * A length past TEXT_LENGTH_LIMIT always goes to `grow`, for it to refuse. */
+static inline char *text_allocate(Text *result, TextHeap *heap, int64_t length)
+{
+    *result = text_between(empty_text_bytes, 0, 0);
+    bool fits = length <= heap->end - heap->next && length <= TEXT_LENGTH_LIMIT;
+    if (length == 0 || (!fits && !heap->grow(heap, length)))
+        return 0;
+    char *bytes = heap->next;
+    heap->next += length;
+    *result = text_between(bytes, 0, length);
+    return bytes;
+}
+
+/* Returns the end of the copy. */
+static inline char *text_append(char *target, Text text)
+{
+    bytes_copy(target, text.bytes, text.length);
+    return target + text.length;
+}

@@ -1,0 +1,94 @@
+/* upper and lower, by Unicode's simple case mapping: one character always
+ * becomes one character, though not always one of the same length in bytes. */
+
+#include "templates/text.h"
+
+/* Every `step`th code point from `first` to `first + span` moves by `distance`. */
+typedef struct {
+    int32_t first, distance;
+    int16_t span, step;
+} CaseRange;
+
+#include "templates/case_ranges.h"
+
+static int32_t map_code_point(int32_t code_point, const CaseRange *ranges, int count)
+{
+    while (count > 1) {
+        int half = count / 2;
+        if (ranges[half].first <= code_point)
+            ranges += half;
+        count -= half;
+    }
+    int32_t place = code_point - ranges->first;
+    bool listed = place >= 0 && place <= ranges->span && (place & (ranges->step - 1)) == 0;
+    return listed ? code_point + ranges->distance : code_point;
+}
+
+static int32_t utf8_decode(Text character)
+{
+    uint32_t code_point = (uint8_t)character.bytes[0];
+    if (character.length > 1)
+        code_point &= 0x7F >> clamp_between(character.length, 2, 4);
+    for (int64_t index = 1; index < character.length && index < 4; index++)
+        code_point = code_point << 6 | (character.bytes[index] & 0x3F);
+    return (int32_t)code_point;
+}
+
+static int utf8_size(int32_t code_point)
+{
+    return 1 + (code_point >= 0x80) + (code_point >= 0x800) + (code_point >= 0x10000);
+}
+
+static void utf8_encode(char *target, int32_t code_point)
+{
+    int size = utf8_size(code_point);
+    for (int index = size - 1; index > 0; index--, code_point >>= 6)
+        target[index] = (char)(0x80 | (code_point & 0x3F));
+    target[0] = (char)(size == 1 ? code_point : 0xFF00 >> size | code_point);
+}
+
+/* Returns the length of the mapped text, and writes it unless `target` is null. */
+static OUT_OF_LINE int64_t map_characters(char *target, Text text, const CaseRange *ranges,
+                                          int count)
+{
+    int64_t length = 0;
+    for (int64_t offset = 0, next; offset < text.length; offset = next) {
+        next = utf8_next(text, offset);
+        int32_t mapped =
+            map_code_point(utf8_decode(text_between(text.bytes, offset, next)), ranges, count);
+        if (target)
+            utf8_encode(target + length, mapped);
+        length += utf8_size(mapped);
+    }
+    return length;
+}
+
+static inline void change_case(Text *result, TextHeap *heap, Text text, const CaseRange *ranges,
+                               int count)
+{
+    bool ascii = utf8_is_ascii(text.bytes, text.length);
+    int64_t length = ascii ? text.length : map_characters(0, text, ranges, count);
+    char *target = text_allocate(result, heap, length);
+    if (!target)
+        return;
+    if (!ascii) {
+        map_characters(target, text, ranges, count);
+        return;
+    }
+    CaseRange alphabet = ranges[0];
+    for (int64_t offset = 0; offset < length; offset++) {
+        char byte = text.bytes[offset];
+        bool is_letter = (uint8_t)(byte - alphabet.first) <= alphabet.span;
+        target[offset] = (char)(is_letter ? byte + alphabet.distance : byte);
+    }
+}
+
+void tqp_text_upper(Text *result, TextHeap *heap, const Text *text)
+{
+    change_case(result, heap, *text, upper_case_ranges, TABLE_LENGTH(upper_case_ranges));
+}
+
+void tqp_text_lower(Text *result, TextHeap *heap, const Text *text)
+{
+    change_case(result, heap, *text, lower_case_ranges, TABLE_LENGTH(lower_case_ranges));
+}

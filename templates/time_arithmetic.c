@@ -1,0 +1,77 @@
+/* Arithmetic on timestamps and intervals. It is done in integers too wide to
+ * overflow, and only the result is checked. */
+
+#include "templates/calendar.h"
+
+/* A day that the new month lacks becomes its last. */
+static inline int64_t add_months(int32_t days, int64_t months)
+{
+    if (months == 0)
+        return days;
+    CivilDate date = civil_from_days(days);
+    int64_t since_january = date.month - 1 + months;
+    int32_t year = date.year + (int32_t)floor_quotient(since_january, 12);
+    int32_t month = (int32_t)floor_remainder(since_january, 12) + 1;
+    int32_t last = days_in_month(year, month);
+    return days_from_civil(year, month, date.day < last ? date.day : last);
+}
+
+static inline int64_t move_timestamp(int64_t timestamp, Int128 interval, int64_t direction)
+{
+    int64_t days = add_months(tqp_timestamp_date(timestamp), direction * interval_months(interval));
+    Int128 time = time_of_day(timestamp) + (Int128)direction * interval_microseconds(interval);
+    return timestamp_or_failure(days + direction * interval_days(interval), time);
+}
+
+int64_t tqp_timestamp_add(int64_t timestamp, const Int128 *interval)
+{
+    return move_timestamp(timestamp, *interval, 1);
+}
+
+int64_t tqp_timestamp_subtract(int64_t timestamp, const Int128 *interval)
+{
+    return move_timestamp(timestamp, *interval, -1);
+}
+
+void tqp_timestamp_difference(Int128 *result, int64_t left, int64_t right)
+{
+    Int128 exact = (Int128)left - right;
+    int64_t span = (int64_t)exact;
+    int32_t days = (int32_t)(span / MICROSECONDS_PER_DAY);
+    *result = span == exact ? interval_pack(0, days, span % MICROSECONDS_PER_DAY) : FAILED_I128;
+}
+
+static inline Int128 add_multiple(Int128 base, Int128 interval, Int128 factor)
+{
+    return interval_or_failure(interval_months(base) + factor * interval_months(interval),
+                               interval_days(base) + factor * interval_days(interval),
+                               interval_microseconds(base) +
+                                   factor * interval_microseconds(interval));
+}
+
+void tqp_interval_add(Int128 *result, const Int128 *left, const Int128 *right)
+{
+    *result = add_multiple(*left, *right, 1);
+}
+
+void tqp_interval_subtract(Int128 *result, const Int128 *left, const Int128 *right)
+{
+    *result = add_multiple(*left, *right, -1);
+}
+
+void tqp_interval_negate(Int128 *result, const Int128 *interval)
+{
+    *result = add_multiple(0, *interval, -1);
+}
+
+void tqp_interval_multiply(Int128 *result, const Int128 *interval, int64_t factor)
+{
+    *result = add_multiple(0, *interval, factor);
+}
+
+void tqp_interval_span(Int128 *result, const Int128 *interval)
+{
+    int64_t days =
+        (int64_t)interval_months(*interval) * DAYS_PER_INTERVAL_MONTH + interval_days(*interval);
+    *result = (Int128)days * MICROSECONDS_PER_DAY + interval_microseconds(*interval);
+}

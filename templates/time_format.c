@@ -1,0 +1,72 @@
+/* Casts from dates, timestamps and intervals to text. */
+
+#include "templates/calendar.h"
+#include "templates/printer.h"
+
+static void print_date(Printer *printer, int32_t days)
+{
+    CivilDate date = civil_from_days(days);
+    print_digits(printer, (uint64_t)(date.year > 0 ? date.year : 1 - date.year), 4);
+    print_byte(printer, '-');
+    print_digits(printer, (uint64_t)date.month, 2);
+    print_byte(printer, '-');
+    print_digits(printer, (uint64_t)date.day, 2);
+    if (date.year <= 0)
+        print_word(printer, " (BC)");
+}
+
+static void print_clock(Printer *printer, int64_t microseconds)
+{
+    uint64_t magnitude = (uint64_t)print_sign(printer, microseconds);
+    print_digits(printer, magnitude / MICROSECONDS_PER_HOUR, 2);
+    print_byte(printer, ':');
+    print_digits(printer, magnitude / MICROSECONDS_PER_MINUTE % 60, 2);
+    print_byte(printer, ':');
+    print_digits(printer, magnitude / MICROSECONDS_PER_SECOND % 60, 2);
+    if (magnitude % MICROSECONDS_PER_SECOND == 0)
+        return;
+    print_byte(printer, '.');
+    print_digits(printer, magnitude % MICROSECONDS_PER_SECOND, 6);
+    while (printer->bytes[printer->length - 1] == '0')
+        printer->length--;
+}
+
+void tqp_format_date(Text *result, TextHeap *heap, int32_t days)
+{
+    Printer printer = {0, {0}};
+    print_date(&printer, days);
+    printer_finish(&printer, result, heap);
+}
+
+void tqp_format_timestamp(Text *result, TextHeap *heap, int64_t timestamp)
+{
+    Printer printer = {0, {0}};
+    print_date(&printer, tqp_timestamp_date(timestamp));
+    print_byte(&printer, ' ');
+    print_clock(&printer, time_of_day(timestamp));
+    printer_finish(&printer, result, heap);
+}
+
+/* Prints nothing for a count of 0, and otherwise ends with a space. */
+static void print_quantity(Printer *printer, int32_t count, const char *unit)
+{
+    if (count == 0)
+        return;
+    print_digits(printer, (uint64_t)print_sign(printer, count), 1);
+    print_byte(printer, ' ');
+    print_word(printer, unit);
+    print_word(printer, count == 1 || count == -1 ? " " : "s ");
+}
+
+void tqp_format_interval(Text *result, TextHeap *heap, const Int128 *interval)
+{
+    Printer printer = {0, {0}};
+    print_quantity(&printer, interval_months(*interval) / 12, "year");
+    print_quantity(&printer, interval_months(*interval) % 12, "month");
+    print_quantity(&printer, interval_days(*interval), "day");
+    if (interval_microseconds(*interval) != 0 || printer.length == 0)
+        print_clock(&printer, interval_microseconds(*interval));
+    else
+        printer.length--;
+    printer_finish(&printer, result, heap);
+}
