@@ -1,0 +1,294 @@
+/* Interval arithmetic over straight-line code. There are no loops and writers
+ * precede readers, so one forward walk is exact about what it can express.
+ * Whatever may wrap gets the whole range of its type. */
+
+#include "ir/facts.h"
+
+enum { SIGNIFICANT_BITS = 5 };
+
+#define UNBOUNDED ((Range){INT128_MIN, INT128_MAX})
+
+static Range single(Int128 value)
+{
+    return (Range){value, value};
+}
+
+/* Rounds down to SIGNIFICANT_BITS. Its complement rounds up, to a run of ones. */
+static Int128 round_down(Int128 value)
+{
+    int shift = 0;
+    for (Int128 rest = value < 0 ? ~value : value; rest >> SIGNIFICANT_BITS; rest >>= 1)
+        shift++;
+    return (Int128)((Uint128)(value >> shift) << shift);
+}
+
+Range range_round_outward(Range range)
+{
+    return (Range){round_down(range.minimum), ~round_down(~range.maximum)};
+}
+
+int64_t range_size(Range range)
+{
+    Uint128 distance = (Uint128)range.maximum - (Uint128)range.minimum;
+    return distance >= INT64_MAX ? INT64_MAX : (int64_t)distance + 1;
+}
+
+static bool overflows(Opcode opcode, Int128 left, Int128 right, Int128 *result)
+{
+    switch (opcode) {
+    case OPCODE_ADD: return __builtin_add_overflow(left, right, result);
+    case OPCODE_SUBTRACT: return __builtin_sub_overflow(left, right, result);
+    default: return __builtin_mul_overflow(left, right, result);
+    }
+}
+
+/* Sums, differences and products take their extremes at the corners. Returns
+ * false if one of them leaves 128 bits. */
+static bool arithmetic_range(Opcode opcode, Range left, Range right, Range *result)
+{
+    for (int corner = 0; corner < 4; corner++) {
+        Int128 value;
+        if (overflows(opcode, corner & 1 ? left.maximum : left.minimum,
+                      corner & 2 ? right.maximum : right.minimum, &value))
+            return false;
+        *result = corner == 0 ? single(value) : range_union(*result, single(value));
+    }
+    return true;
+}
+
+static Range arithmetic_or_unbounded(Opcode opcode, Range left, Range right)
+{
+    Range result;
+    return arithmetic_range(opcode, left, right, &result) ? result : UNBOUNDED;
+}
+
+Range range_of_sums(Range range, int64_t count)
+{
+    return arithmetic_or_unbounded(OPCODE_MULTIPLY, range, (Range){0, count});
+}
+
+bool facts_rule_out_overflow(Opcode opcode, const Value *left, const Value *right)
+{
+    Range result;
+    return arithmetic_range(opcode, left->facts.range, right->facts.range, &result) &&
+           range_contains(machine_range(left->type), result);
+}
+
+bool is_exact_conversion(const Value *value)
+{
+    return value->opcode == OPCODE_CONVERT && machine_is_integer(value->type) &&
+           range_contains(machine_range(value->type), value->operands.items[0]->facts.range);
+}
+
+const Value *without_exact_conversions(const Value *value)
+{
+    while (is_exact_conversion(value))
+        value = value->operands.items[0];
+    return value;
+}
+
+static Range quotient_range(Range dividend, Range divisor)
+{
+    if (divisor.minimum <= 0)
+        return arithmetic_or_unbounded(OPCODE_MULTIPLY, dividend, (Range){-1, 1});
+    return (Range){dividend.minimum / (dividend.minimum < 0 ? divisor.minimum : divisor.maximum),
+                   dividend.maximum / (dividend.maximum < 0 ? divisor.maximum : divisor.minimum)};
+}
+
+/* A remainder has the sign of the dividend, and is smaller than both operands. */
+static Range remainder_range(Range dividend, Range divisor)
+{
+    Int128 largest = MAX(MAX(divisor.maximum, 1) - 1, ~MIN(divisor.minimum, -1));
+    return (Range){MAX(MIN(dividend.minimum, 0), -largest), MIN(MAX(dividend.maximum, 0), largest)};
+}
+
+static Range bitwise_range(Opcode opcode, Range left, Range right)
+{
+    if (left.minimum < 0 || right.minimum < 0) {
+        bool masked = opcode == OPCODE_AND && (left.minimum >= 0 || right.minimum >= 0);
+        return masked ? (Range){0, left.minimum >= 0 ? left.maximum : right.maximum} : UNBOUNDED;
+    }
+    if (opcode == OPCODE_AND)
+        return (Range){0, MIN(left.maximum, right.maximum)};
+    Int128 ones = 0;
+    while (ones < MAX(left.maximum, right.maximum))
+        ones = 2 * ones + 1;
+    return (Range){0, ones};
+}
+
+static Facts call_facts(const Value *value)
+{
+    const CallInfo *info = &call_info[value->call];
+    if (info->range == CALL_RANGE_WITHIN)
+        return (Facts){.range = {info->minimum, info->maximum}};
+    if (info->range != CALL_RANGE_RISING)
+        return (Facts){.range = UNBOUNDED};
+
+    Facts argument = value->operands.items[0]->facts;
+    Scalar lowest = info->evaluate(&(Scalar){.integer = argument.range.minimum}, NULL);
+    Scalar highest = info->evaluate(&(Scalar){.integer = argument.range.maximum}, NULL);
+    return (Facts){{lowest.integer, highest.integer}, argument.sorted};
+}
+
+static int64_t row_bound(const State *state)
+{
+    switch (state->kind) {
+    case STATE_INDEX:
+    case STATE_MARKS: return row_bound(state->source);
+    case STATE_ORDER:
+        return state->rows < 0 ? row_bound(state->source)
+                               : MIN(state->rows, row_bound(state->source));
+    case STATE_BUFFER:
+        return state->rows < 0 ? state->row_bound : MIN(state->rows, state->row_bound);
+    case STATE_MAP: return state->strategy == MAP_DIRECT ? state->rows : state->row_bound;
+    default: return state->rows;
+    }
+}
+
+static Range row_numbers(const State *state)
+{
+    return (Range){0, MAX(row_bound(state), 1) - 1};
+}
+
+/* Row numbers that the runtime hands to kernels are I32s. */
+static Range narrow_row_numbers(const State *state)
+{
+    return (Range){0, MIN(row_numbers(state).maximum, INT32_MAX)};
+}
+
+static Facts binary_facts(Opcode opcode, Facts left, Facts right)
+{
+    bool scaled =
+        left.sorted && right.range.minimum == right.range.maximum && right.range.minimum >= 0;
+    bool shifted = left.sorted && right.range.minimum == right.range.maximum;
+    switch (opcode) {
+    case OPCODE_ADD:
+        return (Facts){arithmetic_or_unbounded(opcode, left.range, right.range),
+                       left.sorted && right.sorted};
+    case OPCODE_SUBTRACT:
+        return (Facts){arithmetic_or_unbounded(opcode, left.range, right.range), shifted};
+    case OPCODE_MULTIPLY:
+        return (Facts){arithmetic_or_unbounded(opcode, left.range, right.range), scaled};
+    case OPCODE_DIVIDE: return (Facts){quotient_range(left.range, right.range), scaled};
+    case OPCODE_REMAINDER: return (Facts){.range = remainder_range(left.range, right.range)};
+    case OPCODE_SHIFT_RIGHT:
+        return (Facts){{left.range.minimum >> (int)right.range.minimum,
+                        left.range.maximum >> (int)right.range.minimum},
+                       scaled};
+    default: return (Facts){.range = bitwise_range(opcode, left.range, right.range)};
+    }
+}
+
+/* The facts that the value would have if its type were wide enough. */
+static Facts unwrapped_facts(const Pipeline *pipeline, const Value *value)
+{
+    Value *const *operands = value->operands.items;
+    switch (value->opcode) {
+    case OPCODE_CONSTANT: return (Facts){single(value->constant.integer), true};
+    case OPCODE_ROW: return (Facts){row_numbers(pipeline->source), true};
+    case OPCODE_LOAD:
+    case OPCODE_LOOKUP:
+        if (value->field->state->kind == STATE_ORDER)
+            return (Facts){.range = narrow_row_numbers(value->field->state->source)};
+        return (Facts){value->field->facts.range,
+                       value->field->facts.sorted && operands[0]->facts.sorted};
+    case OPCODE_SELECT:
+        return (Facts){.range = range_union(operands[1]->facts.range, operands[2]->facts.range)};
+    case OPCODE_CONVERT: return operands[0]->facts;
+    case OPCODE_CALL: return call_facts(value);
+    case OPCODE_PROBE:
+        if (value->mode == PROBE_MARK)
+            return (Facts){.range = UNBOUNDED};
+        return (Facts){
+            .range = {-(value->mode == PROBE_OUTER), narrow_row_numbers(value->state).maximum}};
+    default: break;
+    }
+    TypeRule rule = opcode_info[value->opcode].rule;
+    if (rule == RULE_ARITHMETIC || rule == RULE_BITWISE)
+        return binary_facts(value->opcode, operands[0]->facts, operands[1]->facts);
+    return (Facts){.range = UNBOUNDED};
+}
+
+void facts_infer(const Pipeline *pipeline, Value *value)
+{
+    if (!machine_is_integer(value->type))
+        return;
+    Facts facts = unwrapped_facts(pipeline, value);
+    bool unbounded = range_contains(facts.range, UNBOUNDED);
+    if (unbounded || !range_contains(machine_range(value->type), facts.range))
+        facts = (Facts){.range = machine_range(value->type)};
+    value->facts = facts;
+}
+
+void facts_forget(Module *module)
+{
+    FOR_EACH (state, module->states) {
+        if (state->kind != STATE_BUFFER && state->kind != STATE_MAP)
+            continue;
+        state->row_bound = 0;
+        FOR_EACH (field, state->fields) {
+            field->facts = (Facts){0};
+            field->writers = 0;
+        }
+    }
+}
+
+static int64_t saturate(Int128 rows)
+{
+    return (int64_t)MIN(rows, INT64_MAX);
+}
+
+static void record_value(Field *field, Facts facts)
+{
+    if (field->writers++ > 0)
+        facts = (Facts){.range = range_union(field->facts.range, facts.range)};
+    field->facts = facts;
+}
+
+static void record_reduction(Field *field, const Value *value, int64_t rows)
+{
+    if (field->reduction != REDUCE_ADD || !machine_is_integer(field->type)) {
+        record_value(field, (Facts){.range = value->facts.range});
+        return;
+    }
+    Range sums = arithmetic_or_unbounded(OPCODE_ADD, field->facts.range,
+                                         range_of_sums(value->facts.range, rows));
+    bool wraps = !range_contains(machine_range(field->type), sums);
+    field->facts.range = wraps ? machine_range(field->type) : sums;
+    field->writers++;
+}
+
+static void record_row(const Value *write, int64_t rows)
+{
+    State *state = write->state;
+    bool keeps_order = state->kind == STATE_BUFFER || state->strategy == MAP_RUNS;
+    state->row_bound = saturate((Int128)state->row_bound + rows);
+    FOR_EACH (operand, write->operands)
+        record_value(state->fields.items[operand_index],
+                     (Facts){operand->facts.range, operand->facts.sorted && keeps_order});
+}
+
+void facts_record_writes(const Pipeline *pipeline)
+{
+    int64_t rows = row_bound(pipeline->source);
+    FOR_EACH (value, pipeline->body) {
+        if (value->opcode == OPCODE_PROBE && !value->state->unique &&
+            (value->mode == PROBE_INNER || value->mode == PROBE_OUTER))
+            rows = saturate((Int128)rows * MAX(row_bound(value->state), 1));
+        else if (value->opcode == OPCODE_APPEND || value->opcode == OPCODE_UPSERT)
+            record_row(value, rows);
+        else if (value->opcode == OPCODE_REDUCE)
+            record_reduction(value->field, value->operands.items[1], rows);
+    }
+}
+
+void analyse_facts(Module *module)
+{
+    facts_forget(module);
+    FOR_EACH (pipeline, module->pipelines) {
+        facts_infer(pipeline, pipeline->row);
+        FOR_EACH (value, pipeline->body)
+            facts_infer(pipeline, value);
+        facts_record_writes(pipeline);
+    }
+}

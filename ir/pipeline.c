@@ -1,0 +1,155 @@
+#include "ir/pipeline.h"
+
+#include "support/writer.h"
+
+#include <string.h>
+
+const OpcodeInfo opcode_info[OPCODE_COUNT] = {
+#define OPCODE(name, text, operands, rule, effect) \
+    [OPCODE_##name] = {text, operands, RULE_##rule, EFFECT_##effect},
+#include "ir/opcodes.def"
+#undef OPCODE
+};
+
+Module *module_create(Arena *arena)
+{
+    Module *module = NEW(arena, Module);
+    module->arena = arena;
+    return module;
+}
+
+State *module_add_state(Module *module, StateKind kind, const char *name)
+{
+    State *state = NEW(module->arena, State);
+    *state = (State){.kind = kind, .name = name, .id = module->states_created++, .rows = -1};
+    PUSH(module->arena, module->states, state);
+    return state;
+}
+
+State *module_add_derived(Module *module, StateKind kind, const char *name, State *source)
+{
+    State *state = module_add_state(module, kind, name);
+    state->source = source;
+    state->estimate = source->estimate;
+    if (kind == STATE_ORDER)
+        state_add_field(module, state, "position", MACHINE_I32);
+    if (kind == STATE_MARKS)
+        state_add_field(module, state, "marked", MACHINE_I1);
+    return state;
+}
+
+Field *state_add_field(Module *module, State *state, const char *name, MachineType type)
+{
+    Field *field = NEW(module->arena, Field);
+    *field = (Field){.state = state, .name = name, .type = type};
+    if (machine_is_integer(type))
+        field->facts.range = machine_range(type);
+    PUSH(module->arena, state->fields, field);
+    return field;
+}
+
+size_t map_key_count(const State *map)
+{
+    size_t count = 0;
+    while (count < map->fields.count && map->fields.items[count]->reduction == REDUCE_NONE)
+        count++;
+    return count;
+}
+
+size_t field_position(const Field *field)
+{
+    size_t position = 0;
+    while (field->state->fields.items[position] != field)
+        position++;
+    return position;
+}
+
+MachineType loaded_type(MachineType stored)
+{
+    return stored == MACHINE_I24 ? MACHINE_I32 : stored;
+}
+
+MachineType key_type(MachineType stored)
+{
+    return stored < MACHINE_I64 ? MACHINE_I64 : stored;
+}
+
+bool has_effect(const Value *value)
+{
+    return opcode_info[value->opcode].effect != EFFECT_NONE;
+}
+
+bool is_leaf(const Value *value)
+{
+    return value->opcode == OPCODE_CONSTANT || value->opcode == OPCODE_ROW;
+}
+
+bool is_constant(const Value *value)
+{
+    return value->opcode == OPCODE_CONSTANT;
+}
+
+bool is_integer_constant(const Value *value, Int128 integer)
+{
+    return is_constant(value) && machine_is_integer(value->type) &&
+           value->constant.integer == integer;
+}
+
+State *value_state(const Value *value)
+{
+    return value->field ? value->field->state : value->state;
+}
+
+static bool is_or_is_over(const State *outer, const State *state)
+{
+    return outer && (outer == state || outer->source == state);
+}
+
+bool pipeline_reads(const Pipeline *pipeline, const State *state)
+{
+    FOR_EACH (value, pipeline->body) {
+        const State *touched = value_state(value);
+        bool writes = opcode_info[value->opcode].effect == EFFECT_WRITES;
+        if (is_or_is_over(touched, state) && !(writes && touched == state))
+            return true;
+    }
+    return is_or_is_over(pipeline->source, state);
+}
+
+bool pipeline_writes(const Pipeline *pipeline, const State *state)
+{
+    FOR_EACH (value, pipeline->body)
+        if (opcode_info[value->opcode].effect == EFFECT_WRITES && value_state(value) == state)
+            return true;
+    return false;
+}
+
+static const char *summarise_step(Arena *arena, const Value *value)
+{
+    switch (value->opcode) {
+    case OPCODE_FILTER: return "filter";
+    case OPCODE_PROBE:
+        return arena_format(arena, "%s %s", value->mode == PROBE_SIEVE ? "sieve" : "probe",
+                            value->state->name);
+    case OPCODE_UPSERT:
+    case OPCODE_REDUCE: return value_state(value)->rows == 1 ? "reduce" : "group";
+    case OPCODE_APPEND: return arena_format(arena, "append %s", value->state->name);
+    case OPCODE_MARK: return "mark";
+    default: return NULL;
+    }
+}
+
+const char *pipeline_summary(Arena *arena, const Pipeline *pipeline)
+{
+    Writer writer = {.arena = arena};
+    write_format(&writer, "scan %s", pipeline->source->name);
+    const char *previous = "";
+    FOR_EACH (value, pipeline->body) {
+        const char *step = summarise_step(arena, value);
+        if (step && strcmp(step, previous) != 0) {
+            write_format(&writer, " -> %s", step);
+            previous = step;
+        }
+    }
+    return writer_string(&writer);
+}

@@ -1,0 +1,200 @@
+/* Pipelines: the SSA form of a query.
+ *
+ * A module is a list of pipelines that run one after another and communicate
+ * through states. A pipeline scans one state, and its straight-line body says
+ * what happens to one row. All the writers of a state come before its readers.
+ *
+ * Nothing of SQL is left here. A nullable value is two values, a decimal is an
+ * integer, and an overflow check is a comparison and a `fail_if`.
+ *
+ * A pipeline whose body has been cut into stages is a kernel. */
+#pragma once
+
+#include "ir/source.h"
+#include "support/arena.h"
+#include "support/calls.h"
+
+enum { LOOKUP_ROW_LIMIT = 32, PARTIAL_SUM_ROWS = 128 };
+
+typedef enum {
+#define OPCODE(name, ...) OPCODE_##name,
+#include "ir/opcodes.def"
+#undef OPCODE
+    OPCODE_COUNT
+} Opcode;
+
+typedef enum {
+    RULE_ANY,
+    RULE_ELEMENT,
+    RULE_SLICE,
+    RULE_ARITHMETIC,
+    RULE_BITWISE,
+    RULE_FLOAT,
+    RULE_COMPARISON,
+    RULE_CONDITION,
+    RULE_SELECT,
+    RULE_CONVERT,
+    RULE_REINTERPRET,
+    RULE_CALL,
+    RULE_KEYS,
+    RULE_FAILURE,
+    RULE_REDUCTION,
+    RULE_FIELDS,
+    RULE_POSITION,
+} TypeRule;
+
+typedef enum { EFFECT_NONE, EFFECT_ROUTES, EFFECT_FAILS, EFFECT_WRITES } Effect;
+
+enum { VARIABLE = -1 };
+
+typedef struct {
+    const char *text;
+    int operand_count; /* or VARIABLE */
+    TypeRule rule;
+    Effect effect;
+} OpcodeInfo;
+
+extern const OpcodeInfo opcode_info[OPCODE_COUNT];
+
+/* What is proved about a value or a field. The range holds on every row, NULL
+ * or not, and whatever filters come before: a value may be computed anywhere. */
+typedef struct {
+    Range range; /* of an integer */
+    bool sorted; /* it never falls, from one row to the next */
+} Facts;
+
+typedef struct State State;
+
+typedef struct {
+    State *state;
+    const char *name;
+    MachineType type;
+    /* Given for tables, dictionaries and constants, and derived for the rest.
+     * A MIN or MAX that has seen no value lies outside its range: readers
+     * select around it. */
+    Facts facts;
+
+    int column; /* of a table or dictionary */
+    ColumnPart part;
+    void *values;        /* of constants */
+    Reduction reduction; /* of a map; its keys come first, and have none */
+
+    int writers; /* how many instructions write it; kept with the facts */
+    int number;  /* scratch, for whoever walks the module */
+} Field;
+
+typedef LIST(Field *) FieldList;
+
+typedef struct {
+    Field *field;
+    bool descending;
+} Key;
+
+struct State {
+    StateKind kind;
+    const char *name;
+    int id; /* unique in the module, and less than its `states_created` */
+    FieldList fields;
+
+    /* Constants, direct map: the number of rows. Table, dictionary: at most
+     * this many. Buffer, order: keeps only this many, unless it is negative. */
+    int64_t rows;
+    int64_t row_bound; /* proved; kept with the facts */
+    double estimate;   /* of the rows that it has or, for a map, that reach it */
+
+    TableSource *table; /* of a table or dictionary */
+    int column;         /* of a dictionary */
+    State *source;      /* of an index, order or marks */
+    LIST(Key) keys;     /* of an index or order: fields of the source */
+    bool unique;        /* of an index: no two rows have the same keys */
+    MapStrategy strategy;
+};
+
+typedef struct Value Value;
+typedef LIST(Value *) ValueList;
+
+/* An instruction, and the value that it gives. */
+struct Value {
+    Opcode opcode;
+    MachineType type; /* MACHINE_VOID if it gives none */
+    ValueList operands;
+    int id; /* its position in the body; -1 for a leaf */
+
+    Field *field;   /* load, lookup, slice, reduce */
+    State *state;   /* probe, upsert, append, mark */
+    Call call;      /* call */
+    ProbeMode mode; /* probe */
+    Scalar constant;
+    const char *message; /* fail_if; "{}" stands for its text */
+    Span span;
+
+    const char *name; /* for readers only; may be null */
+    Facts facts;
+};
+
+/* A loop over the live rows of a block. Filters in it only clear a row's bit,
+ * and the survivors are compacted when it ends. A probe or an upsert ends its
+ * stage. Neither they nor an append share a stage with a filter. */
+typedef struct {
+    size_t first, end; /* its part of the body */
+    bool vector;       /* every instruction has a SIMD form */
+} Stage;
+
+/* Rows whose value in a field of the scanned table is outside `range` have no effect. */
+typedef struct {
+    Field *field;
+    Range range;
+} Bound;
+
+typedef struct {
+    State *source;
+    Value *row;
+    ValueList body;
+    LIST(Bound) bounds;
+    LIST(Stage) stages;
+} Pipeline;
+
+typedef struct {
+    const char *name;
+    Type type;
+    Field *value;
+    Field *validity; /* null if there are no NULLs */
+} Output;
+
+typedef LIST(State *) StateList;
+typedef LIST(Pipeline *) PipelineList;
+
+typedef struct {
+    Arena *arena;
+    StateList states; /* each after its source */
+    int states_created;
+    PipelineList pipelines;
+    State *result; /* a buffer */
+    LIST(Output) outputs;
+} Module;
+
+Module *module_create(Arena *arena);
+State *module_add_state(Module *module, StateKind kind, const char *name);
+/* An index, order or marks over `source`, with the fields that its kind has. */
+State *module_add_derived(Module *module, StateKind kind, const char *name, State *source);
+Field *state_add_field(Module *module, State *state, const char *name, MachineType type);
+/* The number of leading fields of a map that are keys. */
+size_t map_key_count(const State *map);
+size_t field_position(const Field *field);
+
+/* The type of a value loaded from an array of `stored`. */
+MachineType loaded_type(MachineType stored);
+/* The type in which a kernel hands over a key of a field of this type. */
+MachineType key_type(MachineType stored);
+
+bool has_effect(const Value *value);
+bool is_leaf(const Value *value);
+bool is_constant(const Value *value);
+bool is_integer_constant(const Value *value, Int128 integer);
+/* The state that an instruction reads or writes, or null. */
+State *value_state(const Value *value);
+/* Whether the pipeline scans, loads from or probes `state`, or something built over it. */
+bool pipeline_reads(const Pipeline *pipeline, const State *state);
+bool pipeline_writes(const Pipeline *pipeline, const State *state);
+/* "scan orders -> filter -> probe customer -> group", with names as they are. */
+const char *pipeline_summary(Arena *arena, const Pipeline *pipeline);

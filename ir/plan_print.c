@@ -1,0 +1,233 @@
+#include "ir/plan_print.h"
+
+#include "ir/names.h"
+#include "support/format.h"
+#include "support/writer.h"
+
+#include <ctype.h>
+
+enum { PRINTED_ROW_LIMIT = 8 };
+
+typedef struct {
+    Writer out;
+    NameScope scope;
+    const char **names; /* by column id, given in the order of printing */
+} Printer;
+
+static void print_column(Printer *printer, const Column *column)
+{
+    if (!printer->names[column->id])
+        printer->names[column->id] = scope_claim(&printer->scope, column->name);
+    write_string(&printer->out, printer->names[column->id]);
+}
+
+static void print_name(Printer *printer, const char *name)
+{
+    write_string(&printer->out, scope_claim(&(NameScope){.arena = printer->out.arena}, name));
+}
+
+static void print_constant(Printer *printer, const Expression *constant)
+{
+    Writer *out = &printer->out;
+    write_string(out, constant->is_parameter ? "$" : "");
+    if (constant->is_null) {
+        write_string(out, "NULL");
+        return;
+    }
+    Text text = format_value(constant->type, constant->value, arena_text_heap(out->arena));
+    if (constant->type.kind >= TYPE_DATE)
+        write_quoted(out, text.bytes, (size_t)text.length);
+    else
+        write_bytes(out, text.bytes, (size_t)text.length);
+}
+
+static void print_expression(Printer *printer, const Expression *expression, bool nested);
+
+static void print_list(Printer *printer, ExpressionList list, const char *separator, bool nested)
+{
+    FOR_EACH (expression, list) {
+        write_string(&printer->out, expression_index > 0 ? separator : "");
+        print_expression(printer, expression, nested);
+    }
+}
+
+static void print_call(Printer *printer, const Expression *call, bool nested)
+{
+    Writer *out = &printer->out;
+    const char *name = function_info[call->function].name;
+    bool infix = call->function == FUNCTION_AND || call->function == FUNCTION_OR ||
+                 call->function == FUNCTION_NOT_DISTINCT ||
+                 (!isalpha((unsigned char)name[0]) && call->arguments.count == 2);
+    if (infix) {
+        write_string(out, nested ? "(" : "");
+        print_list(printer, call->arguments, arena_format(out->arena, " %s ", name), true);
+        write_string(out, nested ? ")" : "");
+        return;
+    }
+    write_format(out, "%s(", name);
+    print_list(printer, call->arguments, ", ", false);
+    if (call->function == FUNCTION_CAST || call->function == FUNCTION_TRY_CAST)
+        write_format(out, " AS %s", type_name(call->type).text);
+    write_string(out, ")");
+}
+
+static void print_aggregate(Printer *printer, const Expression *aggregate)
+{
+    static const char *const names[] = {
+        [AGGREGATE_COUNT] = "count", [AGGREGATE_SUM] = "sum", [AGGREGATE_AVERAGE] = "avg",
+        [AGGREGATE_MIN] = "min",     [AGGREGATE_MAX] = "max", [AGGREGATE_ANY] = "any_value"};
+    Writer *out = &printer->out;
+    write_format(out, "%s(%s", names[aggregate->aggregate], aggregate->distinct ? "DISTINCT " : "");
+    print_list(printer, aggregate->arguments, ", ", false);
+    write_string(out, aggregate->arguments.count == 0 ? "*)" : ")");
+    if (aggregate->filter) {
+        write_string(out, " FILTER ");
+        print_expression(printer, aggregate->filter, true);
+    }
+}
+
+static void print_expression(Printer *printer, const Expression *expression, bool nested)
+{
+    switch (expression->kind) {
+    case EXPRESSION_COLUMN: print_column(printer, expression->column); break;
+    case EXPRESSION_CONSTANT: print_constant(printer, expression); break;
+    case EXPRESSION_CALL: print_call(printer, expression, nested); break;
+    case EXPRESSION_AGGREGATE: print_aggregate(printer, expression); break;
+    }
+}
+
+/* Columns `first` to `end`, each with its expression if the operator has one per column. */
+static void print_columns(Printer *printer, const Plan *plan, size_t first, size_t end)
+{
+    bool defined = plan->kind == PLAN_COMPUTE || plan->kind == PLAN_AGGREGATE ||
+                   plan->kind == PLAN_SHARED || plan->kind == PLAN_UNION;
+    for (size_t index = first; index < end; index++) {
+        write_string(&printer->out, index > first ? ", " : " ");
+        print_column(printer, plan->columns.items[index]);
+        if (defined) {
+            write_string(&printer->out, " := ");
+            print_expression(printer, plan->expressions.items[index], false);
+        }
+        if (plan->kind == PLAN_UNION) {
+            write_string(&printer->out, " | ");
+            print_expression(printer, plan->expressions.items[plan->columns.count + index], false);
+        }
+    }
+}
+
+static void print_join(Printer *printer, const Plan *join)
+{
+    static const char *const kinds[] = {
+        [JOIN_INNER] = "inner", [JOIN_LEFT] = "left", [JOIN_FULL] = "full",
+        [JOIN_SEMI] = "semi",   [JOIN_ANTI] = "anti", [JOIN_MARK] = "mark"};
+    Writer *out = &printer->out;
+    write_format(out, " %s", kinds[join->join]);
+    print_columns(printer, join, 0, join->columns.count);
+    if (join->test) {
+        write_string(out, " := any ");
+        print_expression(printer, join->test, true);
+    }
+    write_string(out, join->expressions.count > 0 ? " on " : "");
+    print_list(printer, join->expressions, ", ", false);
+    write_string(out, join->build_left ? " [build left]" : "");
+}
+
+static void print_values(Printer *printer, const Plan *values)
+{
+    size_t width = values->columns.count;
+    print_columns(printer, values, 0, width);
+    for (size_t row = 0; row < MIN(values->row_count, PRINTED_ROW_LIMIT); row++) {
+        write_string(&printer->out, " (");
+        if (width > 0)
+            print_list(printer, (ExpressionList){values->expressions.items + row * width, width, 0},
+                       ", ", false);
+        write_string(&printer->out, ")");
+    }
+    if (values->row_count > PRINTED_ROW_LIMIT)
+        write_format(&printer->out, " and %zu more", values->row_count - PRINTED_ROW_LIMIT);
+}
+
+static void print_details(Printer *printer, const Plan *plan)
+{
+    Writer *out = &printer->out;
+    switch (plan->kind) {
+    case PLAN_JOIN: print_join(printer, plan); break;
+    case PLAN_VALUES: print_values(printer, plan); break;
+    case PLAN_SCAN:
+    case PLAN_SHARED:
+        write_string(out, " ");
+        print_name(printer, plan->table ? plan->table->name : plan->shared->name);
+        write_string(out, plan->columns.count > 0 ? ":" : "");
+        print_columns(printer, plan, 0, plan->columns.count);
+        break;
+    case PLAN_AGGREGATE:
+        print_columns(printer, plan, plan->key_count, plan->columns.count);
+        write_string(out, plan->key_count > 0 ? " by" : "");
+        print_columns(printer, plan, 0, plan->key_count);
+        break;
+    case PLAN_SORT:
+        FOR_EACH (direction, plan->directions) {
+            write_string(out, direction_index > 0 ? ", " : " ");
+            print_expression(printer, plan->expressions.items[direction_index], false);
+            write_format(out, "%s%s", direction.descending ? " descending" : "",
+                         direction.nulls_first ? " nulls first" : "");
+        }
+        break;
+    case PLAN_RANGE:
+    case PLAN_FILTER:
+    case PLAN_LIMIT:
+        print_columns(printer, plan, 0, plan->columns.count);
+        write_string(out, plan->kind == PLAN_RANGE ? ": " : " ");
+        print_list(printer, plan->expressions, ", ", false);
+        break;
+    default: print_columns(printer, plan, 0, plan->columns.count); break;
+    }
+}
+
+static void print_plan(Printer *printer, const Plan *plan, int depth)
+{
+    static const char *const kinds[] = {
+        [PLAN_SCAN] = "scan",   [PLAN_VALUES] = "values",       [PLAN_RANGE] = "range",
+        [PLAN_SHARED] = "read", [PLAN_FILTER] = "filter",       [PLAN_COMPUTE] = "compute",
+        [PLAN_JOIN] = "join",   [PLAN_AGGREGATE] = "aggregate", [PLAN_SORT] = "sort",
+        [PLAN_LIMIT] = "limit", [PLAN_NUMBER] = "number",       [PLAN_UNION] = "union"};
+    Writer *out = &printer->out;
+    write_format(out, "%*s%s", 2 * depth, "", kinds[plan->kind]);
+    print_details(printer, plan);
+    FOR_EACH (sieve, plan->sieves) {
+        write_string(out, " [sieve ");
+        print_column(printer, sieve.column);
+        write_string(out, " by ");
+        print_expression(printer, sieve.key, false);
+        write_string(out, "]");
+    }
+    if (plan->rows > 0)
+        write_format(out, "  ~%.0f", plan->rows);
+    write_string(out, "\n");
+
+    if (plan->input)
+        print_plan(printer, plan->input, depth + 1);
+    if (plan->right)
+        print_plan(printer, plan->right, depth + 1);
+}
+
+const char *plan_print(const Query *query)
+{
+    Arena *arena = query->arena;
+    Printer printer = {
+        {.arena = arena}, {.arena = arena}, NEW_ARRAY(arena, const char *, query->columns.count)};
+    FOR_EACH (shared, query->shared) {
+        write_string(&printer.out, "shared ");
+        print_name(&printer, shared->name);
+        write_string(&printer.out, "\n");
+        print_plan(&printer, shared->plan, 1);
+    }
+    write_string(&printer.out, "output");
+    FOR_EACH (column, query->outputs) {
+        write_string(&printer.out, column_index > 0 ? ", " : " ");
+        print_column(&printer, column);
+    }
+    write_string(&printer.out, "\n");
+    print_plan(&printer, query->plan, 1);
+    return writer_string(&printer.out);
+}

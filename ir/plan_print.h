@@ -1,0 +1,6 @@
+#pragma once
+
+#include "ir/plan.h"
+
+/* The plan as an indented tree, after the shared plans that it reads. */
+const char *plan_print(const Query *query);

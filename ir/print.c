@@ -1,0 +1,230 @@
+#include "ir/text.h"
+
+#include "ir/names.h"
+#include "support/format.h"
+#include "support/writer.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+const char *const state_kind_words[] = {[STATE_TABLE] = "table",
+                                        [STATE_DICTIONARY] = "dictionary",
+                                        [STATE_CONSTANTS] = "constants",
+                                        [STATE_BUFFER] = "buffer",
+                                        [STATE_MAP] = "map",
+                                        [STATE_INDEX] = "index",
+                                        [STATE_ORDER] = "order",
+                                        [STATE_MARKS] = "marks",
+                                        NULL};
+const char *const probe_mode_words[] = {[PROBE_INNER] = "inner",
+                                        [PROBE_OUTER] = "outer",
+                                        [PROBE_MARK] = "mark",
+                                        [PROBE_SEMI] = "semi",
+                                        [PROBE_ANTI] = "anti",
+                                        [PROBE_SIEVE] = "sieve",
+                                        NULL};
+const char *const reduction_words[] = {
+    [REDUCE_NONE] = "key", [REDUCE_ADD] = "add", [REDUCE_MIN] = "min",
+    [REDUCE_MAX] = "max",  [REDUCE_ANY] = "any", NULL};
+const char *const map_strategy_words[] = {
+    [MAP_HASHED] = "hashed", [MAP_RUNS] = "runs", [MAP_DIRECT] = "direct", NULL};
+
+typedef struct {
+    Writer out;
+    const char **state_names;       /* by id */
+    LIST(const char *) field_names; /* by the field's number */
+    const char **value_names;       /* by id, in the current pipeline */
+} Printer;
+
+static void name_states(Printer *printer, Module *module)
+{
+    NameScope states = {.arena = module->arena};
+    printer->state_names = NEW_ARRAY(module->arena, const char *, (size_t)module->states_created);
+    FOR_EACH (state, module->states) {
+        printer->state_names[state->id] = scope_claim(&states, state->name);
+        NameScope fields = {.arena = module->arena};
+        FOR_EACH (field, state->fields) {
+            field->number = (int)printer->field_names.count;
+            PUSH(module->arena, printer->field_names, scope_claim(&fields, field->name));
+        }
+    }
+}
+
+static const char *field_name(const Printer *printer, const Field *field)
+{
+    return printer->field_names.items[field->number];
+}
+
+static void print_state_name(Printer *printer, const State *state)
+{
+    write_format(&printer->out, " @%s", printer->state_names[state->id]);
+}
+
+static void print_field_path(Printer *printer, const Field *field)
+{
+    print_state_name(printer, field->state);
+    write_format(&printer->out, ".%s", field_name(printer, field));
+}
+
+static void print_range(Writer *out, Range range)
+{
+    write_string(out, " [");
+    write_integer(out, range.minimum);
+    write_string(out, ", ");
+    write_integer(out, range.maximum);
+    write_string(out, "]");
+}
+
+static void print_field(Printer *printer, const Field *field)
+{
+    Writer *out = &printer->out;
+    write_format(out, "  %s %s", field_name(printer, field), machine_name(field->type));
+    if (field->state->kind == STATE_MAP)
+        write_format(out, " %s", reduction_words[field->reduction]);
+    if (machine_is_integer(field->type) &&
+        !range_contains(field->facts.range, machine_range(field->type)))
+        print_range(out, field->facts.range);
+    write_string(out, field->facts.sorted ? " sorted\n" : "\n");
+}
+
+static void print_state(Printer *printer, const State *state)
+{
+    Writer *out = &printer->out;
+    write_string(out, state_kind_words[state->kind]);
+    print_state_name(printer, state);
+    if (state->kind == STATE_MAP)
+        write_format(out, " %s", map_strategy_words[state->strategy]);
+    if (state->source) {
+        write_string(out, " over");
+        print_state_name(printer, state->source);
+    }
+    FOR_EACH (key, state->keys)
+        write_format(out, "%s%s%s", key_index == 0 ? " by " : ", ", field_name(printer, key.field),
+                     key.descending ? " descending" : "");
+    if (state->unique)
+        write_string(out, " unique");
+    if (state->rows >= 0)
+        write_format(out, " rows %" PRId64, state->rows);
+    if (state->estimate > 0 && !state->source)
+        write_format(out, " estimate %.0f", MIN(state->estimate, 1e18));
+
+    if (state->fields.count > 0 && !state->source) {
+        write_string(out, " {\n");
+        FOR_EACH (field, state->fields)
+            print_field(printer, field);
+        write_string(out, "}");
+    }
+    write_string(out, "\n");
+}
+
+static void print_operand(Printer *printer, const Value *value)
+{
+    Writer *out = &printer->out;
+    if (!is_constant(value)) {
+        write_format(out, "%%%s", is_leaf(value) ? "row" : printer->value_names[value->id]);
+    } else if (value->type == MACHINE_TEXT) {
+        write_quoted(out, value->constant.text.bytes, (size_t)value->constant.text.length);
+    } else if (value->type == MACHINE_I1) {
+        write_string(out, value->constant.integer ? "true" : "false");
+    } else {
+        Type type = machine_is_float(value->type) ? TYPE(DOUBLE) : TYPE(HUGEINT);
+        Text number = format_value(type, value->constant, arena_text_heap(out->arena));
+        write_format(out, "%s %.*s", machine_name(value->type), (int)number.length, number.bytes);
+    }
+}
+
+static void print_instruction(Printer *printer, const Value *value, const char *indent)
+{
+    Writer *out = &printer->out;
+    write_string(out, indent);
+    if (value->type != MACHINE_VOID)
+        write_format(out, "%%%s = ", printer->value_names[value->id]);
+    write_string(out, opcode_info[value->opcode].text);
+    if (value->type != MACHINE_VOID)
+        write_format(out, " %s", machine_name(value->type));
+
+    if (value->opcode == OPCODE_CALL)
+        write_format(out, " %s", call_info[value->call].name);
+    if (value->opcode == OPCODE_PROBE)
+        write_format(out, " %s", probe_mode_words[value->mode]);
+    if (value->opcode == OPCODE_FAIL_IF) {
+        write_string(out, " ");
+        write_quoted(out, value->message, strlen(value->message));
+    }
+    if (value->field)
+        print_field_path(printer, value->field);
+    if (value->state)
+        print_state_name(printer, value->state);
+
+    FOR_EACH (operand, value->operands) {
+        write_string(out, operand_index == 0 ? " " : ", ");
+        print_operand(printer, operand);
+    }
+    write_string(out, "\n");
+}
+
+static void name_values(Printer *printer, const Pipeline *pipeline)
+{
+    Arena *arena = printer->out.arena;
+    NameScope scope = {.arena = arena};
+    scope_claim(&scope, "row");
+    printer->value_names = NEW_ARRAY(arena, const char *, pipeline->body.count);
+    int unnamed = 0;
+    FOR_EACH (value, pipeline->body)
+        if (value->type != MACHINE_VOID)
+            printer->value_names[value->id] = value->name ? scope_claim(&scope, value->name)
+                                                          : arena_format(arena, "%d", ++unnamed);
+}
+
+static void print_pipeline(Printer *printer, const Pipeline *pipeline)
+{
+    Writer *out = &printer->out;
+    name_values(printer, pipeline);
+    write_string(out, pipeline->stages.count > 0 ? "\nkernel scan" : "\npipeline scan");
+    print_state_name(printer, pipeline->source);
+    write_string(out, " {\n");
+    FOR_EACH (bound, pipeline->bounds) {
+        write_string(out, "  bound");
+        print_field_path(printer, bound.field);
+        print_range(out, bound.range);
+        write_string(out, "\n");
+    }
+    FOR_EACH (stage, pipeline->stages) {
+        write_string(out, stage.vector ? "  vector:\n" : "  scalar:\n");
+        for (size_t index = stage.first; index < stage.end; index++)
+            print_instruction(printer, pipeline->body.items[index], "    ");
+    }
+    if (pipeline->stages.count == 0)
+        FOR_EACH (value, pipeline->body)
+            print_instruction(printer, value, "  ");
+    write_string(out, "}\n");
+}
+
+static void print_result(Printer *printer, const Module *module)
+{
+    Writer *out = &printer->out;
+    write_string(out, "\nresult");
+    print_state_name(printer, module->result);
+    write_string(out, " {\n");
+    FOR_EACH (output, module->outputs) {
+        write_string(out, "  ");
+        write_quoted(out, output.name, strlen(output.name));
+        write_format(out, " %s %s", type_name(output.type).text, field_name(printer, output.value));
+        if (output.validity)
+            write_format(out, " if %s", field_name(printer, output.validity));
+        write_string(out, "\n");
+    }
+    write_string(out, "}\n");
+}
+
+const char *module_print(Module *module)
+{
+    Printer printer = {.out = {.arena = module->arena}};
+    name_states(&printer, module);
+    FOR_EACH (state, module->states)
+        print_state(&printer, state);
+    FOR_EACH (pipeline, module->pipelines)
+        print_pipeline(&printer, pipeline);
+    print_result(&printer, module);
+    return writer_string(&printer.out);
+}

@@ -1,0 +1,183 @@
+/* Each rule gives a constant, an operand, or an instruction over fewer or
+ * simpler operands, so the mutual recursion with `emit` ends. */
+
+#include "ir/simplify.h"
+
+#include "ir/facts.h"
+#include "ir/fold.h"
+
+bool never_happens(const Value *instruction)
+{
+    Value *const *operands = instruction->operands.items;
+    switch (instruction->opcode) {
+    case OPCODE_FILTER: return is_integer_constant(operands[0], 1);
+    case OPCODE_FAIL_IF: return is_integer_constant(operands[0], 0);
+    default: return false;
+    }
+}
+
+static Value *fold_constants(Builder *builder, const Value *instruction)
+{
+    Scalar constants[CALL_ARGUMENT_LIMIT];
+    if (instruction->field)
+        return NULL;
+    FOR_EACH (operand, instruction->operands) {
+        if (!is_constant(operand))
+            return NULL;
+        constants[operand_index] = operand->constant;
+    }
+    bool uses_heap = instruction->opcode == OPCODE_CALL && call_info[instruction->call].uses_heap;
+    TextHeap *heap = uses_heap ? arena_text_heap(builder->module->arena) : NULL;
+    return emit_constant(builder, instruction->type,
+                         fold_instruction(instruction, constants, heap));
+}
+
+static Value *simplify_select(Builder *builder, Value *condition, Value *chosen, Value *otherwise)
+{
+    if (is_constant(condition))
+        return condition->constant.integer ? chosen : otherwise;
+    if (chosen == otherwise)
+        return chosen;
+    if (condition->opcode == OPCODE_NOT)
+        return emit_select(builder, condition->operands.items[0], otherwise, chosen);
+    if (chosen->type != MACHINE_I1)
+        return NULL;
+    if (is_constant(chosen))
+        return chosen->constant.integer
+                   ? emit_or(builder, condition, otherwise)
+                   : emit_and(builder, emit_not(builder, condition), otherwise);
+    if (is_constant(otherwise))
+        return otherwise->constant.integer ? emit_or(builder, emit_not(builder, condition), chosen)
+                                           : emit_and(builder, condition, chosen);
+    return NULL;
+}
+
+static bool is_negation_of(const Value *negation, const Value *value)
+{
+    return negation->opcode == OPCODE_NOT && negation->operands.items[0] == value;
+}
+
+static Value *simplify_logic(Builder *builder, Opcode opcode, Value *left, Value *right)
+{
+    bool deciding = opcode == OPCODE_OR;
+    if (is_constant(right))
+        return right->constant.integer == deciding ? right : left;
+    if (left == right)
+        return left;
+    if (is_negation_of(left, right) || is_negation_of(right, left))
+        return emit_number(builder, MACHINE_I1, deciding);
+    return NULL;
+}
+
+static bool commutes(Opcode opcode)
+{
+    return opcode == OPCODE_ADD || opcode == OPCODE_MULTIPLY || opcode == OPCODE_AND ||
+           opcode == OPCODE_OR || opcode == OPCODE_XOR || opcode == OPCODE_EQUAL;
+}
+
+static Value *simplify_integers(Builder *builder, Opcode opcode, Value *left, Value *right)
+{
+    if (commutes(opcode) && is_constant(left))
+        return emit_binary(builder, opcode, right, left);
+    if (left->type == MACHINE_I1 && (opcode == OPCODE_AND || opcode == OPCODE_OR))
+        return simplify_logic(builder, opcode, left, right);
+
+    switch (opcode) {
+    case OPCODE_SUBTRACT:
+        if (left == right)
+            return emit_zero(builder, left->type);
+        return is_integer_constant(right, 0) ? left : NULL;
+    case OPCODE_ADD:
+    case OPCODE_SHIFT_RIGHT: return is_integer_constant(right, 0) ? left : NULL;
+    case OPCODE_MULTIPLY:
+    case OPCODE_DIVIDE: return is_integer_constant(right, 1) ? left : NULL;
+    case OPCODE_EQUAL: return left == right ? emit_true(builder) : NULL;
+    case OPCODE_LESS: return left == right ? emit_false(builder) : NULL;
+    default: return NULL;
+    }
+}
+
+/* Converting twice is converting once, if the first conversion loses nothing. */
+static Value *simplify_convert(Builder *builder, MachineType type, Value *operand)
+{
+    if (operand->type == type)
+        return operand;
+    if (operand->opcode != OPCODE_CONVERT || !machine_is_integer(operand->type))
+        return NULL;
+    Value *origin = operand->operands.items[0];
+    bool exact =
+        origin->type < operand->type || (builder->use_facts && is_exact_conversion(operand));
+    return exact ? emit_convert(builder, type, origin) : NULL;
+}
+
+static Value *simplify_by_identity(Builder *builder, const Value *instruction)
+{
+    Value *const *operands = instruction->operands.items;
+    switch (instruction->opcode) {
+    case OPCODE_SELECT: return simplify_select(builder, operands[0], operands[1], operands[2]);
+    case OPCODE_CONVERT: return simplify_convert(builder, instruction->type, operands[0]);
+    case OPCODE_NOT:
+        return operands[0]->opcode == OPCODE_NOT ? operands[0]->operands.items[0] : NULL;
+    case OPCODE_CALL:
+    case OPCODE_SLICE: return NULL;
+    default: break;
+    }
+    if (instruction->operands.count != 2 || !machine_is_integer(operands[0]->type))
+        return NULL;
+    return simplify_integers(builder, instruction->opcode, operands[0], operands[1]);
+}
+
+static Value *decide_comparison(Builder *builder, Opcode opcode, Value *left, Value *right)
+{
+    Range lefts = left->facts.range, rights = right->facts.range;
+    bool never;
+    switch (opcode) {
+    case OPCODE_LESS:
+        if (lefts.maximum < rights.minimum)
+            return emit_true(builder);
+        never = lefts.minimum >= rights.maximum;
+        break;
+    case OPCODE_EQUAL:
+        never = lefts.maximum < rights.minimum || rights.maximum < lefts.minimum;
+        break;
+    case OPCODE_ADD_OVERFLOWS: never = facts_rule_out_overflow(OPCODE_ADD, left, right); break;
+    case OPCODE_SUBTRACT_OVERFLOWS:
+        never = facts_rule_out_overflow(OPCODE_SUBTRACT, left, right);
+        break;
+    default: never = facts_rule_out_overflow(OPCODE_MULTIPLY, left, right); break;
+    }
+    return never ? emit_false(builder) : NULL;
+}
+
+static Value *simplify_by_facts(Builder *builder, const Value *instruction)
+{
+    if (!machine_is_integer(instruction->type))
+        return NULL;
+    Value *const *operands = instruction->operands.items;
+    if (opcode_info[instruction->opcode].rule == RULE_COMPARISON)
+        return machine_is_integer(operands[0]->type)
+                   ? decide_comparison(builder, instruction->opcode, operands[0], operands[1])
+                   : NULL;
+
+    Value candidate = *instruction;
+    facts_infer(builder->pipeline, &candidate);
+    Range range = candidate.facts.range;
+    if (range.minimum == range.maximum)
+        return emit_number(builder, instruction->type, range.minimum);
+    if (instruction->opcode == OPCODE_REMAINDER && operands[0]->facts.range.minimum >= 0 &&
+        operands[0]->facts.range.maximum < operands[1]->facts.range.minimum)
+        return operands[0];
+    return NULL;
+}
+
+Value *simplify(Builder *builder, const Value *instruction)
+{
+    if (is_leaf(instruction))
+        return NULL;
+    Value *simpler = fold_constants(builder, instruction);
+    if (!simpler)
+        simpler = simplify_by_identity(builder, instruction);
+    if (!simpler && builder->use_facts)
+        simpler = simplify_by_facts(builder, instruction);
+    return simpler;
+}

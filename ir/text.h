@@ -1,0 +1,17 @@
+/* Modules as text. Parsing what was printed gives the same module, less the
+ * tables and constants behind its states. ir/README.md describes the syntax. */
+#pragma once
+
+#include "ir/pipeline.h"
+
+const char *module_print(Module *module);
+/* Fails in the arena, with a position, unless the text is a module that verifies. */
+Module *module_parse(Arena *arena, const char *text, size_t length);
+/* Fails in the arena with `kind` unless the module keeps the rules of ir/pipeline.h. */
+void module_verify(const Module *module, ErrorKind kind);
+
+/* The words that the printer and the parser share. Each list ends with null. */
+extern const char *const state_kind_words[];
+extern const char *const probe_mode_words[];
+extern const char *const reduction_words[];
+extern const char *const map_strategy_words[];

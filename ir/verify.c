@@ -1,0 +1,260 @@
+/* Checks the rules that passes and back ends take for granted: types, that
+ * definitions precede uses, that writers precede readers, and the shape of stages. */
+
+#include "ir/text.h"
+
+typedef struct {
+    const Module *module;
+    ErrorKind kind;
+    bool *declared; /* by state id */
+    bool *read;
+} Verifier;
+
+static void require(const Verifier *verifier, bool holds, const Value *value, const char *rule)
+{
+    if (holds)
+        return;
+    if (!value)
+        fail(verifier->module->arena, verifier->kind, NO_SPAN, "invalid IR: %s", rule);
+    fail(verifier->module->arena, verifier->kind, value->span, "invalid IR: %s: %s",
+         opcode_info[value->opcode].text, rule);
+}
+
+static bool is_number(MachineType type)
+{
+    return machine_is_float(type) || (machine_is_integer(type) && type != MACHINE_I1);
+}
+
+static bool is_position(const Value *value)
+{
+    return machine_is_integer(value->type) && value->type <= MACHINE_I64;
+}
+
+static bool operands_have_type(const Value *value, size_t first, MachineType type)
+{
+    FOR_EACH (operand, value->operands)
+        if (operand_index >= first && operand->type != type)
+            return false;
+    return true;
+}
+
+static bool is_typed_call(const Value *value)
+{
+    const CallInfo *info = &call_info[value->call];
+    for (size_t index = 0; index < MAX(value->operands.count, CALL_ARGUMENT_LIMIT); index++) {
+        MachineType wanted = index < CALL_ARGUMENT_LIMIT ? info->arguments[index] : MACHINE_VOID;
+        if (wanted !=
+            (index < value->operands.count ? value->operands.items[index]->type : MACHINE_VOID))
+            return false;
+    }
+    return value->type == info->result;
+}
+
+static bool has_typed_keys(const Value *value)
+{
+    const State *state = value->state;
+    bool probes = value->opcode == OPCODE_PROBE;
+    if (probes ? state->kind != STATE_INDEX
+               : state->kind != STATE_MAP || state->strategy == MAP_DIRECT)
+        return false;
+    if (value->operands.count != (probes ? state->keys.count : map_key_count(state)))
+        return false;
+    FOR_EACH (key, value->operands) {
+        const Field *field =
+            probes ? state->keys.items[key_index].field : state->fields.items[key_index];
+        if (key->type != key_type(field->type))
+            return false;
+    }
+    bool gives_row = !probes || value->mode <= PROBE_MARK;
+    return value->type == (gives_row ? MACHINE_I32 : MACHINE_VOID);
+}
+
+static bool is_typed_reduction(const Value *value)
+{
+    const Field *field = value->field;
+    Value *const *operands = value->operands.items;
+    MachineType type = operands[1]->type;
+    bool fits = type == field->type || (machine_is_integer(field->type) && type < field->type);
+    bool has_entry = field->state->strategy == MAP_DIRECT ? is_position(operands[0])
+                                                          : operands[0]->opcode == OPCODE_UPSERT &&
+                                                                operands[0]->state == field->state;
+    return field->reduction != REDUCE_NONE && has_entry && fits && operands[2]->type == MACHINE_I1;
+}
+
+static bool is_typed_append(const Value *value)
+{
+    if (value->state->kind != STATE_BUFFER || value->operands.count != value->state->fields.count)
+        return false;
+    FOR_EACH (field, value->state->fields)
+        if (value->operands.items[field_index]->type != field->type)
+            return false;
+    return true;
+}
+
+static bool is_typed_bitwise(const Value *value)
+{
+    if (!machine_is_integer(value->type) || !operands_have_type(value, 0, value->type))
+        return false;
+    const Value *distance = value->operands.items[1];
+    return value->opcode != OPCODE_SHIFT_RIGHT ||
+           (value->type != MACHINE_I1 && is_constant(distance) && distance->constant.integer >= 0 &&
+            distance->constant.integer < 8 * (Int128)machine_size(value->type));
+}
+
+static bool is_typed_comparison(const Value *value)
+{
+    MachineType type = value->operands.items[0]->type;
+    bool orders = value->opcode == OPCODE_EQUAL || value->opcode == OPCODE_LESS;
+    bool comparable = orders ? type != MACHINE_TEXT : is_number(type) && machine_is_integer(type);
+    return value->type == MACHINE_I1 && comparable && operands_have_type(value, 0, type);
+}
+
+static bool is_well_typed(const Value *value)
+{
+    Value *const *operands = value->operands.items;
+    size_t count = value->operands.count;
+    MachineType type = value->type;
+    MachineType first = count > 0 ? operands[0]->type : MACHINE_VOID;
+    if (has_effect(value) && opcode_info[value->opcode].rule != RULE_KEYS && type != MACHINE_VOID)
+        return false;
+
+    switch (opcode_info[value->opcode].rule) {
+    case RULE_ELEMENT:
+        return count == 1 && type == loaded_type(value->field->type) && is_position(operands[0]) &&
+               (value->opcode == OPCODE_LOAD || type == MACHINE_I1);
+    case RULE_SLICE:
+        return type == MACHINE_TEXT && value->field->type == MACHINE_I8 &&
+               operands_have_type(value, 0, MACHINE_I64);
+    case RULE_ARITHMETIC: return is_number(type) && operands_have_type(value, 0, type);
+    case RULE_BITWISE: return is_typed_bitwise(value);
+    case RULE_FLOAT: return machine_is_float(type) && first == type;
+    case RULE_COMPARISON: return is_typed_comparison(value);
+    case RULE_CONDITION: return first == MACHINE_I1 && (has_effect(value) || type == MACHINE_I1);
+    case RULE_SELECT: return first == MACHINE_I1 && operands_have_type(value, 1, type);
+    case RULE_CONVERT:
+        return is_number(type) &&
+               (machine_is_integer(first) || (machine_is_float(first) && machine_is_float(type)));
+    case RULE_REINTERPRET:
+        return is_number(first) && is_number(type) && machine_size(first) == machine_size(type) &&
+               machine_is_float(first) != machine_is_float(type);
+    case RULE_CALL: return is_typed_call(value);
+    case RULE_KEYS: return has_typed_keys(value);
+    case RULE_FAILURE:
+        return first == MACHINE_I1 && count <= 2 && operands_have_type(value, 1, MACHINE_TEXT);
+    case RULE_REDUCTION: return is_typed_reduction(value);
+    case RULE_FIELDS: return is_typed_append(value);
+    case RULE_POSITION:
+        return count == 1 && value->state->kind == STATE_MARKS && is_position(operands[0]);
+    default: return false;
+    }
+}
+
+static void note_read(const Verifier *verifier, const State *state, const Value *value)
+{
+    for (; state; state = state->source) {
+        require(verifier, verifier->declared[state->id], value, "its state is not in the module");
+        verifier->read[state->id] = true;
+    }
+}
+
+static void verify_instruction(const Verifier *verifier, const Pipeline *pipeline,
+                               const Value *value)
+{
+    const OpcodeInfo *info = &opcode_info[value->opcode];
+    require(verifier,
+            info->operand_count == VARIABLE || (size_t)info->operand_count == value->operands.count,
+            value, "wrong number of operands");
+    FOR_EACH (operand, value->operands) {
+        bool defined = operand && (is_constant(operand) || operand == pipeline->row ||
+                                   (operand->id >= 0 && operand->id < value->id &&
+                                    pipeline->body.items[operand->id] == operand));
+        require(verifier, defined && operand->type != MACHINE_VOID && operand->type != MACHINE_I24,
+                value, "an operand is not a value defined before it");
+    }
+    require(verifier, value->type != MACHINE_I24 && is_well_typed(value), value, "wrong types");
+
+    const State *state = value_state(value);
+    if (state)
+        note_read(verifier, info->effect == EFFECT_WRITES ? state->source : state, value);
+}
+
+static void verify_stages(const Verifier *verifier, const Pipeline *pipeline)
+{
+    size_t next = 0;
+    FOR_EACH (stage, pipeline->stages) {
+        require(verifier, stage.first == next && stage.end > next, NULL,
+                "stages do not divide the body");
+        bool filters = false, needs_all_rows = false;
+        for (next = stage.first; next < stage.end; next++) {
+            const Value *value = pipeline->body.items[next];
+            bool takes_keys = opcode_info[value->opcode].rule == RULE_KEYS;
+            filters |= value->opcode == OPCODE_FILTER;
+            needs_all_rows |= takes_keys || value->opcode == OPCODE_APPEND;
+            require(verifier, !takes_keys || next + 1 == stage.end, value, "it must end its stage");
+            require(verifier, !(filters && needs_all_rows), value,
+                    "a filter cannot share this stage");
+        }
+    }
+    require(verifier, pipeline->stages.count == 0 || next == pipeline->body.count, NULL,
+            "stages do not divide the body");
+}
+
+static void verify_pipeline(const Verifier *verifier, const Pipeline *pipeline)
+{
+    require(verifier, pipeline->source->kind != STATE_INDEX, NULL, "an index cannot be scanned");
+    note_read(verifier, pipeline->source, NULL);
+    FOR_EACH (bound, pipeline->bounds)
+        require(verifier, bound.field->state == pipeline->source, NULL,
+                "a bound is not on the scanned state");
+    FOR_EACH (value, pipeline->body) {
+        require(verifier, value->id == (int)value_index, value, "its id is not its position");
+        verify_instruction(verifier, pipeline, value);
+    }
+    FOR_EACH (value, pipeline->body)
+        if (opcode_info[value->opcode].effect == EFFECT_WRITES)
+            require(verifier,
+                    verifier->declared[value_state(value)->id] &&
+                        !verifier->read[value_state(value)->id],
+                    value, "its state has been read, or is not in the module");
+    verify_stages(verifier, pipeline);
+}
+
+static void verify_state(const Verifier *verifier, const State *state)
+{
+    const State *source = state->source;
+    require(verifier, !source || (verifier->declared[source->id] && source->kind != STATE_INDEX),
+            NULL, "a state is not built over rows declared before it");
+    bool counted = state->kind <= STATE_CONSTANTS || state->strategy == MAP_DIRECT;
+    require(verifier, !counted || state->rows >= 0, NULL, "a state lacks its number of rows");
+    FOR_EACH (key, state->keys)
+        require(verifier, key.field->state == source && !machine_is_float(key.field->type), NULL,
+                "a key is not an integer or text field of the source");
+
+    size_t key_count = state->kind == STATE_MAP ? map_key_count(state) : 0;
+    FOR_EACH (field, state->fields) {
+        bool is_key = state->kind == STATE_MAP && field->reduction == REDUCE_NONE;
+        require(verifier,
+                !is_key || (field_index < key_count && state->strategy != MAP_DIRECT &&
+                            field->type == key_type(field->type) && !machine_is_float(field->type)),
+                NULL, "the keys of a map come first, and are i64, i128 or text");
+    }
+    verifier->declared[state->id] = true;
+}
+
+void module_verify(const Module *module, ErrorKind kind)
+{
+    size_t count = (size_t)module->states_created;
+    Verifier verifier = {module, kind, NEW_ARRAY(module->arena, bool, count),
+                         NEW_ARRAY(module->arena, bool, count)};
+    FOR_EACH (state, module->states)
+        verify_state(&verifier, state);
+    FOR_EACH (pipeline, module->pipelines)
+        verify_pipeline(&verifier, pipeline);
+
+    require(&verifier, module->result->kind == STATE_BUFFER, NULL, "the result is not a buffer");
+    FOR_EACH (output, module->outputs)
+        require(&verifier,
+                output.value->type == type_machine(output.type) &&
+                    (!output.validity || output.validity->type == MACHINE_I1),
+                NULL, "an output's field does not have its type");
+}
