@@ -15,9 +15,10 @@ add_custom_command(OUTPUT ${generated}/case_ranges.h
 add_custom_target(tqp_case_ranges DEPENDS ${generated}/case_ranges.h)
 add_dependencies(tqp_templates tqp_case_ranges)
 
-# -fbuiltin, because LLVM does not inline a "no-builtins" function into an ordinary one.
+# The C library is kept out by -nostdlibinc. -ffreestanding would also mark each function
+# "no-builtins", and LLVM does not inline such a function into an ordinary one.
 # Loops are left whole, for the kernel's own pipeline to shape once it knows the CPU.
-set(bitcode_flags -std=c11 -O2 -ffreestanding -fbuiltin -nostdlibinc -ffp-contract=off -fPIC
+set(bitcode_flags -std=c11 -O2 -nostdlibinc -ffp-contract=off -fPIC
   -fno-stack-protector -fno-vectorize -fno-slp-vectorize -fno-unroll-loops
   -I${PROJECT_SOURCE_DIR} -I${PROJECT_BINARY_DIR})
 # Nor does it inline a function that has a target feature which the caller lacks.

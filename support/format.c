@@ -4,6 +4,17 @@
 
 #include "templates/templates.h"
 
+/* A DECIMAL that has no room for digits before the point prints none: .5 */
+static Text format_exact(Type type, Int128 value, TextHeap *heap)
+{
+    static const char zero_point[2 + OVERREAD_BYTES] = "0.";
+    Text text;
+    tqp_format_decimal(&text, heap, &value, type.scale);
+    if (type.kind == TYPE_DECIMAL && type.precision == type.scale)
+        tqp_text_replace(&text, heap, &text, &(Text){zero_point, 2}, &(Text){zero_point + 1, 1});
+    return text;
+}
+
 Text format_value(Type type, Scalar value, TextHeap *heap)
 {
     Text text;
@@ -15,7 +26,7 @@ Text format_value(Type type, Scalar value, TextHeap *heap)
     case TYPE_DATE: tqp_format_date(&text, heap, (int32_t)value.integer); break;
     case TYPE_TIMESTAMP: tqp_format_timestamp(&text, heap, (int64_t)value.integer); break;
     case TYPE_INTERVAL: tqp_format_interval(&text, heap, &value.integer); break;
-    default: tqp_format_decimal(&text, heap, &value.integer, type.scale); break;
+    default: return format_exact(type, value.integer, heap);
     }
     return text;
 }

@@ -71,11 +71,11 @@ static inline Binary binary_make(Uint128 significand, int exponent)
     return value;
 }
 
-/* The nearest multiple of 2^exponent, and the even one in a tie. */
+/* The nearest multiple of 2^exponent, and the even one in a tie. It must fit a Binary. */
 static inline Binary binary_round_at(Binary value, int exponent)
 {
     int dropped = exponent - value.exponent;
-    if (dropped <= 0)
+    if (dropped <= 0) /* NOLINTNEXTLINE(clang-analyzer-core.BitwiseShift): the result fits. */
         return binary_make(value.significand << -dropped, exponent);
     if (dropped > 128)
         return binary_make(0, exponent);
@@ -99,6 +99,7 @@ static inline Binary binary_divide(Binary dividend, Binary divisor)
     dividend = binary_round_to_word(dividend);
     divisor = binary_round_to_word(divisor);
     Uint128 scaled = dividend.significand << 64;
+    /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): rounding leaves the top bit set. */
     Uint128 quotient = scaled / divisor.significand;
     Uint128 twice_rest = 2 * (scaled - quotient * divisor.significand);
     bool half = twice_rest >= divisor.significand;

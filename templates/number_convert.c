@@ -97,7 +97,7 @@ static inline Int128 whole_to_integer(double whole)
     if (!(magnitude < TWO_TO_THE_63 * TWO_TO_THE_64))
         return FAILED_I128;
     Binary parts = binary_from_float(double_to_bits(whole), double_precision());
-    Int128 integer = (Int128)(parts.significand << parts.exponent);
+    Int128 integer = (Int128)binary_round_at(parts, 0).significand;
     return whole < 0 ? -integer : integer;
 }
 

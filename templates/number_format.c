@@ -44,20 +44,21 @@ void tqp_format_decimal(Text *result, TextHeap *heap, const Int128 *value, int32
 typedef struct {
     Big rest, unit, margin;
     int upward;
-    /* A reader settles ties towards an even significand, so that owns its bounds. */
-    bool owns_bounds;
+    /* 0 if the bounds themselves read back too, since ties go to an even significand; or 1. */
+    int least_slack;
 } Expansion;
 
-static bool may_round_down(const Expansion *expansion)
+/* 1, 0 or -1 as dropping the rest lands within, on or past the lower bound. */
+static int slack_below(const Expansion *expansion)
 {
-    return big_compare(&expansion->margin, &expansion->rest) + expansion->owns_bounds > 0;
+    return big_compare(&expansion->margin, &expansion->rest);
 }
 
-static bool may_round_up(const Expansion *expansion)
+/* The same for rounding the rest up to a whole unit. */
+static int slack_above(const Expansion *expansion)
 {
-    int order =
-        big_compare_sum(&expansion->rest, expansion->upward, &expansion->margin, &expansion->unit);
-    return order + expansion->owns_bounds > 0;
+    return big_compare_sum(&expansion->rest, expansion->upward, &expansion->margin,
+                           &expansion->unit);
 }
 
 /* Scales a positive value to 0.DIGITS * 10^point, and returns the point. */
@@ -67,7 +68,7 @@ static int expansion_start(Expansion *expansion, Binary value, FloatFormat forma
     bool lopsided = value.significand == (uint64_t)1 << format.fraction_bits &&
                     value.exponent > float_least_exponent(format);
     expansion->upward = lopsided ? 2 : 1;
-    expansion->owns_bounds = value.significand % 2 == 0;
+    expansion->least_slack = (int)(value.significand % 2);
     big_set(&expansion->rest, 4 * (uint64_t)value.significand);
     big_set(&expansion->margin, lopsided ? 1 : 2);
     big_set(&expansion->unit, 4);
@@ -81,7 +82,7 @@ static int expansion_start(Expansion *expansion, Binary value, FloatFormat forma
     big_multiply_power(&expansion->rest, 5, -point);
     big_multiply_power(&expansion->margin, 5, -point);
     big_multiply_power(&expansion->unit, 5, point);
-    for (; may_round_up(expansion); point++)
+    for (; slack_above(expansion) >= expansion->least_slack; point++)
         big_multiply_add(&expansion->unit, 10, 0);
     return point;
 }
@@ -90,27 +91,42 @@ static int expansion_start(Expansion *expansion, Binary value, FloatFormat forma
 typedef struct {
     uint64_t digits;
     int count, point;
+    /* Whether the digits lie exactly on a bound, or tie with their neighbour. */
+    bool is_borderline;
 } Shortest;
 
 static OUT_OF_LINE Shortest shortest_decimal(Binary value, FloatFormat format)
 {
     Expansion expansion;
-    Shortest decimal = {0, 0, expansion_start(&expansion, value, format)};
-    bool down = false, up = false;
-    for (; !down && !up; decimal.count++) {
+    Shortest decimal = {0, 0, expansion_start(&expansion, value, format), false};
+    int below = -1, above = -1, least = expansion.least_slack;
+    for (; below < least && above < least; decimal.count++) {
         big_multiply_add(&expansion.rest, 10, 0);
         big_multiply_add(&expansion.margin, 10, 0);
         decimal.digits =
             decimal.digits * 10 + (unsigned)big_divide(&expansion.rest, &expansion.unit);
-        down = may_round_down(&expansion);
-        up = may_round_up(&expansion);
+        below = slack_below(&expansion);
+        above = slack_above(&expansion);
+        decimal.is_borderline |= (below > above ? below : above) == 0;
     }
-    if (down && up) {
+    bool up = above >= least;
+    if (up && below >= least) {
         int from_half = big_compare_sum(&expansion.rest, 1, &expansion.rest, &expansion.unit);
         up = from_half > 0 || (from_half == 0 && decimal.digits % 2 == 1);
+        decimal.is_borderline |= from_half == 0;
     }
     decimal.digits += up;
     return decimal;
+}
+
+/* DuckDB gives a borderline FLOAT the digits of the equal DOUBLE: 1430897.75, not 1430897.8. */
+static Shortest digits_to_print(Binary value, FloatFormat format)
+{
+    Shortest decimal = shortest_decimal(value, format);
+    FloatFormat wide = double_precision();
+    if (!decimal.is_borderline || format.fraction_bits == wide.fraction_bits)
+        return decimal;
+    return shortest_decimal(binary_from_float(binary_to_float(value, wide), wide), wide);
 }
 
 static void print_scientific(Printer *printer, Shortest decimal)
@@ -144,7 +160,7 @@ static void format_float_bits(Text *result, TextHeap *heap, uint64_t bits, Float
     } else if (magnitude == 0) {
         print_word(&printer, "0.0");
     } else {
-        Shortest decimal = shortest_decimal(binary_from_float(bits, format), format);
+        Shortest decimal = digits_to_print(binary_from_float(bits, format), format);
         if (decimal.point > -4 && decimal.point <= 16)
             print_positional(&printer, decimal);
         else

@@ -23,7 +23,7 @@ static inline bool scanner_done(const Scanner *scanner)
 /* The byte `ahead` places on, or NUL past the end. */
 static inline char scanner_peek(const Scanner *scanner, int ahead)
 {
-    return scanner->end - scanner->next > ahead ? scanner->next[ahead] : (char)0;
+    return (char)(scanner->end - scanner->next > ahead ? scanner->next[ahead] : 0);
 }
 
 static inline bool ascii_is_digit(char byte)
