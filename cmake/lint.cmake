@@ -1,0 +1,40 @@
+# The linters, as CTest tests labelled `lint`, and the `format` target that mends what it can.
+
+include(${CMAKE_CURRENT_LIST_DIR}/llvm.cmake)
+find_program(TQP_CLANG_FORMAT clang-format PATHS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH)
+find_program(TQP_CLANG_TIDY clang-tidy PATHS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH)
+find_program(TQP_SHELLCHECK shellcheck)
+
+function(tqp_add_lint name program)
+  if(NOT EXISTS ${program})
+    set(skip SKIP "its program is missing, which ./dev lint installs")
+  endif()
+  tqp_add_test(lint_${name} ${skip} LABELS lint static COMMAND ${program} ${ARGN})
+endfunction()
+
+set(formatted)
+foreach(folder cli cmake codegen engine formats frontend include ir passes runtime support
+    templates tests)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.c ${folder}/*.cpp)
+  file(GLOB_RECURSE headers CONFIGURE_DEPENDS ${folder}/*.h ${folder}/*.hpp)
+  list(APPEND formatted ${sources} ${headers})
+  # A test for each file, so that they run side by side.
+  foreach(source ${sources})
+    cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+    tqp_add_lint(tidy_${source} ${TQP_CLANG_TIDY} --quiet -p ${PROJECT_BINARY_DIR}
+      --extra-arg=-Wno-unknown-warning-option ${source})
+  endforeach()
+endforeach()
+
+tqp_add_lint(clang_format ${TQP_CLANG_FORMAT} --dry-run --Werror ${formatted})
+tqp_add_lint(ruff ${TQP_VENV}/bin/ruff check)
+tqp_add_lint(ruff_format ${TQP_VENV}/bin/ruff format --diff)
+tqp_add_lint(mypy ${TQP_VENV}/bin/mypy)
+tqp_add_lint(shellcheck ${TQP_SHELLCHECK} dev .ci/run)
+
+add_custom_target(format
+  COMMAND ${TQP_CLANG_FORMAT} -i ${formatted}
+  COMMAND ${TQP_VENV}/bin/ruff check --fix-only
+  COMMAND ${TQP_VENV}/bin/ruff format
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+  VERBATIM)

@@ -1,0 +1,134 @@
+# Registers every test with CTest. docs/testing.md describes them. The labels are:
+#   quick       the subset that takes under a minute
+#   exhaustive  repeats SQL under more settings, and is left out of the sanitizer run
+#   static      never runs the product, and is left out likewise
+
+set(tests ${PROJECT_SOURCE_DIR}/tests)
+cmake_path(GET PROJECT_SOURCE_DIR PARENT_PATH workspace)
+set(shared_data ${workspace}/shared/data)
+set(TQP_VENV ${PROJECT_SOURCE_DIR}/.venv CACHE PATH "The Python environment with the test tools")
+
+# tqp_add_test(NAME [LABELS ...] [ENVIRONMENT ...] [SKIP reason] COMMAND ...)
+function(tqp_add_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 test "" SKIP "LABELS;ENVIRONMENT;COMMAND")
+  if(test_SKIP)
+    add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -E echo "skipped: ${test_SKIP}")
+    set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION skipped)
+  else()
+    add_test(NAME ${name} COMMAND ${test_COMMAND} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  endif()
+  set_tests_properties(${name} PROPERTIES
+    LABELS "${test_LABELS}" ENVIRONMENT "${test_ENVIRONMENT}" TIMEOUT 600)
+endfunction()
+
+# The same, for a program in the Python environment.
+function(tqp_add_tool_test name)
+  if(NOT EXISTS ${TQP_VENV}/bin/pytest)
+    set(skip SKIP "${TQP_VENV} lacks the test tools, which ./dev build installs")
+  endif()
+  tqp_add_test(${name} ${skip} ${ARGN})
+endfunction()
+
+# Unit tests: tests/unit/LAYER/NAME.c is a cmocka program, built as test_LAYER_NAME.
+
+find_library(CMOCKA_LIBRARY cmocka REQUIRED)
+file(GLOB unit_tests CONFIGURE_DEPENDS ${tests}/unit/*/*.c)
+foreach(source ${unit_tests})
+  string(REGEX MATCH "([a-z]+)/([a-z_0-9]+)\\.c$" matched ${source})
+  set(layer ${CMAKE_MATCH_1})
+  set(name ${layer}_${CMAKE_MATCH_2})
+  add_executable(test_${name} ${source})
+  target_compile_definitions(test_${name} PRIVATE TQP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  target_link_libraries(test_${name} PRIVATE tqp_${layer} ${CMOCKA_LIBRARY})
+  add_test(NAME ${name} COMMAND test_${name})
+  set_tests_properties(${name} PROPERTIES LABELS quick TIMEOUT 600)
+endforeach()
+
+if(NOT TARGET tqp)
+  return()
+endif()
+
+# SQL tests
+
+find_library(MD_LIBRARY md REQUIRED)
+file(GLOB slt_sources CONFIGURE_DEPENDS ${tests}/slt/*.c)
+add_executable(slt ${slt_sources})
+target_include_directories(slt PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(slt PRIVATE tqp ${MD_LIBRARY} m)
+
+include(CheckCSourceRuns)
+check_c_source_runs([[
+  int main(void) { return !__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi2"); }
+  ]] TQP_RUNS_X86_64_V3)
+if(NOT TQP_RUNS_X86_64_V3)
+  set(v3_skip SKIP "this machine cannot run x86-64-v3")
+endif()
+
+file(GLOB sql_files CONFIGURE_DEPENDS ${tests}/sql/*.test)
+foreach(file ${sql_files})
+  cmake_path(GET file STEM stem)
+  set(cheap COMMAND slt ${file} --set tier=cheap)
+  set(optimised COMMAND slt ${file} --set tier=optimised)
+  tqp_add_test(sql_${stem}_cheap_1 ${cheap} --set threads=1)
+  tqp_add_test(sql_${stem}_cheap_4 LABELS quick ${cheap} --set threads=4)
+  tqp_add_test(sql_${stem}_optimised_4 ${optimised} --set threads=4)
+  tqp_add_test(sql_${stem}_smallest ${cheap} --set threads=4 --set smallest_capacities=true)
+  tqp_add_test(sql_${stem}_each_off LABELS exhaustive
+    ${cheap} --set threads=2 --each-optimisation-off)
+  tqp_add_test(sql_${stem}_optimised_1_v3 LABELS exhaustive ${v3_skip}
+    ${optimised} --set threads=1 --set target=x86-64-v3)
+endforeach()
+tqp_add_tool_test(sql_oracle LABELS quick static
+  COMMAND ${TQP_VENV}/bin/python ${tests}/tools/oracle.py ${sql_files})
+
+# Runs the public files that match a glob, which may use SQL that tqpc refuses.
+function(tqp_add_public_test name pattern)
+  file(GLOB files CONFIGURE_DEPENDS ${shared_data}/${pattern})
+  if(NOT files)
+    set(skip SKIP "${shared_data}/${pattern} is absent")
+  endif()
+  tqp_add_test(${name} ${skip} ${ARGN} --skip-unsupported ${files})
+endfunction()
+
+tqp_add_public_test(traps traps/*.test LABELS quick COMMAND slt)
+tqp_add_public_test(traps_optimised traps/*.test LABELS exhaustive
+  COMMAND slt --set tier=optimised)
+tqp_add_public_test(sqllogictest_select sqllogictest/select[123].test
+  COMMAND slt --sqlite --records 300)
+# These two open with about a thousand statements that fill their tables.
+tqp_add_public_test(sqllogictest_compound sqllogictest/select4.test
+  COMMAND slt --sqlite --records 1100)
+tqp_add_public_test(sqllogictest_joins sqllogictest/select5.test
+  COMMAND slt --sqlite --records 800)
+tqp_add_public_test(sqllogictest_random sqllogictest/random/*/slt_good_0.test
+  COMMAND slt --sqlite --records 500)
+
+# Tests in Python: each folder is one test.
+
+function(tqp_add_pytest folder)
+  tqp_add_tool_test(${folder} ${ARGN}
+    ENVIRONMENT TQPC=${PROJECT_BINARY_DIR}/tqpc TQP_LIBRARY=$<TARGET_FILE:tqp>
+      PYTHONPATH=${PROJECT_BINARY_DIR}/python
+    COMMAND ${TQP_VENV}/bin/pytest -q -p no:cacheprovider ${tests}/${folder})
+endfunction()
+
+if(TQP_SANITIZE)
+  # Python is not built with the sanitizer, whose runtime must be loaded first, and it never
+  # frees all of its own memory.
+  set(runtime libasan.so)
+  if(CMAKE_C_COMPILER_ID STREQUAL Clang)
+    set(runtime libclang_rt.asan-${CMAKE_SYSTEM_PROCESSOR}.so)
+  endif()
+  execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=${runtime}
+    OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+  set(preload ENVIRONMENT LD_PRELOAD=${runtime} ASAN_OPTIONS=detect_leaks=0)
+endif()
+if(NOT EXISTS ${shared_data}/tpch)
+  set(tpch_skip SKIP "${shared_data}/tpch is absent")
+endif()
+
+tqp_add_pytest(bench LABELS quick static)
+tqp_add_pytest(structure LABELS quick static)
+tqp_add_pytest(cli LABELS quick)
+tqp_add_pytest(python LABELS quick ${preload})
+tqp_add_pytest(tpch ${tpch_skip})
