@@ -1,0 +1,1 @@
+"""Benchmarks of tqpc beside its peers. `./dev bench --help` lists the options."""

@@ -1,0 +1,91 @@
+"""Runs benchmark suites on tqpc and its peers, checks the results, and reports the times."""
+
+import argparse
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import pyarrow
+
+from bench import report, tpch
+from bench.compare import Ordering, Row, difference
+from bench.engines import PEERS, SUBJECT
+from bench.measure import Measurement, measure
+from bench.suite import Suite, SuiteError
+
+SUITES: dict[str, Callable[[argparse.Namespace], Suite]] = {"tpch": tpch.prepare}
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError("must be at least 1")
+    return int(text)
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    add = parser.add_argument
+    add("suites", nargs="*", metavar="SUITE", help=f"{', '.join(SUITES)} (default: all)")
+    add("-s", "--scale-factor", type=float, default=1.0, metavar="N", help="default: 1")
+    add("--threads", type=positive, default=2, metavar="N", help="default: 2")
+    add("--runs", type=positive, default=5, metavar="N", help="warm runs per query (default: 5)")
+    add("--queries", type=Path, metavar="FOLDER", help="default: the suite's, in ../shared/data")
+    add("--only", type=lambda text: text.split(","), metavar="NAMES", help="such as q01,q06")
+    add("--data", type=Path, metavar="FOLDER", help="Parquet files, generated if it is missing")
+    add("--scale-q11", action="store_true", help="divide q11's fraction by the scale factor")
+    options = parser.parse_args()
+    for name in options.suites:
+        if name not in SUITES:
+            parser.error(f"there is no suite {name}; there are {', '.join(SUITES)}")
+    return options
+
+
+def rows_of(result: pyarrow.Table) -> list[Row]:
+    return list(zip(*(column.to_pylist() for column in result.columns), strict=True))
+
+
+def differences(suite: Suite, subject: Measurement, peer: Measurement) -> list[str]:
+    found = []
+    for name, sql in suite.queries.items():
+        expected, actual = peer.queries[name].result, subject.queries[name].result
+        ordering = Ordering.of(sql, expected.column_names)
+        if problem := difference(rows_of(expected), rows_of(actual), ordering):
+            found.append(f"{name} differs from {peer.engine}: {problem}")
+    return found
+
+
+def benchmark(suite: Suite, threads: int, runs: int) -> bool:
+    """Reports no time unless every result agrees."""
+    measurements = []
+    for engine in (SUBJECT, *PEERS):
+        print(f"Running {engine}", file=sys.stderr)
+        measurements.append(measure(engine, suite, threads, runs))
+    subject, *peers = measurements
+
+    if problems := [problem for peer in peers for problem in differences(suite, subject, peer)]:
+        print(*problems, sep="\n", file=sys.stderr)
+        return False
+    print(
+        f"\n{suite.title}, {threads} threads, best of {runs} warm runs. All results agree.\n"
+        f"{report.hardware()}.",
+        *(report.times(subject, peer) for peer in peers),
+        report.resources(measurements),
+        *(report.summary(subject, peer) for peer in peers),
+        sep="\n\n",
+    )
+    return True
+
+
+def main() -> int:
+    options = parse_options()
+    try:
+        suites = [SUITES[name](options) for name in options.suites or SUITES]
+    except SuiteError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    outcomes = [benchmark(suite, options.threads, options.runs) for suite in suites]
+    return 0 if all(outcomes) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

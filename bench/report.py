@@ -1,0 +1,79 @@
+"""Measurements as Markdown tables, aligned so that they also read in a terminal."""
+
+import os
+import platform
+import re
+import statistics
+from collections.abc import Callable
+from operator import attrgetter
+from pathlib import Path
+
+from bench.measure import Measurement, QueryRun, read_kilobytes
+
+TIMES: dict[str, Callable[[QueryRun], float]] = {
+    "warm": attrgetter("warm_seconds"),
+    "cold": attrgetter("cold_seconds"),
+}
+
+
+def gigabytes(size: int) -> str:
+    return f"{size / 1e9:.2f}"
+
+
+def hardware() -> str:
+    models = re.findall(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    model = models[0] if models else platform.machine()
+    memory = gigabytes(read_kilobytes("/proc/meminfo", "MemTotal"))
+    return f"{model}, {len(os.sched_getaffinity(0))} processors, {memory} GB of memory"
+
+
+def table(columns: dict[str, list[str]]) -> str:
+    """The first column is of names, and the others are of figures."""
+    padded = []
+    for index, (title, cells) in enumerate(columns.items()):
+        width = max(map(len, [title, *cells]))
+        pad, rule = (str.rjust, "-" * (width - 1) + ":") if index else (str.ljust, "-" * width)
+        padded.append([pad(cell, width) for cell in [title, rule, *cells]])
+    return "\n".join(f"| {' | '.join(row)} |" for row in zip(*padded, strict=True))
+
+
+def speed_ups(subject: Measurement, peer: Measurement, kind: str) -> dict[str, float]:
+    seconds = TIMES[kind]
+    return {
+        name: seconds(peer.queries[name]) / seconds(run) for name, run in subject.queries.items()
+    }
+
+
+def times(subject: Measurement, peer: Measurement) -> str:
+    columns = {"query": list(subject.queries)}
+    for kind, seconds in TIMES.items():
+        for side in (subject, peer):
+            cells = [f"{seconds(run) * 1000:.1f}" for run in side.queries.values()]
+            columns[f"{side.engine} {kind} ms"] = cells
+        ratios = speed_ups(subject, peer, kind).values()
+        columns[f"{kind} ratio"] = [f"{ratio:.2f}x" for ratio in ratios]
+    return table(columns)
+
+
+def resources(measurements: list[Measurement]) -> str:
+    return table(
+        {
+            "engine": [f"{each.engine} {each.version}" for each in measurements],
+            "load s": [f"{each.load_seconds:.2f}" for each in measurements],
+            "tables GB": [gigabytes(each.table_bytes) for each in measurements],
+            "peak GB": [gigabytes(each.peak_bytes) for each in measurements],
+        }
+    )
+
+
+def summary(subject: Measurement, peer: Measurement) -> str:
+    lines = []
+    for kind in TIMES:
+        ratios = speed_ups(subject, peer, kind)
+        worst = min(ratios, key=ratios.__getitem__)
+        mean = statistics.geometric_mean(ratios.values())
+        lines.append(
+            f"- {kind}: {mean:.2f}x {peer.engine} (geometric mean); "
+            f"the worst query is {worst}, at {ratios[worst]:.2f}x"
+        )
+    return "\n".join(lines)
