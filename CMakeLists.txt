@@ -26,6 +26,7 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Werror -ffp-contract=off
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
 
 find_package(Threads REQUIRED)
+include(cmake/llvm.cmake)
 
 # A layer is one static library, made of every C file in its folder.
 function(tqp_add_layer name)

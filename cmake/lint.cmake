@@ -1,6 +1,5 @@
 # The linters, as CTest tests labelled `lint`, and the `format` target that mends what it can.
 
-include(${CMAKE_CURRENT_LIST_DIR}/llvm.cmake)
 find_program(TQP_CLANG_FORMAT clang-format PATHS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH)
 find_program(TQP_CLANG_TIDY clang-tidy PATHS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH)
 find_program(TQP_SHELLCHECK shellcheck)
