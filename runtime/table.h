@@ -38,7 +38,7 @@ ColumnFacts table_facts(const Table *table, int column);
 Array table_part(const Table *table, int column, ColumnPart part);
 int64_t table_dictionary_size(const Table *table, int column);
 /* Bounds the integers or codes of one chunk that are not NULL. If there are
- * none, the minimum exceeds the maximum. */
+ * none, the minimum exceeds the maximum. Floats and plain text are unbounded. */
 Range table_chunk_range(const Table *table, int column, int64_t chunk);
 /* Reads one value, as text if it is a code. Returns false for NULL. */
 bool table_read(const Table *table, int column, int64_t row, Scalar *value);

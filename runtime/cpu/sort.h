@@ -5,7 +5,7 @@
 #include "runtime/resources.h"
 
 typedef struct {
-    Array values; /* text compares by unsigned bytes */
+    Array values; /* text compares by unsigned bytes, and is followed by OVERREAD_BYTES */
     bool descending;
 } SortKey;
 

@@ -1,0 +1,109 @@
+#include "runtime/arrow_format.h"
+
+#include "runtime/arrow.h"
+#include "support/arena.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A type is exported as the first row that has it. A format that ends in a
+ * colon may be followed by a time zone, which changes nothing: the values are UTC. */
+static const struct {
+    const char *text;
+    ArrowFormat format;
+} formats[] = {
+    {"b", {{.kind = TYPE_BOOLEAN}, LAYOUT_BITS, 0, 0, 0}},
+    {"c", {{.kind = TYPE_TINYINT}, LAYOUT_SIGNED, 1, 0, 0}},
+    {"s", {{.kind = TYPE_SMALLINT}, LAYOUT_SIGNED, 2, 0, 0}},
+    {"i", {{.kind = TYPE_INTEGER}, LAYOUT_SIGNED, 4, 0, 0}},
+    {"l", {{.kind = TYPE_BIGINT}, LAYOUT_SIGNED, 8, 0, 0}},
+    {"C", {{.kind = TYPE_SMALLINT}, LAYOUT_UNSIGNED, 1, 0, 0}},
+    {"S", {{.kind = TYPE_INTEGER}, LAYOUT_UNSIGNED, 2, 0, 0}},
+    {"I", {{.kind = TYPE_BIGINT}, LAYOUT_UNSIGNED, 4, 0, 0}},
+    {"L", {{.kind = TYPE_HUGEINT}, LAYOUT_UNSIGNED, 8, 0, 0}},
+    {"n", {{.kind = TYPE_INTEGER}, LAYOUT_NULL, 0, 0, 0}},
+    {"f", {{.kind = TYPE_FLOAT}, LAYOUT_FLOAT, 4, 0, 0}},
+    {"e", {{.kind = TYPE_FLOAT}, LAYOUT_FLOAT, 2, 0, 0}},
+    {"g", {{.kind = TYPE_DOUBLE}, LAYOUT_FLOAT, 8, 0, 0}},
+    {"tdD", {{.kind = TYPE_DATE}, LAYOUT_SIGNED, 4, 0, 0}},
+    {"tdm", {{.kind = TYPE_DATE}, LAYOUT_SIGNED, 8, 0, 86400000}},
+    {"tsu:", {{.kind = TYPE_TIMESTAMP}, LAYOUT_SIGNED, 8, 0, 0}},
+    {"tss:", {{.kind = TYPE_TIMESTAMP}, LAYOUT_SIGNED, 8, 1000000, 0}},
+    {"tsm:", {{.kind = TYPE_TIMESTAMP}, LAYOUT_SIGNED, 8, 1000, 0}},
+    {"tsn:", {{.kind = TYPE_TIMESTAMP}, LAYOUT_SIGNED, 8, 0, 1000}},
+    {"tin", {{.kind = TYPE_INTERVAL}, LAYOUT_MONTH_DAY_NANO, 16, 0, 0}},
+    {"tDs", {{.kind = TYPE_INTERVAL}, LAYOUT_SIGNED, 8, 1000000, 0}},
+    {"tDm", {{.kind = TYPE_INTERVAL}, LAYOUT_SIGNED, 8, 1000, 0}},
+    {"tDu", {{.kind = TYPE_INTERVAL}, LAYOUT_SIGNED, 8, 0, 0}},
+    {"tDn", {{.kind = TYPE_INTERVAL}, LAYOUT_SIGNED, 8, 0, 1000}},
+    {"u", {{.kind = TYPE_TEXT}, LAYOUT_OFFSETS, 4, 0, 0}},
+    {"U", {{.kind = TYPE_TEXT}, LAYOUT_OFFSETS, 8, 0, 0}},
+    {"vu", {{.kind = TYPE_TEXT}, LAYOUT_VIEWS, 16, 0, 0}},
+};
+
+/* Reads "PRECISION,SCALE" or "PRECISION,SCALE,BITS". */
+static bool parse_decimal(const char *text, ArrowFormat *format)
+{
+    char *end = NULL;
+    long precision = strtol(text, &end, 10);
+    long scale = *end == ',' ? strtol(end + 1, &end, 10) : -1;
+    long bits = *end == ',' ? strtol(end + 1, &end, 10) : 128;
+    if (*end != '\0' || precision < 1 || precision > DECIMAL_DIGIT_LIMIT || scale < 0 ||
+        scale > precision || (bits != 32 && bits != 64 && bits != 128 && bits != 256))
+        return false;
+    *format =
+        (ArrowFormat){type_decimal((int)precision, (int)scale), LAYOUT_SIGNED, (int)bits / 8, 0, 0};
+    return true;
+}
+
+static bool parse_format(const char *text, ArrowFormat *format)
+{
+    if (strncmp(text, "d:", 2) == 0)
+        return parse_decimal(text + 2, format);
+    for (size_t index = 0; index < COUNT_OF(formats); index++) {
+        size_t length = strlen(formats[index].text);
+        if (strncmp(text, formats[index].text, length) == 0 &&
+            (text[length] == '\0' || text[length - 1] == ':')) {
+            *format = formats[index].format;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool arrow_parse_field(const struct ArrowSchema *schema, ArrowField *field)
+{
+    *field = (ArrowField){.has_dictionary = schema->dictionary != NULL};
+    if (!schema->dictionary)
+        return parse_format(schema->format, &field->values);
+    return parse_format(schema->format, &field->indices) && type_is_integer(field->indices.type) &&
+           field->indices.layout != LAYOUT_NULL && !schema->dictionary->dictionary &&
+           parse_format(schema->dictionary->format, &field->values);
+}
+
+bool arrow_field_type(const struct ArrowSchema *field, Type *type)
+{
+    ArrowField parsed;
+    if (!arrow_parse_field(field, &parsed))
+        return false;
+    *type = parsed.values.type;
+    return true;
+}
+
+FormatString arrow_format_string(Type type)
+{
+    FormatString string = {""};
+    if (type.kind == TYPE_HUGEINT)
+        type = type_decimal(DECIMAL_DIGIT_LIMIT, 0);
+    if (type.kind == TYPE_DECIMAL) {
+        snprintf(string.text, sizeof string.text, "d:%d,%d", type.precision, type.scale);
+        return string;
+    }
+    TypeKind kind = type.kind == TYPE_NULL ? TYPE_INTEGER : type.kind;
+    size_t index = 0;
+    while (formats[index].format.type.kind != kind)
+        index++;
+    snprintf(string.text, sizeof string.text, "%s", formats[index].text);
+    return string;
+}

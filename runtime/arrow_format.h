@@ -1,0 +1,44 @@
+/* Arrow's format strings, and how the values of each lie in memory. */
+#pragma once
+
+#include "include/tqp_arrow.h"
+#include "support/type.h"
+
+typedef enum {
+    LAYOUT_NULL,
+    LAYOUT_BITS,
+    LAYOUT_SIGNED,
+    LAYOUT_UNSIGNED,
+    LAYOUT_FLOAT,
+    LAYOUT_MONTH_DAY_NANO,
+    LAYOUT_OFFSETS, /* text, as offsets into one buffer */
+    LAYOUT_VIEWS,   /* text, inline or in any of several buffers */
+} Layout;
+
+typedef struct {
+    Type type;
+    Layout layout;
+    int width; /* of a value, an offset or a view, in bytes */
+    /* What turns the unit of a time into days or microseconds. Either may be 0 for none. */
+    int32_t multiplier, divisor;
+} ArrowFormat;
+
+/* A column: its values, which may be those of a dictionary, and then its indices. */
+typedef struct {
+    ArrowFormat values, indices;
+    bool has_dictionary;
+} ArrowField;
+
+typedef struct {
+    int32_t months, days;
+    int64_t nanoseconds;
+} MonthDayNano;
+
+typedef struct {
+    char text[24];
+} FormatString;
+
+/* Returns false for a type that is not supported. */
+bool arrow_parse_field(const struct ArrowSchema *schema, ArrowField *field);
+/* The format that a type is exported as. */
+FormatString arrow_format_string(Type type);

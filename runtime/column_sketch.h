@@ -1,0 +1,33 @@
+/* Estimates the number of distinct values, within about 3%, in a kilobyte (HyperLogLog).
+ *
+ * The top bits of a value's hash choose a register, which keeps the longest run
+ * of zeros seen in the other bits. A run of n takes about 2^n values to turn up. */
+#pragma once
+
+#include "templates/machine.h"
+
+enum { SKETCH_BITS = 10, SKETCH_REGISTERS = 1 << SKETCH_BITS };
+
+/* A zeroed sketch is empty. */
+typedef struct {
+    uint8_t registers[SKETCH_REGISTERS];
+} Sketch;
+
+/* An estimate needs every bit to look random, which is more than a hash table does. */
+static inline uint64_t sketch_mix(uint64_t value)
+{
+    value = (value ^ value >> 32) * UINT64_C(0x9E3779B97F4A7C15) + 1;
+    return (value ^ value >> 32) * UINT64_C(0xD6E8FEB86659FD93);
+}
+
+static inline void sketch_add(Sketch *sketch, uint64_t hash)
+{
+    uint8_t *longest = &sketch->registers[hash >> (64 - SKETCH_BITS)];
+    uint8_t run = (uint8_t)(__builtin_clzll(hash << SKETCH_BITS | SKETCH_REGISTERS / 2) + 1);
+    if (run > *longest)
+        *longest = run;
+}
+
+/* Reads nothing past the text's end, since it may lie in a caller's memory. */
+uint64_t sketch_hash_text(Text text);
+double sketch_estimate(const Sketch *sketch);

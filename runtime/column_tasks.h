@@ -1,0 +1,18 @@
+/* Work that is shared between threads column by column. */
+#pragma once
+
+#include "runtime/resources.h"
+
+/* Returns false, with `error` filled, if the work has been cancelled. */
+static inline bool check_not_cancelled(const Resources *resources, Error *error)
+{
+    return !resources->cancelled || !atomic_load(resources->cancelled) ||
+           error_set(error, ERROR_CANCELLED, NO_SPAN, "the query was cancelled");
+}
+
+typedef bool (*ColumnTask)(void *context, int column, Error *error);
+
+/* Runs `task` for each column, in parallel if `rows` makes that worth while.
+ * Where several fail, the error is always that of the first. */
+bool for_each_column(int column_count, int64_t rows, ColumnTask task, void *context,
+                     const Resources *resources, Error *error);

@@ -1,0 +1,148 @@
+/* Stores text. A column starts as a dictionary, and when that is full it is
+ * rewritten as plain text for good. Both keep their texts as entries: one run
+ * of bytes, cut up by anchors and starts as templates/machine.h describes. */
+
+#include "runtime/column.h"
+
+#include "support/arena.h"
+#include "templates/templates.h"
+
+#include <string.h>
+
+enum { ENTRIES_PER_ANCHOR = 1 << TEXT_ANCHOR_SHIFT };
+
+int64_t column_entry_count(const ColumnState *state)
+{
+    return MAX(state->parts[PART_TEXT_STARTS].length - 1, 0);
+}
+
+static int64_t entry_offset(const ColumnState *state, int64_t entry)
+{
+    const int64_t *anchors = state->parts[PART_TEXT_ANCHORS].data;
+    const Part *starts = &state->parts[PART_TEXT_STARTS];
+    return anchors[entry >> TEXT_ANCHOR_SHIFT] +
+           narrow_integer_at(starts->type, starts->data, entry);
+}
+
+Text column_entry(const ColumnState *state, int64_t entry)
+{
+    const char *bytes = state->parts[PART_TEXT_BYTES].data;
+    int64_t offset = entry_offset(state, entry);
+    return (Text){bytes + offset, entry_offset(state, entry + 1) - offset};
+}
+
+/* Records where entries begin. Turns `offsets` into starts on the way. */
+static bool append_boundaries(Column *column, int64_t *offsets, int count)
+{
+    const Part *anchors = &column->now.parts[PART_TEXT_ANCHORS];
+    int64_t first = column->now.parts[PART_TEXT_STARTS].length;
+    int64_t greatest = 0;
+    for (int index = 0; index < count; index++) {
+        if ((first + index) % ENTRIES_PER_ANCHOR == 0) {
+            int64_t *anchor = column_extend(column, PART_TEXT_ANCHORS, 1);
+            if (!anchor)
+                return false;
+            *anchor = offsets[index];
+        }
+        offsets[index] -= ((const int64_t *)anchors->data)[anchors->length - 1];
+        greatest = MAX(greatest, offsets[index]);
+    }
+    Piece starts = {.count = count, .type = MACHINE_I64, .values = offsets};
+    return column_store_integers(column, PART_TEXT_STARTS, starts, (Range){0, greatest});
+}
+
+bool column_append_entries(Column *column, const Text *texts, int count)
+{
+    if (column->now.parts[PART_TEXT_STARTS].length == 0 &&
+        !append_boundaries(column, &(int64_t){0}, 1))
+        return false;
+
+    int64_t ends[PIECE_ROWS];
+    int64_t begin = column->now.parts[PART_TEXT_BYTES].length;
+    int64_t end = begin;
+    for (int index = 0; index < count; index++) {
+        end += texts[index].length;
+        ends[index] = end;
+    }
+    char *bytes = column_extend(column, PART_TEXT_BYTES, end - begin);
+    if (!bytes)
+        return false;
+    for (int index = 0; index < count; index++) {
+        if (texts[index].length > 0)
+            memcpy(bytes, texts[index].bytes, (size_t)texts[index].length);
+        bytes += texts[index].length;
+    }
+    return append_boundaries(column, ends, count);
+}
+
+static bool append_plain(Column *column, Piece piece)
+{
+    ColumnState *state = &column->now;
+    const Text *given = piece.values;
+    Text texts[PIECE_ROWS];
+    for (int index = 0; index < piece.count; index++) {
+        texts[index] = piece_is_valid(piece, index) ? given[index] : (Text){"", 0};
+        if (piece_is_valid(piece, index))
+            sketch_add(&state->sketch, sketch_hash_text(texts[index]));
+    }
+    int64_t first = column_entry_count(state);
+    if (!column_append_entries(column, texts, piece.count))
+        return false;
+    for (int64_t row = MAX(first, 1); state->unique && row < first + piece.count; row++) {
+        Text previous = column_entry(state, row - 1), next = column_entry(state, row);
+        state->unique = tqp_text_compare(&previous, &next) < 0;
+    }
+    return true;
+}
+
+static bool append_decoded(Column *column, const ColumnState *encoded)
+{
+    const Part *codes = &encoded->parts[PART_VALUES];
+    const uint8_t *validity = encoded->parts[PART_VALIDITY].data;
+    Text texts[PIECE_ROWS];
+    for (int64_t begin = 0; begin < encoded->rows; begin += PIECE_ROWS) {
+        Piece piece = {.count = (int)MIN(encoded->rows - begin, PIECE_ROWS),
+                       .values = texts,
+                       .validity = validity ? validity + begin : NULL};
+        for (int index = 0; index < piece.count; index++)
+            texts[index] =
+                column_entry(encoded, narrow_integer_at(codes->type, codes->data, begin + index));
+        if (!append_plain(column, piece))
+            return false;
+    }
+    return true;
+}
+
+static bool abandon_dictionary(Column *column)
+{
+    ColumnState *state = &column->now;
+    ColumnState encoded = *state;
+    for (int part = 0; part < PART_COUNT; part++)
+        if (part != PART_VALIDITY)
+            state->parts[part] = (Part){.type = encoded.parts[part].type};
+    state->parts[PART_VALUES].type = MACHINE_TEXT;
+    state->parts[PART_TEXT_STARTS].type = MACHINE_I8;
+    state->dictionary = state->sorted = false;
+    state->range = EMPTY_RANGE;
+
+    bool rewritten = append_decoded(column, &encoded);
+    for (int part = 0; part < PART_COUNT; part++)
+        if (part != PART_VALIDITY)
+            column_discard(column, part, encoded.parts[part]);
+    return rewritten;
+}
+
+bool column_append_text(Column *column, Piece piece)
+{
+    if (!column->now.dictionary)
+        return append_plain(column, piece);
+    int64_t codes[PIECE_ROWS];
+    DictionaryOutcome outcome = dictionary_encode(column, piece, codes);
+    if (outcome != DICTIONARY_ENCODED)
+        return outcome == DICTIONARY_FULL && abandon_dictionary(column) &&
+               append_plain(column, piece);
+    piece.type = MACHINE_I64;
+    piece.values = codes;
+    return column_append_integers(column, piece,
+                                  bound_integers(MACHINE_I64, codes, piece.validity, piece.count));
+}

@@ -1,0 +1,59 @@
+/* Normalised sort keys: all the keys of a row as one string of bits, whose
+ * order is the order of the rows. The string is never stored. The sort asks for
+ * one word of it at a time, and only for rows that are still tied. */
+#pragma once
+
+#include "runtime/cpu/sort.h"
+
+/* A row's number in the low bits, under a word of its key. */
+typedef uint64_t Item;
+
+/* Longer strings are cut, and rows that tie on them are compared in full. */
+enum { KEY_BIT_LIMIT = 512 };
+
+typedef enum { FIELD_INTEGER, FIELD_TEXT_BYTES, FIELD_TEXT_LENGTH } KeyFieldKind;
+
+/* Bits [begin, begin + bits) of the string. */
+typedef struct {
+    Int128 base; /* the least integer or length, or the length of the prefix that all texts share */
+    const SortKey *key;
+    KeyFieldKind kind;
+    int begin, bits;
+} KeyField;
+
+typedef struct {
+    const SortKey *keys;
+    int key_count;
+    int row_bits, word_bits;
+    /* A zeroed layout has no bits, and leaves everything to `compare_rows`. */
+    KeyField *fields;
+    int field_count, bits;
+    bool complete; /* rows with equal strings have equal keys */
+} KeyLayout;
+
+KeyLayout key_layout_start(const SortKey *keys, int key_count, int32_t rows);
+/* Reads all the rows, to give each key only the bits that its values need.
+ * `fields` is then a block of the pool. Returns false when out of memory. */
+bool key_layout_measure(KeyLayout *layout, int32_t rows, int pieces, const Resources *resources);
+
+static inline int32_t item_row(const KeyLayout *layout, Item item)
+{
+    return (int32_t)(item & ((UINT64_C(1) << layout->row_bits) - 1));
+}
+
+/* Whether rows that tie on this word and all before it have equal keys. */
+static inline bool is_deciding_word(const KeyLayout *layout, int word)
+{
+    return layout->complete && (word + 1) * layout->word_bits >= layout->bits;
+}
+
+/* The first of `count` things that belongs to one of `pieces` even pieces. */
+static inline int32_t piece_begin(int32_t count, int pieces, int64_t piece)
+{
+    return (int32_t)(count * piece / pieces);
+}
+
+/* Gives each item word number `word` of its row's string. */
+void encode_items(const KeyLayout *layout, int word, Item *items, int32_t count);
+/* Compares the keys themselves, and then the row numbers. */
+int compare_rows(const KeyLayout *layout, int32_t left, int32_t right);

@@ -1,0 +1,260 @@
+/* A table is its columns, each loaded by one thread at a time. */
+
+#include "runtime/table.h"
+
+#include "runtime/table_loading.h"
+#include "support/arena.h"
+
+#include <stdalign.h>
+#include <string.h>
+
+/* One block holds this, the columns, their order and the names. */
+struct Table {
+    MemoryPool *memory;
+    const char *name;
+    int64_t rows, provisional_rows;
+    int column_count;
+    int *loading_order; /* text first: it takes longest, and numbers fill the gaps */
+    Column columns[];
+};
+
+/* Stands for every array that has no elements. */
+static const alignas(64) char zeros[2 * OVERREAD_BYTES];
+
+static const char *copy_name(char **next, const char *name)
+{
+    const char *copy = *next;
+    *next = stpcpy(*next, name) + 1;
+    return copy;
+}
+
+Table *table_create(MemoryPool *memory, const char *name, const ColumnDefinition *columns,
+                    int column_count)
+{
+    size_t bytes = sizeof(Table) + strlen(name) + 1;
+    int text_count = 0;
+    for (int index = 0; index < column_count; index++) {
+        bytes += sizeof(Column) + sizeof(int) + strlen(columns[index].name) + 1;
+        text_count += columns[index].type.kind == TYPE_TEXT;
+    }
+    Table *table = memory_allocate(memory, bytes);
+    if (!table)
+        return NULL;
+    int *order = (int *)&table->columns[column_count];
+    char *names = (char *)&order[column_count];
+    *table = (Table){memory, copy_name(&names, name), 0, 0, column_count, order};
+
+    int next_text = 0, next_other = text_count;
+    for (int index = 0; index < column_count; index++) {
+        ColumnDefinition definition = columns[index];
+        definition.name = copy_name(&names, definition.name);
+        column_initialize(&table->columns[index], memory, table->name, definition);
+        order[definition.type.kind == TYPE_TEXT ? next_text++ : next_other++] = index;
+    }
+    return table;
+}
+
+void table_destroy(Table *table)
+{
+    if (!table)
+        return;
+    for (int index = 0; index < table->column_count; index++)
+        column_release(&table->columns[index]);
+    memory_free(table->memory, table);
+}
+
+typedef struct {
+    Table *table;
+    ColumnFeeder feeder;
+    const void *source;
+    const Resources *resources;
+} Feeding;
+
+static bool feed_column(void *context, int position, Error *error)
+{
+    const Feeding *feeding = context;
+    int index = feeding->table->loading_order[position];
+    Column *column = &feeding->table->columns[index];
+    column->resources = feeding->resources;
+    return feeding->feeder(feeding->source, index, column, error);
+}
+
+bool table_feed(Table *table, ColumnFeeder feeder, const void *source, int64_t rows,
+                const Resources *resources, Error *error)
+{
+    Feeding feeding = {table, feeder, source, resources};
+    table->provisional_rows += rows;
+    return for_each_column(table->column_count, rows, feed_column, &feeding, resources, error);
+}
+
+static bool commit_column(void *table, int index, Error *error)
+{
+    (void)error;
+    column_commit(&((Table *)table)->columns[index]);
+    return true;
+}
+
+bool table_settle(Table *table, bool succeeded, const Resources *resources)
+{
+    if (!succeeded) {
+        for (int index = 0; index < table->column_count; index++)
+            column_roll_back(&table->columns[index]);
+    } else if (table->provisional_rows > 0) {
+        for_each_column(table->column_count, table->provisional_rows, commit_column, table,
+                        resources, NULL);
+        table->rows += table->provisional_rows;
+    }
+    table->provisional_rows = 0;
+    return succeeded;
+}
+
+static bool feed_from_batch(const void *source, int index, Column *column, Error *error)
+{
+    const Batch *batch = source;
+    const BatchColumn *given = &batch->columns[index];
+    Piece piece = {.type = type_machine(column->definition.type)};
+    for (int64_t begin = 0; begin < batch->rows; begin += piece.count) {
+        piece.count = column_piece_rows(column, batch->rows - begin);
+        piece.values = element_at(piece.type, given->values, begin);
+        piece.validity = given->validity ? given->validity + begin : NULL;
+        if (!column_append(column, piece, error))
+            return false;
+    }
+    return true;
+}
+
+/* Where the texts of a batch's column lie, and how long they are together. */
+typedef struct {
+    uintptr_t first, last;
+    size_t bytes;
+} Footprint;
+
+static Footprint footprint_of(const BatchColumn *column, int64_t rows)
+{
+    const Text *texts = column->values;
+    Footprint footprint = {UINTPTR_MAX, 0, 0};
+    for (int64_t row = 0; row < rows; row++) {
+        if (column->validity && !column->validity[row])
+            continue;
+        footprint.first = MIN(footprint.first, (uintptr_t)texts[row].bytes);
+        footprint.last = MAX(footprint.last, (uintptr_t)texts[row].bytes);
+        footprint.bytes += (size_t)texts[row].length;
+    }
+    return footprint;
+}
+
+static bool overlaps_table(const Table *table, Footprint footprint)
+{
+    for (int index = 0; index < table->column_count; index++) {
+        const Part *bytes = &table->columns[index].now.parts[PART_TEXT_BYTES];
+        uintptr_t start = (uintptr_t)bytes->data;
+        if (start && footprint.first <= start + (size_t)bytes->length && start <= footprint.last)
+            return true;
+    }
+    return false;
+}
+
+/* The table's text moves as it grows, so text that may point into it is copied first. */
+static bool detach_text(const Table *table, BatchColumn *column, int64_t rows)
+{
+    if (column->type.kind != TYPE_TEXT || table->rows == 0)
+        return true;
+    Footprint footprint = footprint_of(column, rows);
+    if (!overlaps_table(table, footprint))
+        return true;
+    Text *copies = memory_allocate(table->memory, (size_t)rows * sizeof(Text) + footprint.bytes);
+    if (!copies)
+        return false;
+    const Text *texts = column->values;
+    char *next = (char *)&copies[rows];
+    for (int64_t row = 0; row < rows; row++) {
+        copies[row] =
+            (Text){next, !column->validity || column->validity[row] ? texts[row].length : 0};
+        if (copies[row].length > 0)
+            next = mempcpy(next, texts[row].bytes, (size_t)texts[row].length);
+    }
+    column->values = copies;
+    return true;
+}
+
+bool table_append(Table *table, const Batch *batch, const Resources *resources, Error *error)
+{
+    BatchColumn *columns =
+        memory_allocate(table->memory, (size_t)table->column_count * sizeof *columns);
+    bool ready = columns != NULL;
+    int prepared = 0;
+    for (; ready && prepared < table->column_count; prepared++) {
+        columns[prepared] = batch->columns[prepared];
+        ready = detach_text(table, &columns[prepared], batch->rows);
+    }
+    Batch detached = {columns, table->column_count, batch->rows};
+    bool fed = ready ? table_feed(table, feed_from_batch, &detached, batch->rows, resources, error)
+                     : memory_error(table->memory, error, "adding rows to a table");
+    for (int index = 0; index < prepared; index++)
+        if (columns[index].values != batch->columns[index].values)
+            memory_free(table->memory, (void *)columns[index].values);
+    memory_free(table->memory, columns);
+    return table_settle(table, fed, resources);
+}
+
+const char *table_name(const Table *table)
+{
+    return table->name;
+}
+
+int64_t table_rows(const Table *table)
+{
+    return table->rows;
+}
+
+int table_column_count(const Table *table)
+{
+    return table->column_count;
+}
+
+const ColumnDefinition *table_column(const Table *table, int column)
+{
+    return &table->columns[column].definition;
+}
+
+ColumnFacts table_facts(const Table *table, int column)
+{
+    return column_facts(&table->columns[column]);
+}
+
+Array table_part(const Table *table, int column, ColumnPart part)
+{
+    const Part *stored = &table->columns[column].now.parts[part];
+    return (Array){stored->type, stored->length > 0 ? stored->data : (void *)zeros};
+}
+
+int64_t table_dictionary_size(const Table *table, int column)
+{
+    const ColumnState *state = &table->columns[column].now;
+    return state->dictionary ? column_entry_count(state) : 0;
+}
+
+Range table_chunk_range(const Table *table, int column, int64_t chunk)
+{
+    const ColumnState *state = &table->columns[column].now;
+    if (!machine_is_integer(state->parts[PART_VALUES].type))
+        return machine_range(MACHINE_I128);
+    const Range *full_chunks = state->parts[PART_CHUNK_RANGES].data;
+    return chunk < state->rows / CHUNK_ROWS ? full_chunks[chunk] : state->open_chunk_range;
+}
+
+bool table_read(const Table *table, int column, int64_t row, Scalar *value)
+{
+    const ColumnState *state = &table->columns[column].now;
+    const Part *values = &state->parts[PART_VALUES];
+    const uint8_t *validity = state->parts[PART_VALIDITY].data;
+    if (validity && !validity[row])
+        return false;
+    if (values->type == MACHINE_TEXT)
+        value->text = column_entry(state, row);
+    else if (state->dictionary)
+        value->text = column_entry(state, narrow_integer_at(values->type, values->data, row));
+    else
+        *value = machine_get(values->type, values->data, row);
+    return true;
+}
