@@ -164,7 +164,9 @@ static bool export_bits(struct ArrowArray *array, int buffer, const uint8_t *fla
 
 static bool export_validity(struct ArrowArray *array, const BatchColumn *column)
 {
-    for (int64_t row = 0; column->validity && row < array->length; row++)
+    if (!column->validity)
+        return true;
+    for (int64_t row = 0; row < array->length; row++)
         array->null_count += !column->validity[row];
     return array->null_count == 0 || export_bits(array, 0, column->validity);
 }
@@ -220,7 +222,7 @@ static bool export_unchanged(struct ArrowArray *array, const BatchColumn *column
     if (!values)
         return false;
     memcpy(values, column->values, (size_t)array->length * size);
-    for (int64_t row = 0; array->null_count > 0 && row < array->length; row++)
+    for (int64_t row = 0; column->validity && row < array->length; row++)
         if (!column->validity[row])
             memset(values + (size_t)row * size, 0, size);
     return true;

@@ -186,7 +186,7 @@ static bool append_floats(Column *column, Piece piece)
             memcpy(&bits, stored, sizeof(float));
         else
             memcpy(&bits, stored, sizeof(double));
-        sketch_add(&column->now.sketch, sketch_mix(bits));
+        sketch_add(&column->now.sketch, hash_integer(bits));
     }
     return true;
 }

@@ -100,16 +100,10 @@ static void track_order(ColumnState *state, Piece piece)
 
 static void track_distinct(Sketch *sketch, Piece piece)
 {
-    const int64_t *words = piece.values;
-    if (piece.type == MACHINE_I64) {
-        for (int index = 0; index < piece.count; index++)
-            sketch_add(sketch, sketch_mix((uint64_t)words[index]));
-        return;
-    }
-    for (int index = 0; index < piece.count; index++) {
-        Uint128 value = (Uint128)integer_at(MACHINE_I128, piece.values, index);
-        sketch_add(sketch, sketch_mix((uint64_t)value ^ sketch_mix((uint64_t)(value >> 64))));
-    }
+    const char *value = piece.values;
+    size_t size = machine_size(piece.type);
+    for (int index = 0; index < piece.count; index++, value += size)
+        sketch_add(sketch, hash_key(0, size == sizeof(Int128) ? MACHINE_I128 : MACHINE_I64, value));
 }
 
 static bool close_chunk(Column *column)

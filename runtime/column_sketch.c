@@ -24,12 +24,14 @@ static uint64_t last_word(Text text)
 
 uint64_t sketch_hash_text(Text text)
 {
-    uint64_t hash = sketch_mix((uint64_t)text.length);
-    for (int64_t offset = 0; offset + 8 < text.length; offset += 8) {
-        hash = (hash ^ load(text.bytes + offset, 8)) * UINT64_C(0xD6E8FEB86659FD93);
-        hash ^= hash >> 29;
-    }
-    return text.length > 0 ? sketch_mix(hash ^ last_word(text)) : hash;
+    uint64_t hash = 0;
+    int64_t offset = 0;
+    for (; text.length - offset > 16; offset += 16)
+        hash = hash_pair(hash, key_word(text.bytes + offset), key_word(text.bytes + offset + 8));
+    uint64_t first = text.length - offset > 8 ? key_word(text.bytes + offset) : 0;
+    if (text.length > 0)
+        hash = hash_pair(hash, first, last_word(text));
+    return hash_integer(hash + (uint64_t)text.length);
 }
 
 double sketch_estimate(const Sketch *sketch)

@@ -4,7 +4,7 @@
  * of zeros seen in the other bits. A run of n takes about 2^n values to turn up. */
 #pragma once
 
-#include "templates/machine.h"
+#include "templates/hash.h"
 
 enum { SKETCH_BITS = 10, SKETCH_REGISTERS = 1 << SKETCH_BITS };
 
@@ -12,13 +12,6 @@ enum { SKETCH_BITS = 10, SKETCH_REGISTERS = 1 << SKETCH_BITS };
 typedef struct {
     uint8_t registers[SKETCH_REGISTERS];
 } Sketch;
-
-/* An estimate needs every bit to look random, which is more than a hash table does. */
-static inline uint64_t sketch_mix(uint64_t value)
-{
-    value = (value ^ value >> 32) * UINT64_C(0x9E3779B97F4A7C15) + 1;
-    return (value ^ value >> 32) * UINT64_C(0xD6E8FEB86659FD93);
-}
 
 static inline void sketch_add(Sketch *sketch, uint64_t hash)
 {
@@ -28,6 +21,6 @@ static inline void sketch_add(Sketch *sketch, uint64_t hash)
         *longest = run;
 }
 
-/* Reads nothing past the text's end, since it may lie in a caller's memory. */
+/* Unlike `hash_text`, reads nothing past the text, which may lie in a caller's memory. */
 uint64_t sketch_hash_text(Text text);
 double sketch_estimate(const Sketch *sketch);

@@ -83,9 +83,8 @@ static void emit(const Sort *sort, Run run)
         sort->order[run.begin + index] = item_row(&sort->layout, run.items[index]);
 }
 
-static void sort_by_insertion(const KeyLayout *layout, Run run)
+static inline void sort_by_insertion(const KeyLayout *layout, bool deciding, Run run)
 {
-    bool deciding = is_deciding_word(layout, run.word);
     for (int32_t index = 1; index < run.count; index++) {
         Item item = run.items[index];
         int32_t place = index;
@@ -208,6 +207,27 @@ static Run bucket_of(const Split *split, int64_t bucket)
                  split->ends[bucket] - begin, run.word};
 }
 
+/* Ties fetch their next words together, so that the cache misses overlap. */
+static void sort_short_run(const KeyLayout *layout, Run run)
+{
+    if ((run.word + 1) * layout->word_bits >= layout->bits && !layout->complete) {
+        sort_by_insertion(layout, false, run);
+        return;
+    }
+    sort_by_insertion(layout, true, run);
+    if (is_deciding_word(layout, run.word))
+        return;
+    for (int32_t begin = 0, end = 1; begin < run.count; begin = end++) {
+        while (end < run.count && (run.items[begin] ^ run.items[end]) >> layout->row_bits == 0)
+            end++;
+        Run ties = {.items = run.items + begin, .count = end - begin, .word = run.word + 1};
+        if (ties.count > 1) {
+            encode_items(layout, ties.word, ties.items, ties.count);
+            sort_short_run(layout, ties);
+        }
+    }
+}
+
 static void split_run(const Sort *sort, Run run, bool stale);
 
 static void sort_run(const Sort *sort, Run run, bool stale)
@@ -220,7 +240,7 @@ static void sort_run(const Sort *sort, Run run, bool stale)
     }
     if (stale)
         encode_items(&sort->layout, run.word, run.items, run.count);
-    sort_by_insertion(&sort->layout, run);
+    sort_short_run(&sort->layout, run);
     emit(sort, run);
 }
 

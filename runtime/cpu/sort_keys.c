@@ -7,6 +7,7 @@
 
 #include "runtime/column_arrays.h"
 #include "support/arena.h"
+#include "templates/hash.h"
 #include "templates/templates.h"
 
 #include <string.h>
@@ -121,13 +122,7 @@ bool key_layout_measure(KeyLayout *layout, int32_t rows, int pieces, const Resou
 /* Eight bytes of a text, the first on top, with zeros past its end. */
 static uint64_t text_word(Text text, int64_t offset)
 {
-    int64_t remaining = text.length - offset;
-    if (remaining <= 0)
-        return 0;
-    uint64_t word;
-    memcpy(&word, text.bytes + offset, sizeof word);
-    word = __builtin_bswap64(word);
-    return remaining >= 8 ? word : word & ~(UINT64_MAX >> 8 * remaining);
+    return offset < text.length ? __builtin_bswap64(key_text_word(text, offset)) : 0;
 }
 
 /* Bits [begin, end) of a field, counted from its top, are the low bits of the result. */
