@@ -1,8 +1,14 @@
 #include "ir/expression.h"
 
 const FunctionInfo function_info[FUNCTION_COUNT] = {
-#define FUNCTION(identifier, name, signature, lowering) [FUNCTION_##identifier] = {name, signature},
+#define STRICT(function) true
+#define TEMPLATE(call) true
+#define CUSTOM(function) false
+#define FUNCTION(identifier, name, signature, lowering) [FUNCTION_##identifier] = {name, signature, lowering},
 #include "ir/functions.def"
+#undef STRICT
+#undef TEMPLATE
+#undef CUSTOM
 #undef FUNCTION
 };
 

@@ -27,6 +27,7 @@ typedef enum {
 typedef struct {
     const char *name;
     const char *signature;
+    bool strict; /* NULL whenever an argument is */
 } FunctionInfo;
 
 extern const FunctionInfo function_info[FUNCTION_COUNT];
@@ -67,6 +68,8 @@ struct Expression {
     ExpressionList arguments;
     bool distinct;      /* of an aggregate */
     Expression *filter; /* of an aggregate, or null */
+
+    enum { FALLIBILITY_UNKNOWN, INFALLIBLE, FALLIBLE } fallibility; /* remembered by the passes */
 };
 
 Expression *expression_column(Arena *arena, Column *column);

@@ -106,7 +106,7 @@ struct State {
     int column;         /* of a dictionary */
     State *source;      /* of an index, order or marks */
     LIST(Key) keys;     /* of an index or order: fields of the source */
-    bool unique;        /* of an index: no two rows have the same keys */
+    bool unique;        /* of an index: no probe has two matches */
     MapStrategy strategy;
 };
 

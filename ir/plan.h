@@ -19,7 +19,8 @@ typedef enum {
     /* One BIGINT column. `expressions` are start, stop (excluded) and step,
      * BIGINTs that read no column. */
     PLAN_RANGE,
-    /* Reads `shared`: columns[i] is its column expressions[i]. */
+    /* Reads `shared`: columns[i] is its column expressions[i]. One reader may
+     * offer those very columns as its own. */
     PLAN_SHARED,
     /* Keeps the rows for which all `expressions` are TRUE. */
     PLAN_FILTER,
@@ -65,6 +66,7 @@ typedef struct Plan Plan;
 typedef struct {
     const char *name;
     Plan *plan;
+    int readers; /* counted by the passes */
 } SharedPlan;
 
 /* Lets a scan drop rows that a join further up would drop anyway: those whose
@@ -73,7 +75,6 @@ typedef struct {
     Plan *join;
     Expression *key;
     Column *column;
-    double selectivity;
 } Sieve;
 
 struct Plan {

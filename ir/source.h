@@ -12,6 +12,7 @@ typedef struct {
     /* If set, the column cannot be read, and this names its type in the file. */
     const char *unsupported;
     ColumnFacts facts;
+    int storage_column; /* where the column is in `storage` */
 } SourceColumn;
 
 typedef struct TableSource {

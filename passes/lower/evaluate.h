@@ -1,0 +1,27 @@
+/* Questions about expressions that the planner answers by lowering them, so that
+ * SQL's meaning is written down only once. */
+#pragma once
+
+#include "ir/plan.h"
+
+/* The constant that an expression without columns comes to. Fails if it does. */
+const Expression *evaluate_constant(Query *query, const Expression *expression);
+
+/* Whether a check is left in the expression once the facts about its columns are applied. */
+bool lowers_to_a_check(Query *query, const Expression *expression);
+
+/* The share of a sample of the table's rows that meets a condition on its columns. */
+double sample_selectivity(Query *query, const TableSource *table, const Expression *condition);
+
+typedef struct {
+    int64_t start, step, count;
+} Sequence;
+
+Sequence evaluate_range(Query *query, const Plan *range);
+
+/* The sum of the two is at most INT64_MAX, which it is if there is no limit. */
+typedef struct {
+    int64_t offset, count;
+} RowWindow;
+
+RowWindow evaluate_limit(Query *query, const Plan *limit);

@@ -1,0 +1,84 @@
+#include "passes/passes.h"
+
+#include "ir/facts.h"
+#include "ir/text.h"
+
+#include <string.h>
+
+#define REQUIRED false
+#define OPTIONAL true
+
+/* clang-format off */
+static const Pass passes[] = {
+    {"inline-shared",       PHASE_PREPARE,  OPTIONAL, inline_shared_plans, NULL},
+    {"prune-columns",       PHASE_PREPARE,  REQUIRED, prune_columns,       NULL},
+
+    {"derive-filters",      PHASE_PLAN,     OPTIONAL, derive_filters,      NULL},
+    {"push-filters",        PHASE_PLAN,     OPTIONAL, push_filters,        NULL},
+    {"unnest",              PHASE_PLAN,     REQUIRED, unnest_subqueries,   NULL},
+    {"expand-marks",        PHASE_PLAN,     REQUIRED, expand_marks,        NULL},
+    {"push-filters",        PHASE_PLAN,     OPTIONAL, push_filters,        NULL},
+    {"drop-dependent-keys", PHASE_PLAN,     OPTIONAL, drop_dependent_keys, NULL},
+    {"prune-columns",       PHASE_PLAN,     REQUIRED, prune_columns,       NULL},
+    {"order-joins",         PHASE_PLAN,     OPTIONAL, order_joins,         NULL},
+    {"aggregate-early",     PHASE_PLAN,     OPTIONAL, aggregate_early,     NULL},
+    {"place-sieves",        PHASE_PLAN,     OPTIONAL, place_sieves,        NULL},
+
+    {"fuse",                PHASE_PIPELINE, OPTIONAL, NULL, fuse_pipelines},
+    {"remove-dead-values",  PHASE_PIPELINE, OPTIONAL, NULL, remove_dead_values},
+
+    {"apply-facts",         PHASE_KERNEL,   OPTIONAL, NULL, apply_facts},
+    {"remove-dead-values",  PHASE_KERNEL,   OPTIONAL, NULL, remove_dead_values},
+    {"pack-keys",           PHASE_KERNEL,   OPTIONAL, NULL, pack_keys},
+    {"choose-maps",         PHASE_KERNEL,   OPTIONAL, NULL, choose_maps},
+    {"remove-dead-values",  PHASE_KERNEL,   OPTIONAL, NULL, remove_dead_values},
+    {"read-in-place",       PHASE_KERNEL,   OPTIONAL, NULL, read_in_place},
+    {"bound-scans",         PHASE_KERNEL,   OPTIONAL, NULL, bound_scans},
+    {"tabulate",            PHASE_KERNEL,   OPTIONAL, NULL, tabulate_functions},
+    {"narrow",              PHASE_KERNEL,   OPTIONAL, NULL, narrow_values},
+    {"remove-dead-values",  PHASE_KERNEL,   OPTIONAL, NULL, remove_dead_values},
+    {"stage",               PHASE_KERNEL,   REQUIRED, NULL, cut_stages},
+};
+/* clang-format on */
+
+const Pass *pass_find(const char *name)
+{
+    for (const Pass *pass = passes; pass < passes + COUNT_OF(passes); pass++)
+        if (strcmp(pass->name, name) == 0)
+            return pass;
+    return NULL;
+}
+
+const Pass *optimisation_at(int index)
+{
+    for (const Pass *pass = passes; pass < passes + COUNT_OF(passes); pass++)
+        if (pass->optional && pass_find(pass->name) == pass && index-- == 0)
+            return pass;
+    return NULL;
+}
+
+static bool should_run(const Pass *pass, Phase phase, uint64_t disabled)
+{
+    for (int index = 0; disabled >> index; index++)
+        if ((disabled >> index & 1) && optimisation_at(index) == pass_find(pass->name))
+            return false;
+    return pass->phase == phase;
+}
+
+void run_plan_passes(Query *query, Phase phase, uint64_t disabled)
+{
+    for (const Pass *pass = passes; pass < passes + COUNT_OF(passes); pass++)
+        if (should_run(pass, phase, disabled))
+            pass->rewrite_plan(query);
+}
+
+void run_module_passes(Module *module, Phase phase, uint64_t disabled)
+{
+    for (const Pass *pass = passes; pass < passes + COUNT_OF(passes); pass++) {
+        if (!should_run(pass, phase, disabled))
+            continue;
+        pass->rewrite_module(module);
+        module_verify(module, ERROR_INTERNAL);
+        analyse_facts(module);
+    }
+}

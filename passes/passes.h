@@ -1,0 +1,55 @@
+/* From a bound plan to kernels. Passes are rows of the table in passes.c. */
+#pragma once
+
+#include "ir/pipeline.h"
+#include "ir/plan.h"
+
+typedef enum {
+    PHASE_PREPARE,  /* on the plan, before there are facts about its tables */
+    PHASE_PLAN,     /* on the plan */
+    PHASE_PIPELINE, /* on pipelines */
+    PHASE_KERNEL,   /* specialises pipelines, and makes kernels of them */
+} Phase;
+
+typedef struct {
+    const char *name;
+    Phase phase;
+    /* An optimisation can be turned off without changing any answer. */
+    bool optional;
+    void (*rewrite_plan)(Query *query);
+    void (*rewrite_module)(Module *module);
+} Pass;
+
+/* The first row with this name, or null. A pass may stand in the table twice. */
+const Pass *pass_find(const char *name);
+/* Numbers the optional passes, each once. Returns null past the last. */
+const Pass *optimisation_at(int index);
+
+/* These skip optimisation i if bit i of `disabled` is set. */
+void run_plan_passes(Query *query, Phase phase, uint64_t disabled);
+void run_module_passes(Module *module, Phase phase, uint64_t disabled);
+
+/* Gives one small pipeline per operator. Takes a plan that has been through PHASE_PLAN. */
+Module *lower_query(Query *query);
+
+void inline_shared_plans(Query *query);
+void prune_columns(Query *query);
+void derive_filters(Query *query);
+void push_filters(Query *query);
+void unnest_subqueries(Query *query);
+void expand_marks(Query *query);
+void drop_dependent_keys(Query *query);
+void order_joins(Query *query);
+void aggregate_early(Query *query);
+void place_sieves(Query *query);
+
+void fuse_pipelines(Module *module);
+void remove_dead_values(Module *module);
+void apply_facts(Module *module);
+void tabulate_functions(Module *module);
+void pack_keys(Module *module);
+void choose_maps(Module *module);
+void read_in_place(Module *module);
+void bound_scans(Module *module);
+void narrow_values(Module *module);
+void cut_stages(Module *module);

@@ -1,0 +1,116 @@
+/* Aggregates one input of a join before the join, by its join keys, when that
+ * makes it much smaller. The aggregate above then combines the partial results.
+ *
+ * It is valid when the join is only on keys, the groups come from the other
+ * input, and every aggregate reads this one and can be computed in parts. Each
+ * row of the other input then meets the one partial result for just the rows
+ * that it would have met. */
+
+#include "passes/passes.h"
+#include "passes/plan/domain.h"
+#include "passes/plan/estimate.h"
+
+#define LEAST_REDUCTION 4.0
+
+static bool can_split(Query *query, Expression *aggregate, const ColumnSet *side, bool padded)
+{
+    if (aggregate->distinct || aggregate->aggregate == AGGREGATE_AVERAGE ||
+        !reads_only(aggregate, side) || can_fail(query, aggregate))
+        return false;
+    /* A padded row has no partial result, so it must count for nothing. */
+    return !padded || (aggregate->arguments.count == 1 &&
+                       aggregate->arguments.items[0]->kind == EXPRESSION_COLUMN);
+}
+
+static bool is_worthwhile(Query *query, Plan *aggregate, JoinConditions conditions, bool left)
+{
+    Plan *join = aggregate->input, *side = left ? join->input : join->right;
+    ColumnSet columns = offered_set(query->arena, side);
+    FOR_EACH (expression, aggregate->expressions)
+        if (expression_index < aggregate->key_count
+                ? reads_any(expression, &columns)
+                : !can_split(query, expression, &columns, join->join == JOIN_LEFT))
+            return false;
+
+    double groups = 1, rows = estimate_rows(query, side);
+    FOR_EACH (key, conditions.keys)
+        groups *= estimate_distinct(query, side, left ? key.left : key.right);
+    return groups * LEAST_REDUCTION <= rows && 2 * estimate_rows(query, join) >= rows;
+}
+
+static Expression *cast(Arena *arena, Expression *expression, Type type)
+{
+    return expression_unary(arena, FUNCTION_CAST, type, expression);
+}
+
+/* Counts are summed, and a sum has another type and is NULL where a count is 0. */
+static void combine_parts(Query *query, Plan *aggregate, Plan *partial, Plan *above)
+{
+    Arena *arena = query->arena;
+    for (size_t index = aggregate->key_count; index < aggregate->columns.count; index++) {
+        Column *column = aggregate->columns.items[index];
+        Expression *whole = aggregate->expressions.items[index];
+        Expression *part =
+            expression_column(arena, plan_define(query, partial, column->name, whole));
+        if (whole->aggregate != AGGREGATE_COUNT) {
+            aggregate->expressions.items[index] =
+                expression_aggregate(arena, whole->aggregate, whole->type, part);
+            continue;
+        }
+        Column *sum = query_add_column(query, column->name, TYPE(HUGEINT));
+        aggregate->columns.items[index] = sum;
+        aggregate->expressions.items[index] =
+            expression_aggregate(arena, AGGREGATE_SUM, sum->type, part);
+        PUSH(arena, above->columns, column);
+        PUSH(arena, above->expressions,
+             expression_binary(arena, FUNCTION_COALESCE, column->type,
+                               cast(arena, expression_column(arena, sum), column->type),
+                               expression_integer(arena, column->type, 0)));
+    }
+}
+
+static Plan *split_aggregate(Query *query, Plan *aggregate, JoinConditions conditions, bool left)
+{
+    Arena *arena = query->arena;
+    Plan *join = aggregate->input;
+    Plan **side = left ? &join->input : &join->right;
+    Plan *partial = *side = plan_create(query, PLAN_AGGREGATE, *side);
+    ExpressionList equalities = {0};
+    FOR_EACH (key, conditions.keys) {
+        Column *grouped = add_group_key(query, partial, left ? key.left : key.right);
+        PUSH(arena, equalities,
+             expression_binary(arena, key.nulls_match ? FUNCTION_NOT_DISTINCT : FUNCTION_EQUAL,
+                               TYPE(BOOLEAN), left ? key.right : key.left,
+                               expression_column(arena, grouped)));
+    }
+    join->expressions = equalities;
+
+    Plan *above = plan_create(query, PLAN_COMPUTE, aggregate);
+    combine_parts(query, aggregate, partial, above);
+    double left_rows = estimate_rows(query, join->input);
+    double right_rows = estimate_rows(query, join->right);
+    join->build_left = join->join == JOIN_INNER && left_rows < right_rows;
+    join->rows = MIN(join->rows, left ? right_rows : left_rows);
+    return above->columns.count > 0 ? above : aggregate;
+}
+
+static Plan *aggregate_below_join(Query *query, Plan *plan)
+{
+    rewrite_inputs(query, plan, aggregate_below_join);
+    Plan *join = plan->input;
+    if (plan->kind != PLAN_AGGREGATE || join->kind != PLAN_JOIN ||
+        (join->join != JOIN_INNER && join->join != JOIN_LEFT))
+        return plan;
+    JoinConditions conditions = classify_conditions(query, join);
+    if (conditions.keys.count == 0 || conditions.keys.count < join->expressions.count)
+        return plan;
+    for (int left = 0; left <= (join->join == JOIN_INNER); left++)
+        if (is_worthwhile(query, plan, conditions, left))
+            return split_aggregate(query, plan, conditions, left);
+    return plan;
+}
+
+void aggregate_early(Query *query)
+{
+    rewrite_plans(query, aggregate_below_join);
+}

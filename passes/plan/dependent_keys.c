@@ -1,0 +1,100 @@
+/* Drops the group keys that the others determine. Grouping by a customer's
+ * number, name and address is grouping by the number, which is one integer and
+ * often dense or sorted. The dropped keys become `any_value`.
+ *
+ * A column is determined through a unique column of its table, an equality that
+ * every row meets, a computation, or the keys of an aggregate. */
+
+#include "passes/passes.h"
+#include "passes/plan/properties.h"
+
+static bool learn(ColumnSet *known, const Column *column)
+{
+    bool is_new = !set_contains(known, column);
+    set_add(known, column);
+    return is_new;
+}
+
+static bool knows_a_key(const Plan *plan, const ColumnSet *known)
+{
+    FOR_EACH (column, plan->columns) {
+        if (plan->kind == PLAN_SCAN && plan->table->columns[column->ordinal].facts.unique &&
+            set_contains(known, column))
+            return true;
+        if (column_index < plan->key_count && !set_contains(known, column))
+            return false;
+    }
+    return plan->kind == PLAN_AGGREGATE;
+}
+
+/* Adds what one walk over the plan can. Returns whether there was anything. */
+static bool deduce(const Plan *plan, ColumnSet *known)
+{
+    bool grew = false;
+    if (plan->kind == PLAN_SCAN || plan->kind == PLAN_AGGREGATE) {
+        if (knows_a_key(plan, known))
+            FOR_EACH (column, plan->columns)
+                grew |= learn(known, column);
+        return grew;
+    }
+    if (!plan->input || plan->kind == PLAN_UNION ||
+        (plan->kind == PLAN_JOIN && plan->join == JOIN_FULL))
+        return false;
+
+    bool inner_join = plan->kind == PLAN_JOIN && plan->join == JOIN_INNER;
+    FOR_EACH (expression, plan->expressions) {
+        if (plan->kind == PLAN_COMPUTE && reads_only(expression, known))
+            grew |= learn(known, plan->columns.items[expression_index]);
+        if ((inner_join || plan->kind == PLAN_FILTER) && equates_columns(expression) &&
+            reads_any(expression, known))
+            FOR_EACH (side, expression->arguments)
+                grew |= learn(known, side->column);
+    }
+    grew |= deduce(plan->input, known);
+    return (inner_join && deduce(plan->right, known)) || grew;
+}
+
+static bool is_determined(Query *query, const Plan *aggregate, size_t candidate)
+{
+    ColumnSet known = {.arena = query->arena};
+    for (size_t index = 0; index < aggregate->key_count; index++) {
+        const Expression *key = aggregate->expressions.items[index];
+        if (index != candidate && key->kind == EXPRESSION_COLUMN && equal_means_same(key->type))
+            set_add(&known, key->column);
+    }
+    while (deduce(aggregate->input, &known))
+        continue;
+    return reads_only(aggregate->expressions.items[candidate], &known);
+}
+
+static void demote(Query *query, Plan *aggregate, size_t position)
+{
+    Column *column = aggregate->columns.items[position];
+    Expression *key = aggregate->expressions.items[position];
+    size_t last = --aggregate->key_count;
+    for (; position < last; position++) {
+        aggregate->columns.items[position] = aggregate->columns.items[position + 1];
+        aggregate->expressions.items[position] = aggregate->expressions.items[position + 1];
+    }
+    aggregate->columns.items[last] = column;
+    aggregate->expressions.items[last] =
+        expression_aggregate(query->arena, AGGREGATE_ANY, key->type, key);
+}
+
+static Plan *drop_keys(Query *query, Plan *plan)
+{
+    rewrite_inputs(query, plan, drop_keys);
+    /* Text goes first, so that of two keys that determine each other a number stays.
+     * So does the last key, without which an empty input would give a row. */
+    for (int numbers_too = 0; numbers_too < 2; numbers_too++)
+        for (size_t index = plan->key_count; index > 0 && plan->key_count > 1; index--)
+            if ((numbers_too || plan->columns.items[index - 1]->type.kind == TYPE_TEXT) &&
+                is_determined(query, plan, index - 1))
+                demote(query, plan, index - 1);
+    return plan;
+}
+
+void drop_dependent_keys(Query *query)
+{
+    rewrite_plans(query, drop_keys);
+}

@@ -1,0 +1,230 @@
+/* The domain sinks through each correlated operator, which learns to keep its
+ * values apart, until it reaches one that is not correlated and is simply paired
+ * with every row. Conditions above then turn that product into a join. */
+
+#include "passes/plan/domain.h"
+
+#include "passes/lower/evaluate.h"
+
+struct Domain {
+    ColumnList outer;
+    ColumnSet outer_set;
+    Plan *reader; /* of the distinct values, with columns in the order of `outer` */
+};
+
+Column *add_group_key(Query *query, Plan *aggregate, Expression *key)
+{
+    const char *name = key->kind == EXPRESSION_COLUMN ? key->column->name : "key";
+    Column *column = plan_define(query, aggregate, name, key);
+    for (size_t index = aggregate->columns.count - 1; index > aggregate->key_count; index--) {
+        aggregate->columns.items[index] = aggregate->columns.items[index - 1];
+        aggregate->expressions.items[index] = aggregate->expressions.items[index - 1];
+    }
+    aggregate->columns.items[aggregate->key_count] = column;
+    aggregate->expressions.items[aggregate->key_count++] = key;
+    return column;
+}
+
+Plan *count_missing_groups(Query *query, Plan *join, Plan *aggregate)
+{
+    Arena *arena = query->arena;
+    Plan *compute = plan_create(query, PLAN_COMPUTE, join);
+    FOR_EACH (expression, aggregate->expressions) {
+        if (expression->kind != EXPRESSION_AGGREGATE || expression->aggregate != AGGREGATE_COUNT)
+            continue;
+        Column *count = aggregate->columns.items[expression_index];
+        Column *padded = query_add_column(query, count->name, count->type);
+        aggregate->columns.items[expression_index] = padded;
+        PUSH(arena, compute->columns, count);
+        PUSH(arena, compute->expressions,
+             expression_binary(arena, FUNCTION_COALESCE, count->type,
+                               expression_column(arena, padded),
+                               expression_integer(arena, count->type, 0)));
+    }
+    return compute;
+}
+
+ExpressionList match_domains(Query *query, const Substitution *left, const Substitution *right)
+{
+    ExpressionList conditions = {0};
+    FOR_EACH (outer, right->columns) {
+        Expression *first =
+            left ? left->expressions.items[outer_index] : expression_column(query->arena, outer);
+        PUSH(query->arena, conditions,
+             expression_binary(query->arena, FUNCTION_NOT_DISTINCT, TYPE(BOOLEAN), first,
+                               right->expressions.items[outer_index]));
+    }
+    return conditions;
+}
+
+/* Groups by the columns that stand for the domain. `inner` then names the keys. */
+static void group_by_domain(Query *query, Plan *aggregate, Substitution *inner)
+{
+    Substitution keys = {0};
+    FOR_EACH (outer, inner->columns)
+        substitution_add(query->arena, &keys, outer,
+                         add_group_key(query, aggregate, inner->expressions.items[outer_index]));
+    *inner = keys;
+}
+
+Domain *domain_create(Query *query, const Plan *reader, ColumnList outer)
+{
+    Arena *arena = query->arena;
+    Substitution renaming = {0};
+    Plan *distinct = plan_create(query, PLAN_AGGREGATE, read_again(query, reader, &renaming));
+    FOR_EACH (column, outer)
+        add_group_key(query, distinct,
+                      substitute(arena, expression_column(arena, column), &renaming));
+
+    Domain *domain = NEW(arena, Domain);
+    *domain = (Domain){outer, set_of(arena, outer), share_plan(query, distinct, "domain")};
+    return domain;
+}
+
+static Plan *read_domain(Query *query, const Domain *domain, Substitution *inner)
+{
+    Substitution renaming = {0};
+    Plan *reader = read_again(query, domain->reader, &renaming);
+    *inner = (Substitution){domain->outer, renaming.expressions};
+    return reader;
+}
+
+static Plan *push_into_aggregate(Query *query, Plan *aggregate, const Domain *domain,
+                                 Substitution *inner)
+{
+    bool always_has_a_row = aggregate->key_count == 0;
+    group_by_domain(query, aggregate, inner);
+    if (!always_has_a_row)
+        return aggregate;
+
+    Substitution groups = *inner;
+    Plan *values = read_domain(query, domain, inner);
+    Plan *join =
+        plan_join(query, JOIN_LEFT, values, aggregate, match_domains(query, inner, &groups));
+    return count_missing_groups(query, join, aggregate);
+}
+
+/* A limit for each value of the domain: the rows are brought together by value,
+ * keeping their order, and numbered, and each is compared with its group's first. */
+static Plan *push_into_limit(Query *query, Plan *limit, const Substitution *inner)
+{
+    Arena *arena = query->arena;
+    Plan *sort = plan_create(query, PLAN_SORT, limit->input);
+    FOR_EACH (key, inner->expressions) {
+        PUSH(arena, sort->expressions, key);
+        PUSH(arena, sort->directions, (Direction){0});
+    }
+    Plan *numbered = plan_create(query, PLAN_NUMBER, sort);
+    PUSH(arena, numbered->columns, query_add_column(query, "position", TYPE(BIGINT)));
+    Expression *position = expression_column(arena, numbered->columns.items[0]);
+    Plan *rows = share_plan(query, numbered, "numbered");
+
+    Substitution renaming = {0};
+    Plan *firsts = plan_create(query, PLAN_AGGREGATE, read_again(query, rows, &renaming));
+    Column *first = plan_define(query, firsts, "first",
+                                expression_aggregate(arena, AGGREGATE_MIN, TYPE(BIGINT),
+                                                     substitute(arena, position, &renaming)));
+    Substitution groups = {inner->columns, substitute_all(arena, inner->expressions, &renaming)};
+    group_by_domain(query, firsts, &groups);
+
+    RowWindow window = evaluate_limit(query, limit);
+    Expression *rank = expression_binary(arena, FUNCTION_SUBTRACT, TYPE(BIGINT), position,
+                                         expression_column(arena, first));
+    ExpressionList conditions = match_domains(query, inner, &groups);
+    PUSH(arena, conditions,
+         expression_binary(arena, FUNCTION_GREATER_EQUAL, TYPE(BOOLEAN), rank,
+                           expression_integer(arena, TYPE(BIGINT), window.offset)));
+    PUSH(arena, conditions,
+         expression_binary(arena, FUNCTION_LESS, TYPE(BOOLEAN), rank,
+                           expression_integer(arena, TYPE(BIGINT), window.offset + window.count)));
+    return plan_join(query, JOIN_INNER, rows, firsts, conditions);
+}
+
+static Plan *push_into_union(Query *query, Plan *plan, const Domain *domain, Substitution *inner)
+{
+    Arena *arena = query->arena;
+    Substitution sides[2] = {0};
+    plan->input = push_domain(query, plan->input, domain, &sides[0]);
+    plan->right = push_domain(query, plan->right, domain, &sides[1]);
+
+    ExpressionList expressions = {0};
+    for (size_t side = 0; side < 2; side++) {
+        for (size_t index = 0; index < plan->columns.count; index++)
+            PUSH(arena, expressions,
+                 substitute(arena, plan->expressions.items[side * plan->columns.count + index],
+                            &sides[side]));
+        FOR_EACH (value, sides[side].expressions)
+            PUSH(arena, expressions, value);
+    }
+    plan->expressions = expressions;
+    *inner = (Substitution){0};
+    FOR_EACH (outer, domain->outer) {
+        PUSH(arena, plan->columns, query_add_column(query, outer->name, outer->type));
+        substitution_add(arena, inner, outer, LAST(plan->columns));
+    }
+    return plan;
+}
+
+/* Either side may be padded, so the domain's values are taken from whichever is not. */
+static Plan *push_into_full_join(Query *query, Plan *join, const Domain *domain,
+                                 Substitution *inner)
+{
+    Arena *arena = query->arena;
+    Substitution left = {0}, right = {0};
+    join->input = push_domain(query, join->input, domain, &left);
+    join->right = push_domain(query, join->right, domain, &right);
+    ExpressionList conditions = match_domains(query, &left, &right);
+    FOR_EACH (condition, join->expressions)
+        PUSH(arena, conditions, substitute(arena, condition, &left));
+    join->expressions = conditions;
+
+    Plan *compute = plan_create(query, PLAN_COMPUTE, join);
+    *inner = (Substitution){0};
+    FOR_EACH (outer, domain->outer) {
+        Expression *either = expression_binary(arena, FUNCTION_COALESCE, outer->type,
+                                               left.expressions.items[outer_index],
+                                               right.expressions.items[outer_index]);
+        substitution_add(arena, inner, outer, plan_define(query, compute, outer->name, either));
+    }
+    return compute;
+}
+
+static void substitute_in_plan(Arena *arena, Plan *plan, const Substitution *substitution)
+{
+    if (!plan)
+        return;
+    substitute_in_operator(arena, plan, substitution);
+    substitute_in_plan(arena, plan->input, substitution);
+    substitute_in_plan(arena, plan->right, substitution);
+}
+
+static bool needs_domain_only_on_right(Query *query, const Plan *join, const Domain *domain)
+{
+    ColumnSet left = offered_set(query->arena, join->input);
+    return join->join == JOIN_INNER && !plan_reads_any(join->input, &domain->outer_set) &&
+           !plan_reads_any(join->right, &left);
+}
+
+Plan *push_domain(Query *query, Plan *plan, const Domain *domain, Substitution *inner)
+{
+    if (!plan_reads_any(plan, &domain->outer_set))
+        return plan_join(query, JOIN_INNER, plan, read_domain(query, domain, inner),
+                         (ExpressionList){0});
+    if (plan->kind == PLAN_UNION)
+        return push_into_union(query, plan, domain, inner);
+    if (plan->kind == PLAN_JOIN && plan->join == JOIN_FULL)
+        return push_into_full_join(query, plan, domain, inner);
+
+    if (plan->kind == PLAN_JOIN && needs_domain_only_on_right(query, plan, domain)) {
+        plan->right = push_domain(query, plan->right, domain, inner);
+    } else {
+        /* A correlated right input now depends on the left, and has its turn later. */
+        plan->input = push_domain(query, plan->input, domain, inner);
+        substitute_in_plan(query->arena, plan->right, inner);
+    }
+    substitute_in_operator(query->arena, plan, inner);
+
+    if (plan->kind == PLAN_AGGREGATE)
+        return push_into_aggregate(query, plan, domain, inner);
+    return plan->kind == PLAN_LIMIT ? push_into_limit(query, plan, inner) : plan;
+}

@@ -1,0 +1,177 @@
+#include "passes/plan/join_graph.h"
+
+#include "passes/plan/estimate.h"
+
+typedef struct {
+    JoinGraph graph;
+    Plan *(*optimise)(Query *, Plan *);
+    ExpressionList conditions;
+    size_t joins;
+} Collector;
+
+bool is_reorderable(Query *query, const Plan *plan)
+{
+    if (plan->kind == PLAN_FILTER)
+        return is_reorderable(query, plan->input);
+    if (plan->kind != PLAN_JOIN || plan->join == JOIN_FULL)
+        return false;
+    /* Moved down, such a join would evaluate its conditions on more rows. */
+    FOR_EACH (condition, plan->expressions)
+        if (plan->join != JOIN_INNER && can_fail(query, condition))
+            return false;
+    return true;
+}
+
+static double unfiltered_rows(Query *query, Plan *plan)
+{
+    while (plan->kind == PLAN_FILTER || plan->kind == PLAN_COMPUTE)
+        plan = plan->input;
+    return estimate_rows(query, plan);
+}
+
+static void add_relation(Collector *collector, Plan *plan, Plan *join)
+{
+    Query *query = collector->graph.query;
+    plan = collector->optimise(query, plan);
+    JoinRelation relation = {.plan = plan,
+                             .columns = offered_set(query->arena, plan),
+                             .unfiltered_rows = unfiltered_rows(query, plan),
+                             .join = join};
+    if (join) {
+        join->right = plan;
+        FOR_EACH (mark, join->columns)
+            set_add(&relation.columns, mark);
+    }
+    PUSH(query->arena, collector->graph.relations, relation);
+}
+
+/* Returns the operator, with its relations optimised, for estimates to look into. */
+static Plan *collect(Collector *collector, Plan *plan)
+{
+    Query *query = collector->graph.query;
+    if (!is_reorderable(query, plan) || collector->joins == RELATION_LIMIT - 1) {
+        add_relation(collector, plan, NULL);
+        return LAST(collector->graph.relations).plan;
+    }
+    collector->joins += plan->kind == PLAN_JOIN;
+    plan->input = collect(collector, plan->input);
+    if (plan->kind == PLAN_JOIN && plan->join != JOIN_INNER) {
+        add_relation(collector, plan->right, plan);
+        return plan;
+    }
+    if (plan->right)
+        plan->right = collect(collector, plan->right);
+    FOR_EACH (condition, plan->expressions)
+        expression_split(query->arena, condition, FUNCTION_AND, &collector->conditions);
+    return plan;
+}
+
+static RelationSet relations_read(const JoinGraph *graph, const Expression *expression)
+{
+    RelationSet set = 0;
+    FOR_EACH (relation, graph->relations)
+        if (reads_any(expression, &relation.columns))
+            set |= (RelationSet)1 << relation_index;
+    return set;
+}
+
+static void connect(JoinGraph *graph, RelationSet set)
+{
+    for (size_t index = 0; index < graph->relations.count; index++)
+        if (set >> index & 1)
+            graph->relations.items[index].neighbours |= set;
+}
+
+/* Whether the expression reads exactly one relation, which is never padded with NULLs. */
+static bool as_member(const JoinGraph *graph, Expression *expression, Member *member)
+{
+    RelationSet set = relations_read(graph, expression);
+    if (__builtin_popcountll(set) != 1)
+        return false;
+    size_t index = (size_t)__builtin_ctzll(set);
+    const JoinRelation *relation = &graph->relations.items[index];
+    double distinct = estimate_distinct(graph->query, relation->plan, expression);
+    *member = (Member){expression, index, MIN(distinct, relation->unfiltered_rows)};
+    return !relation->join;
+}
+
+static size_t class_of(JoinGraph *graph, Member wanted)
+{
+    FOR_EACH (class, graph->classes)
+        FOR_EACH (member, class.members)
+            if (expression_equal(member.expression, wanted.expression))
+                return class_index;
+    EqualityClass class = {.relations = (RelationSet)1 << wanted.relation};
+    PUSH(graph->query->arena, class.members, wanted);
+    PUSH(graph->query->arena, graph->classes, class);
+    return graph->classes.count - 1;
+}
+
+static bool add_equality(JoinGraph *graph, const Expression *condition)
+{
+    Member left, right;
+    if (!expression_is_call(condition, FUNCTION_EQUAL) ||
+        !as_member(graph, condition->arguments.items[0], &left) ||
+        !as_member(graph, condition->arguments.items[1], &right) || left.relation == right.relation)
+        return false;
+
+    size_t kept = class_of(graph, left), merged = class_of(graph, right);
+    EqualityClass *classes = graph->classes.items;
+    if (kept != merged) {
+        FOR_EACH (member, classes[merged].members)
+            PUSH(graph->query->arena, classes[kept].members, member);
+        classes[kept].relations |= classes[merged].relations;
+        connect(graph, classes[kept].relations);
+        classes[merged] = classes[--graph->classes.count];
+    }
+    return true;
+}
+
+static void add_predicate(JoinGraph *graph, const Plan *root, Expression *condition)
+{
+    Query *query = graph->query;
+    RelationSet set = relations_read(graph, condition);
+    bool joins = __builtin_popcountll(set) > 1 && expression_is_call(condition, FUNCTION_EQUAL);
+    if (set == 0 || (can_fail(query, condition) && !joins)) {
+        PUSH(query->arena, graph->last, condition);
+        return;
+    }
+    connect(graph, set);
+    PUSH(query->arena, graph->predicates,
+         (Predicate){condition, set, guess_selectivity(query, root, condition)});
+}
+
+/* Several keys together are taken to identify a row of the right input at best. */
+static void describe_join(JoinGraph *graph, const Plan *root, size_t index)
+{
+    JoinRelation *relation = &graph->relations.items[index];
+    RelationSet itself = (RelationSet)1 << index;
+    double keys = 1, best_key = 1, others = 1;
+    FOR_EACH (condition, relation->join->expressions) {
+        relation->needs |= relations_read(graph, condition) & ~itself;
+        double selectivity = guess_selectivity(graph->query, root, condition);
+        if (expression_is_call(condition, FUNCTION_EQUAL) ||
+            expression_is_call(condition, FUNCTION_NOT_DISTINCT)) {
+            keys *= selectivity;
+            best_key = MIN(best_key, selectivity);
+        } else {
+            others *= selectivity;
+        }
+    }
+    relation->selectivity = MIN(MAX(keys, 1 / relation->unfiltered_rows), best_key) * others;
+    connect(graph, relation->needs | itself);
+}
+
+JoinGraph join_graph_create(Query *query, Plan *root, Plan *(*optimise)(Query *, Plan *))
+{
+    Collector collector = {.graph = {.query = query}, .optimise = optimise};
+    JoinGraph *graph = &collector.graph;
+    collect(&collector, root);
+    FOR_EACH (condition, collector.conditions)
+        if (!add_equality(graph, condition))
+            add_predicate(graph, root, condition);
+    FOR_EACH (relation, graph->relations)
+        if (relation.join)
+            describe_join(graph, root, relation_index);
+    return *graph;
+}

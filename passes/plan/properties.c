@@ -1,0 +1,244 @@
+#include "passes/plan/properties.h"
+
+#include "passes/lower/evaluate.h"
+
+const Plan *find_definition(const Plan *plan, const Column *column, size_t *position)
+{
+    if (!plan)
+        return NULL;
+    FOR_EACH (defined, plan->columns) {
+        if (defined == column) {
+            *position = defined_index;
+            return plan;
+        }
+    }
+    const Plan *found = find_definition(plan->input, column, position);
+    return found ? found : find_definition(plan->right, column, position);
+}
+
+static bool definition_may_be_null(const Plan *plan, size_t position)
+{
+    const Column *column = plan->columns.items[position];
+    size_t width = plan->columns.count;
+    switch (plan->kind) {
+    case PLAN_SCAN: return plan->table->columns[column->ordinal].facts.has_nulls;
+    case PLAN_RANGE:
+    case PLAN_NUMBER: return false;
+    case PLAN_JOIN: return plan->test != NULL;
+    case PLAN_SHARED: return may_be_null(plan->shared->plan, plan->expressions.items[position]);
+    case PLAN_VALUES:
+        for (size_t row = 0; row < plan->row_count; row++)
+            if (may_be_null(NULL, plan->expressions.items[row * width + position]))
+                return true;
+        return false;
+    case PLAN_UNION:
+        return may_be_null(plan->input, plan->expressions.items[position]) ||
+               may_be_null(plan->right, plan->expressions.items[width + position]);
+    default: return may_be_null(plan->input, plan->expressions.items[position]);
+    }
+}
+
+static bool column_may_be_null(const Plan *plan, const Column *column)
+{
+    size_t position;
+    const Plan *definition = find_definition(plan, column, &position);
+    if (!definition)
+        return true;
+    while (plan != definition) {
+        size_t ignored;
+        bool on_right = plan->right && find_definition(plan->right, column, &ignored);
+        if (plan->kind == PLAN_JOIN &&
+            (plan->join == JOIN_FULL || (plan->join == JOIN_LEFT && on_right)))
+            return true;
+        plan = on_right ? plan->right : plan->input;
+    }
+    return definition_may_be_null(definition, position);
+}
+
+bool may_be_null(const Plan *plan, const Expression *expression)
+{
+    switch (expression->kind) {
+    case EXPRESSION_COLUMN: return column_may_be_null(plan, expression->column);
+    case EXPRESSION_CONSTANT: return expression->is_null || expression->is_parameter;
+    case EXPRESSION_AGGREGATE: return expression->aggregate != AGGREGATE_COUNT;
+    case EXPRESSION_CALL: break;
+    }
+    Function function = expression->function;
+    bool divides = function == FUNCTION_QUOTIENT || function == FUNCTION_REMAINDER;
+    if (function != FUNCTION_CAST && (divides || !function_info[function].strict))
+        return true;
+    FOR_EACH (argument, expression->arguments)
+        if (may_be_null(plan, argument))
+            return true;
+    return false;
+}
+
+static bool is_null_without(const Expression *expression, const ColumnSet *columns)
+{
+    if (expression->kind == EXPRESSION_COLUMN)
+        return set_contains(columns, expression->column);
+    if (expression->kind != EXPRESSION_CALL)
+        return false;
+    if (expression->function == FUNCTION_CAST || expression->function == FUNCTION_IN)
+        return is_null_without(expression->arguments.items[0], columns);
+    if (function_info[expression->function].strict)
+        FOR_EACH (argument, expression->arguments)
+            if (is_null_without(argument, columns))
+                return true;
+    return false;
+}
+
+bool rejects_nulls(const Expression *condition, const ColumnSet *columns)
+{
+    bool is_and = expression_is_call(condition, FUNCTION_AND);
+    if (is_and || expression_is_call(condition, FUNCTION_OR)) {
+        FOR_EACH (term, condition->arguments)
+            if (rejects_nulls(term, columns) == is_and)
+                return is_and;
+        return !is_and;
+    }
+    if (expression_is_call(condition, FUNCTION_NOT) &&
+        expression_is_call(condition->arguments.items[0], FUNCTION_IS_NULL))
+        condition = condition->arguments.items[0]->arguments.items[0];
+    return is_null_without(condition, columns);
+}
+
+bool equal_means_same(Type type)
+{
+    return !type_is_float(type) && type.kind != TYPE_INTERVAL;
+}
+
+bool equates_columns(const Expression *expression)
+{
+    Expression *const *sides = expression->arguments.items;
+    return expression_is_call(expression, FUNCTION_EQUAL) && sides[0]->kind == EXPRESSION_COLUMN &&
+           sides[1]->kind == EXPRESSION_COLUMN && equal_means_same(sides[0]->type);
+}
+
+/* Calls that have no check of their own, which spares lowering most conditions. */
+static bool only_passes_errors_on(const Expression *expression)
+{
+    return expression->kind != EXPRESSION_CALL ||
+           (expression->function >= FUNCTION_AND && expression->function <= FUNCTION_GREATER_EQUAL);
+}
+
+bool can_fail(Query *query, Expression *expression)
+{
+    if (!expression)
+        return false;
+    if (expression->fallibility == FALLIBILITY_UNKNOWN) {
+        bool fallible = false;
+        if (only_passes_errors_on(expression)) {
+            FOR_EACH (argument, expression->arguments)
+                fallible = fallible || can_fail(query, argument);
+            fallible = fallible || can_fail(query, expression->filter);
+        } else {
+            fallible = lowers_to_a_check(query, expression);
+        }
+        expression->fallibility = fallible ? FALLIBLE : INFALLIBLE;
+    }
+    return expression->fallibility == FALLIBLE;
+}
+
+bool plan_can_fail(Query *query, const Plan *plan)
+{
+    if (!plan || !plan->input)
+        return false;
+    FOR_EACH (expression, plan->expressions)
+        if (can_fail(query, expression))
+            return true;
+    return can_fail(query, plan->test) || plan_can_fail(query, plan->input) ||
+           plan_can_fail(query, plan->right);
+}
+
+static bool find_key(Expression *condition, const ColumnSet *left, const ColumnSet *right,
+                     JoinKey *key)
+{
+    bool nulls_match = expression_is_call(condition, FUNCTION_NOT_DISTINCT);
+    if (!nulls_match && !expression_is_call(condition, FUNCTION_EQUAL))
+        return false;
+    for (int first = 0; first < 2; first++) {
+        *key = (JoinKey){condition->arguments.items[first], condition->arguments.items[!first],
+                         nulls_match};
+        if (!reads_any(key->left, right) && !reads_any(key->right, left))
+            return true;
+    }
+    return false;
+}
+
+JoinConditions classify_conditions(Query *query, const Plan *join)
+{
+    Arena *arena = query->arena;
+    ColumnSet left = offered_set(arena, join->input), right = offered_set(arena, join->right);
+    JoinConditions conditions = {0};
+    FOR_EACH (condition, join->expressions) {
+        bool reads_left = reads_any(condition, &left), reads_right = reads_any(condition, &right);
+        JoinKey key;
+        if (reads_left && reads_right && find_key(condition, &left, &right, &key))
+            PUSH(arena, conditions.keys, key);
+        else if ((reads_left && reads_right) || can_fail(query, condition))
+            PUSH(arena, conditions.residual, condition);
+        else if (reads_left)
+            PUSH(arena, conditions.left_only, condition);
+        else
+            PUSH(arena, conditions.right_only, condition);
+    }
+    return conditions;
+}
+
+/* The column whose values the expression keeps apart, or null. */
+static const Column *column_behind(const Expression *expression)
+{
+    if (expression_is_call(expression, FUNCTION_CAST) && type_is_exact(expression->type) &&
+        type_is_integer(expression->arguments.items[0]->type))
+        return column_behind(expression->arguments.items[0]);
+    return expression->kind == EXPRESSION_COLUMN ? expression->column : NULL;
+}
+
+/* Whether no two rows agree in all of the columns. */
+static bool is_unique(Query *query, const Plan *plan, const ColumnSet *columns)
+{
+    ColumnSet inner = {.arena = query->arena};
+    switch (plan->kind) {
+    case PLAN_SCAN:
+        FOR_EACH (column, plan->columns)
+            if (set_contains(columns, column) && plan->table->columns[column->ordinal].facts.unique)
+                return true;
+        return false;
+    case PLAN_VALUES: return plan->row_count <= 1;
+    case PLAN_RANGE:
+        return plan->columns.count > 0 && set_contains(columns, plan->columns.items[0]);
+    case PLAN_UNION: return false;
+    case PLAN_SHARED:
+        FOR_EACH (column, plan->columns)
+            if (set_contains(columns, column))
+                add_reads(&inner, plan->expressions.items[column_index]);
+        return is_unique(query, plan->shared->plan, &inner);
+    case PLAN_AGGREGATE:
+        for (size_t key = 0; key < plan->key_count; key++)
+            if (!set_contains(columns, plan->columns.items[key]))
+                return false;
+        return true;
+    case PLAN_JOIN:
+        if (!offers_right_columns(plan))
+            break;
+        if (plan->join != JOIN_FULL && is_unique(query, plan->input, columns))
+            return join_side_is_unique(query, plan, false);
+        return plan->join == JOIN_INNER && is_unique(query, plan->right, columns) &&
+               join_side_is_unique(query, plan, true);
+    default: break;
+    }
+    return is_unique(query, plan->input, columns);
+}
+
+bool join_side_is_unique(Query *query, const Plan *join, bool left)
+{
+    ColumnSet columns = {.arena = query->arena};
+    JoinConditions conditions = classify_conditions(query, join);
+    FOR_EACH (key, conditions.keys) {
+        const Column *column = column_behind(left ? key.left : key.right);
+        if (column)
+            set_add(&columns, column);
+    }
+    return is_unique(query, left ? join->input : join->right, &columns);
+}
