@@ -1,0 +1,16 @@
+# The lexer and the parser are generated into the build tree.
+find_package(BISON 3.6 REQUIRED)
+find_package(FLEX 2.6 REQUIRED)
+find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
+
+set(generated ${PROJECT_BINARY_DIR}/frontend)
+file(MAKE_DIRECTORY ${generated})
+bison_target(grammar ${PROJECT_SOURCE_DIR}/frontend/grammar.y ${generated}/grammar.c
+  DEFINES_FILE ${generated}/grammar.h COMPILE_FLAGS "-Wall -Wno-precedence -Werror")
+flex_target(lexer ${PROJECT_SOURCE_DIR}/frontend/lexer.l ${generated}/lexer.c)
+
+target_sources(tqp_frontend PRIVATE ${BISON_grammar_OUTPUTS} ${FLEX_lexer_OUTPUTS})
+target_link_libraries(tqp_frontend PRIVATE ${UTF8PROC_LIBRARY})
+# Both skeletons keep helpers that go unused once errors leave through the arena.
+set_source_files_properties(${generated}/grammar.c ${generated}/lexer.c PROPERTIES
+  COMPILE_OPTIONS "-Wno-unused-function;-Wno-unused-but-set-variable")

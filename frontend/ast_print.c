@@ -1,0 +1,129 @@
+/* Prints a syntax tree, one node a line, with its parts indented below it. */
+
+#include "frontend/ast.h"
+#include "support/writer.h"
+
+#include <string.h>
+
+static const struct {
+    const char *name;
+    /* A child without a role is printed without a label. */
+    const char *roles[AST_CHILD_COUNT];
+} kinds[AST_KIND_COUNT] = {
+    [AST_LIST] = {.name = "list"},
+    [AST_NAME] = {.name = "name"},
+    [AST_TYPE] = {.name = "type"},
+    [AST_NULL] = {.name = "null"},
+    [AST_BOOLEAN] = {.name = "boolean"},
+    [AST_NUMBER] = {.name = "number"},
+    [AST_STRING] = {.name = "string"},
+    [AST_PARAMETER] = {.name = "parameter"},
+    [AST_COLUMN] = {.name = "column"},
+    [AST_STAR] = {.name = "star"},
+    [AST_OPERATOR] = {.name = "operator"},
+    [AST_COMPARISON] = {.name = "comparison"},
+    [AST_LOGIC] = {.name = "logic"},
+    [AST_IS_NULL] = {.name = "is null"},
+    [AST_LIKE] = {.name = "like"},
+    [AST_BETWEEN] = {.name = "between"},
+    [AST_IN] = {.name = "in"},
+    [AST_CASE] = {"case", {"subject", "else"}},
+    [AST_CAST] = {.name = "conversion"},
+    [AST_INTERVAL] = {.name = "interval"},
+    [AST_CALL] = {"call", {"filter"}},
+    [AST_SUBQUERY] = {.name = "subquery"},
+    [AST_EXISTS] = {.name = "exists"},
+    [AST_ANY] = {"any", {NULL, "operand"}},
+    [AST_TABLE] = {.name = "table"},
+    [AST_FILE] = {.name = "file"},
+    [AST_TABLE_FUNCTION] = {.name = "table function"},
+    [AST_JOIN] = {"join", {NULL, NULL, "on", "using"}},
+    [AST_ALIAS] = {.name = "as"},
+    [AST_SELECT] = {"select", {"items", "from", "where", "group by", "having"}},
+    [AST_VALUES] = {.name = "values"},
+    [AST_UNION] = {.name = "union"},
+    [AST_INTERSECT] = {.name = "intersect"},
+    [AST_EXCEPT] = {.name = "except"},
+    [AST_QUERY] = {"query", {"with", NULL, "order by", "limit", "offset"}},
+    [AST_ORDER] = {.name = "key"},
+    [AST_CREATE_TABLE] = {.name = "create table"},
+    [AST_COLUMN_DEFINITION] = {.name = "column"},
+    [AST_KEY] = {.name = "unique key"},
+    [AST_NOT_NULL] = {.name = "not null"},
+    [AST_CREATE_VIEW] = {.name = "create view"},
+    [AST_INSERT] = {.name = "insert into"},
+    [AST_DROP_TABLE] = {.name = "drop table"},
+    [AST_DROP_VIEW] = {.name = "drop view"},
+    [AST_SET] = {.name = "set"},
+};
+
+static const struct {
+    AstFlag flag;
+    const char *name;
+} flags[] = {
+    {FLAG_NEGATED, "negated"},
+    {FLAG_DISTINCT, "distinct"},
+    {FLAG_ALL, "all"},
+    {FLAG_NATURAL, "natural"},
+    {FLAG_SWAPPED, "swapped"},
+    {FLAG_DESCENDING, "descending"},
+    {FLAG_NULLS_FIRST, "nulls first"},
+    {FLAG_NULLS_LAST, "nulls last"},
+    {FLAG_PRIMARY, "primary"},
+    {FLAG_OR_REPLACE, "or replace"},
+    {FLAG_IF_NEEDED, "if needed"},
+};
+
+static const char *const join_names[] = {
+    [JOIN_INNER] = "inner", [JOIN_LEFT] = "left", [JOIN_FULL] = "full",
+    [JOIN_SEMI] = "semi",   [JOIN_ANTI] = "anti",
+};
+
+static void print_details(Writer *writer, const Ast *node)
+{
+    if (node->kind == AST_JOIN)
+        write_format(writer, " %s", join_names[node->join_kind]);
+    if (node->kind == AST_COMPARISON || node->kind == AST_LOGIC || node->kind == AST_ANY ||
+        node->kind == AST_CAST)
+        write_format(writer, " %s", function_info[node->function].name);
+
+    if (node->kind == AST_STRING || node->kind == AST_FILE) {
+        write_string(writer, " ");
+        write_quoted(writer, node->text, strlen(node->text));
+    } else if (node->qualifier) {
+        write_format(writer, " %s.%s", node->qualifier, node->text ? node->text : "*");
+    } else if (node->text) {
+        write_format(writer, " %s", node->text);
+    }
+
+    for (size_t index = 0; index < COUNT_OF(flags); index++)
+        if (node->flags & flags[index].flag)
+            write_format(writer, " [%s]", flags[index].name);
+}
+
+/* A list that plays a role goes by the name of that role. */
+static void print_node(Writer *writer, const Ast *node, const char *role, int indent)
+{
+    if (!node)
+        return;
+    if (role && node->kind != AST_LIST) {
+        write_format(writer, "%*s%s\n", indent, "", role);
+        print_node(writer, node, NULL, indent + 2);
+        return;
+    }
+    write_format(writer, "%*s%s", indent, "", role ? role : kinds[node->kind].name);
+    print_details(writer, node);
+    write_string(writer, "\n");
+
+    FOR_EACH (item, node->items)
+        print_node(writer, item, NULL, indent + 2);
+    for (int index = 0; index < AST_CHILD_COUNT; index++)
+        print_node(writer, node->children[index], kinds[node->kind].roles[index], indent + 2);
+}
+
+const char *ast_print(Arena *arena, const AstStatement *statement)
+{
+    Writer writer = {.arena = arena};
+    print_node(&writer, statement->root, NULL, 0);
+    return writer_string(&writer);
+}

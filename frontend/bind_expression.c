@@ -1,0 +1,209 @@
+/* Binds scalar expressions: resolves their names, and reduces SQL's special forms
+ * to the calls of ir/functions.def. */
+
+#include "frontend/binder.h"
+
+#include <string.h>
+
+/* Longer lists of constants are probed as a table rather than compared one by one. */
+enum { INLINE_LIST_LIMIT = 64 };
+
+static ExpressionList bind_items(const Scope *scope, const Ast *node)
+{
+    ExpressionList bound = {0};
+    FOR_EACH (item, node->items)
+        PUSH(scope->arena, bound, bind_expression(scope, item));
+    return bound;
+}
+
+static Expression *bind_parameter(const Scope *scope, const Ast *node)
+{
+    Environment *environment = scope->binder->environment;
+    if (scope->binder->in_view_definition)
+        fail(scope->arena, ERROR_QUERY, node->span, "a view cannot have parameters");
+    Expression *value = environment->find_parameter(environment, scope->arena, node->text);
+    if (!value)
+        fail(scope->arena, ERROR_QUERY, node->span, "parameter $%s has no value", node->text);
+    return read_value(scope->arena, value, node->span);
+}
+
+static Expression *bind_operator(const Scope *scope, const Ast *node)
+{
+    bool is_quotient = scope->binder->environment->integer_division && strcmp(node->text, "/") == 0;
+    return call_by_name(scope->arena, is_quotient ? "//" : node->text, bind_items(scope, node),
+                        node->span);
+}
+
+static Expression *bind_logic(const Scope *scope, const Ast *node)
+{
+    ExpressionList terms = {0};
+    FOR_EACH (item, node->items) {
+        Expression *term = convert(scope->arena, bind_expression(scope, item), TYPE(BOOLEAN));
+        if (node->function == FUNCTION_NOT)
+            return make_not(scope->arena, term, node->span);
+        expression_split(scope->arena, term, node->function, &terms);
+    }
+    return make_call(scope->arena, node->function, TYPE(BOOLEAN), terms, node->span);
+}
+
+static Expression *bind_is_null(const Scope *scope, const Ast *node)
+{
+    Arena *arena = scope->arena;
+    Expression *operand = settle_null(arena, bind_expression(scope, node->items.items[0]));
+    return make_call(arena, FUNCTION_IS_NULL, TYPE(BOOLEAN), ARGUMENTS(arena, operand), node->span);
+}
+
+static Expression *bind_between(const Scope *scope, const Ast *node)
+{
+    Arena *arena = scope->arena;
+    ExpressionList operands = bind_items(scope, node);
+    unify(arena, operands, MIX_ORDER, node->span);
+    Expression *value = operands.items[0];
+    count_repetition(scope->binder, value, node->span);
+
+    Expression *above = make_call(arena, FUNCTION_GREATER_EQUAL, TYPE(BOOLEAN),
+                                  ARGUMENTS(arena, value, operands.items[1]), node->span);
+    Expression *below = make_call(arena, FUNCTION_LESS_EQUAL, TYPE(BOOLEAN),
+                                  ARGUMENTS(arena, value, operands.items[2]), node->span);
+    return make_call(arena, FUNCTION_AND, TYPE(BOOLEAN), ARGUMENTS(arena, above, below),
+                     node->span);
+}
+
+static bool reads_columns(const Expression *expression)
+{
+    FOR_EACH (argument, expression->arguments)
+        if (reads_columns(argument))
+            return true;
+    return expression->kind == EXPRESSION_COLUMN;
+}
+
+static Expression *bind_in_list(const Scope *scope, const Ast *node)
+{
+    Reads before = scope->relation ? scope->relation->reads : (Reads){0};
+    Expression *in =
+        make_comparison(scope->arena, FUNCTION_IN, bind_items(scope, node), node->span);
+
+    bool is_joined = in->arguments.count - 1 > INLINE_LIST_LIMIT && scope->subqueries;
+    for (size_t index = 1; is_joined && index < in->arguments.count; index++)
+        is_joined = !reads_columns(in->arguments.items[index]);
+    return is_joined ? join_with_values(scope, in, before) : in;
+}
+
+static Expression *bind_case(const Scope *scope, const Ast *node)
+{
+    Arena *arena = scope->arena;
+    Expression *subject =
+        node->choice.subject ? bind_expression(scope, node->choice.subject) : NULL;
+    ExpressionList arguments = bind_items(scope, node);
+
+    for (size_t index = 0; subject && index < arguments.count; index += 2) {
+        Span span = node->items.items[index]->span;
+        count_repetition(scope->binder, subject, span);
+        arguments.items[index] = make_comparison(
+            arena, FUNCTION_EQUAL, ARGUMENTS(arena, subject, arguments.items[index]), span);
+    }
+    PUSH(arena, arguments,
+         node->choice.otherwise ? bind_expression(scope, node->choice.otherwise)
+                                : expression_null(arena, TYPE(NULL)));
+    return make_case(arena, arguments, node->span);
+}
+
+static Expression *bind_cast(const Scope *scope, const Ast *node)
+{
+    Expression *operand = bind_expression(scope, node->cast.operand);
+    return convert_explicitly(scope->arena, node->function, operand,
+                              bind_type(scope->arena, node->cast.type), node->span);
+}
+
+static Expression *bind_interval(const Scope *scope, const Ast *node)
+{
+    Expression *count = bind_expression(scope, node->items.items[0]);
+    count_repetition(scope->binder, count, node->span);
+    return make_interval(scope->arena, count, node->text, node->span);
+}
+
+static Expression *bind_call(const Scope *scope, const Ast *node)
+{
+    Arena *arena = scope->arena;
+    if (is_aggregate_call(node))
+        return bind_aggregate(scope, node);
+    check_function_name(arena, node->text, aggregate_names(arena), node->span);
+    if (node->filter || node->flags & FLAG_DISTINCT)
+        fail(arena, ERROR_QUERY, node->span, "%s needs an aggregate, and \"%s\" is none",
+             node->filter ? "FILTER" : "DISTINCT", node->text);
+
+    ExpressionList arguments = bind_items(scope, node);
+    if (strcmp(node->text, "nullif") == 0 && arguments.count > 0)
+        count_repetition(scope->binder, arguments.items[0], node->span);
+    return call_by_name(arena, node->text, arguments, node->span);
+}
+
+static Expression *bind_literal(Arena *arena, const Ast *node)
+{
+    switch (node->kind) {
+    case AST_NULL: return expression_null(arena, TYPE(NULL));
+    case AST_BOOLEAN: return expression_integer(arena, TYPE(BOOLEAN), node->text[0] == 't');
+    case AST_NUMBER: return bind_number(arena, node);
+    default: return text_constant(arena, node->text);
+    }
+}
+
+/* Leaves FLAG_NEGATED to the caller. */
+static Expression *bind_node(const Scope *scope, const Ast *node)
+{
+    Arena *arena = scope->arena;
+    switch (node->kind) {
+    case AST_PARAMETER: return bind_parameter(scope, node);
+    case AST_COLUMN: return bind_column(scope, node);
+    case AST_OPERATOR: return bind_operator(scope, node);
+    case AST_COMPARISON:
+        return make_comparison(arena, node->function, bind_items(scope, node), node->span);
+    case AST_LOGIC: return bind_logic(scope, node);
+    case AST_IS_NULL: return bind_is_null(scope, node);
+    case AST_LIKE: return call_by_name(arena, "LIKE", bind_items(scope, node), node->span);
+    case AST_BETWEEN: return bind_between(scope, node);
+    case AST_IN: return bind_in_list(scope, node);
+    case AST_CASE: return bind_case(scope, node);
+    case AST_CAST: return bind_cast(scope, node);
+    case AST_INTERVAL: return bind_interval(scope, node);
+    case AST_CALL: return bind_call(scope, node);
+    case AST_SUBQUERY:
+    case AST_EXISTS:
+    case AST_ANY: return bind_subquery(scope, node);
+    case AST_STAR:
+        fail(arena, ERROR_QUERY, node->span, "* must stand alone in a select list, or in count(*)");
+    default: {
+        Expression *literal = bind_literal(arena, node);
+        literal->span = node->span;
+        return literal;
+    }
+    }
+}
+
+Expression *bind_expression(const Scope *scope, const Ast *node)
+{
+    enter_level(scope->binder, node->span);
+    Expression *expression = bind_node(scope, node);
+    leave_level(scope->binder);
+    return node->flags & FLAG_NEGATED ? make_not(scope->arena, expression, node->span) : expression;
+}
+
+ExpressionList bind_conditions(const Scope *scope, const Ast *node)
+{
+    ExpressionList terms = {0};
+    if (node)
+        expression_split(scope->arena,
+                         convert(scope->arena, bind_expression(scope, node), TYPE(BOOLEAN)),
+                         FUNCTION_AND, &terms);
+    return terms;
+}
+
+Expression *bind_constant(const Scope *scope, const Ast *node, const char *clause)
+{
+    Scope bare = inner_scope(scope, NULL, clause);
+    Expression *constant = bind_expression(&bare, node);
+    if (reads_columns(constant))
+        fail(scope->arena, ERROR_UNSUPPORTED, node->span, "a column in %s is not supported",
+             clause);
+    return constant;
+}

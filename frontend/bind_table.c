@@ -1,0 +1,277 @@
+/* Binds what FROM can name: tables, views, CTEs, files and table functions. */
+
+#include "frontend/binder.h"
+
+#include <string.h>
+
+static Relation *bind_scan(Query *query, TableSource *table, const char *name)
+{
+    Arena *arena = query->arena;
+    Plan *scan = plan_create(query, PLAN_SCAN, NULL);
+    scan->table = table;
+    Relation *relation = relation_create(arena, scan);
+
+    for (int ordinal = 0; ordinal < table->column_count; ordinal++) {
+        const SourceColumn *source = &table->columns[ordinal];
+        Column *column = query_add_column(query, source->name, source->type);
+        column->table = table;
+        column->ordinal = ordinal;
+        if (!source->unsupported)
+            PUSH(arena, scan->columns, column);
+        relation_add(arena, relation, name, source->name, expression_column(arena, column));
+    }
+    return relation;
+}
+
+/* A repeated name becomes name_1, name_2, and so on. */
+static const char *distinct_name(Arena *arena, const Relation *relation, const char *name,
+                                 int *last_suffixes)
+{
+    int first = name_index_find(&relation->index, name);
+    const char *distinct = name;
+    while (first != NOT_FOUND && name_index_find(&relation->index, distinct) != NOT_FOUND)
+        distinct = arena_format(arena, "%s_%d", name, ++last_suffixes[first]);
+    return distinct;
+}
+
+/* Names a relation and its leading columns, and makes the column names distinct. */
+static Relation *rename_relation(Arena *arena, const Relation *relation, const char *table,
+                                 AstList names)
+{
+    Relation *renamed = relation_create(arena, relation->plan);
+    int *last_suffixes = NEW_ARRAY(arena, int, relation->fields.count);
+    FOR_EACH (field, relation->fields) {
+        if (!field.unqualified)
+            continue;
+        size_t position = renamed->fields.count;
+        const char *name = position < names.count ? names.items[position]->text : field.name;
+        relation_add(arena, renamed, table, distinct_name(arena, renamed, name, last_suffixes),
+                     field.unqualified);
+    }
+    if (names.count > renamed->fields.count)
+        fail(arena, ERROR_QUERY, names.items[renamed->fields.count]->span,
+             "\"%s\" is given %zu column names, and has only %zu", table, names.count,
+             renamed->fields.count);
+    return renamed;
+}
+
+Relation *bind_definition(const Scope *scope, const Ast *definition)
+{
+    return rename_relation(scope->arena, bind_query(scope, definition->operand), definition->text,
+                           definition->items);
+}
+
+static Relation *read_shared(Query *query, const CommonTable *table)
+{
+    Plan *plan = plan_create(query, PLAN_SHARED, NULL);
+    plan->shared = table->shared;
+    Relation *relation = relation_create(query->arena, plan);
+    FOR_EACH (field, table->relation->fields) {
+        Expression *value = field.value;
+        if (value->type.kind != TYPE_NULL)
+            value = expression_column(query->arena, plan_define(query, plan, field.name, value));
+        relation_add(query->arena, relation, field.table, field.name, value);
+    }
+    return relation;
+}
+
+static Relation *bind_common_table(Binder *binder, CommonTable *table)
+{
+    if (table->shared)
+        return read_shared(binder->query, table);
+
+    size_t reads_before = reads_so_far(table->scope);
+    int expansions = table->is_correlated;
+    binder->open_expansions += expansions;
+    table->relation = bind_definition(table->scope, table->definition);
+    binder->open_expansions -= expansions;
+
+    table->is_correlated = reads_so_far(table->scope) > reads_before;
+    if (table->is_correlated)
+        return table->relation;
+    table->shared = query_add_shared(binder->query, table->definition->text, table->relation->plan);
+    return read_shared(binder->query, table);
+}
+
+typedef struct {
+    Binder *binder;
+    const char *definition;
+    Span span;
+    Relation *relation;
+} ViewUse;
+
+/* The view sees nothing of the query that uses it, and all of it lies at its name there. */
+static void expand_view(Arena *arena, void *context)
+{
+    ViewUse *use = context;
+    Ast *root = parse_script(arena, use->definition, strlen(use->definition)).items[0]->root;
+    ast_relocate(root, use->span);
+    Scope top = {.binder = use->binder, .arena = arena};
+    use->relation = bind_definition(&top, root);
+}
+
+static Relation *bind_view(Binder *binder, const Ast *node, const char *definition)
+{
+    Arena *arena = binder->arena;
+    if (is_listed(node->text, binder->open_views.items, binder->open_views.count))
+        fail(arena, ERROR_QUERY, node->span, "view \"%s\" depends on itself", node->text);
+    ViewUse use = {binder, definition, node->span, NULL};
+
+    PUSH(arena, binder->open_views, node->text);
+    if (binder->open_expansions++ > 0) {
+        expand_view(arena, &use);
+    } else if (!arena_try(arena, arena->error, expand_view, &use)) {
+        Error cause = *arena->error;
+        error_set(arena->error, cause.kind, node->span, "in view \"%s\": %s", node->text,
+                  cause.message);
+        error_hint(arena->error, "%s", cause.hint);
+        fail_with_error(arena);
+    }
+    binder->open_expansions--;
+    binder->open_views.count--;
+    return use.relation;
+}
+
+void fail_for_table(const Scope *scope, const char *what, const char *name, Span span)
+{
+    Environment *environment = scope->binder->environment;
+    NameList names = environment->list_names(environment, scope->arena);
+    for (const Scope *level = scope; level; level = level->outer)
+        if (level->common_table)
+            PUSH(scope->arena, names, level->common_table->definition->text);
+    fail_for_name(scope->arena, span, name, names, "there is no %s \"%s\"", what, name);
+}
+
+static Relation *bind_named_table(const Scope *outer, const Ast *node)
+{
+    Binder *binder = outer->binder;
+    for (const Scope *scope = outer; scope; scope = scope->outer)
+        if (scope->common_table && names_equal(scope->common_table->definition->text, node->text))
+            return bind_common_table(binder, scope->common_table);
+
+    Environment *environment = binder->environment;
+    const char *definition = environment->find_view(environment, node->text);
+    if (definition)
+        return bind_view(binder, node, definition);
+    TableSource *table = environment->find_table(environment, outer->arena, node->text, node->span);
+    if (!table)
+        fail_for_table(outer, "table", node->text, node->span);
+    return bind_scan(binder->query, table, node->text);
+}
+
+/* The table goes by the file's name, without its folder and extensions. */
+static Relation *bind_file(Binder *binder, const char *path, const char *format, Span span)
+{
+    Environment *environment = binder->environment;
+    TableSource *table = environment->open_file(environment, binder->arena, path, format, span);
+    const char *slash = strrchr(path, '/');
+    const char *file = slash ? slash + 1 : path;
+    return bind_scan(binder->query, table,
+                     arena_copy_string(binder->arena, file, strcspn(file, ".")));
+}
+
+static Relation *bind_reader(const Scope *outer, const Ast *call, const char *format)
+{
+    Arena *arena = outer->arena;
+    if (call->items.count > 1)
+        fail(arena, ERROR_UNSUPPORTED, call->items.items[1]->span,
+             "options of %s are not supported", call->text);
+    const Expression *path =
+        call->items.count ? bind_constant(outer, call->items.items[0], "a file's path") : NULL;
+    if (!path || !is_text_literal(path) || path->is_null)
+        fail(arena, ERROR_QUERY, call->span, "%s needs a path, as a string constant", call->text);
+    return bind_file(outer->binder, path->value.text.bytes, format, call->span);
+}
+
+/* Moves an included bound one step of 1 further in the series' direction. */
+static Expression *exclusive_stop(Arena *arena, Expression *stop, Expression *step, Span span)
+{
+    Expression *falls =
+        make_comparison(arena, FUNCTION_LESS,
+                        ARGUMENTS(arena, step, expression_integer(arena, TYPE(BIGINT), 0)), span);
+    Expression *direction =
+        make_case(arena,
+                  ARGUMENTS(arena, falls, expression_integer(arena, TYPE(BIGINT), -1),
+                            expression_integer(arena, TYPE(BIGINT), 1)),
+                  span);
+    return call_by_name(arena, "+", ARGUMENTS(arena, stop, direction), span);
+}
+
+static Relation *bind_series(const Scope *outer, const Ast *call)
+{
+    enum { START, STOP, STEP };
+    Arena *arena = outer->arena;
+    Query *query = outer->binder->query;
+    if (call->items.count < 1 || call->items.count > 3)
+        fail(arena, ERROR_QUERY, call->span,
+             "%s takes (stop), (start, stop) or (start, stop, step)", call->text);
+
+    Expression *bounds[] = {[START] = expression_integer(arena, TYPE(BIGINT), 0),
+                            [STEP] = expression_integer(arena, TYPE(BIGINT), 1)};
+    FOR_EACH (item, call->items) {
+        Expression *bound = settle_null(arena, bind_constant(outer, item, call->text));
+        if (!type_is_integer(bound->type) && !is_text_literal(bound))
+            fail(arena, ERROR_UNSUPPORTED, item->span, "%s over %s is not supported", call->text,
+                 type_name(bound->type).text);
+        bounds[call->items.count == 1 ? STOP : item_index] = convert(arena, bound, TYPE(BIGINT));
+    }
+    if (strcmp(call->text, "range") != 0)
+        bounds[STOP] = exclusive_stop(arena, bounds[STOP], bounds[STEP], call->span);
+
+    Plan *range = plan_create(query, PLAN_RANGE, NULL);
+    range->expressions = ARGUMENTS(arena, bounds[START], bounds[STOP], bounds[STEP]);
+    PUSH(arena, range->columns, query_add_column(query, call->text, TYPE(BIGINT)));
+    Relation *relation = relation_create(arena, range);
+    relation_add(arena, relation, call->text, call->text,
+                 expression_column(arena, range->columns.items[0]));
+    return relation;
+}
+
+static Relation *bind_table_function(const Scope *outer, const Ast *call)
+{
+    static const struct {
+        const char *name, *format; /* a series has no format */
+    } functions[] = {
+        {"range", NULL},
+        {"generate_series", NULL},
+        {"read_parquet", "parquet"},
+        {"parquet_scan", "parquet"},
+        {"read_csv", "csv"},
+        {"read_csv_auto", "csv"},
+    };
+    static const char *const unsupported[] = {"read_json", "read_json_auto", "read_ndjson",
+                                              "read_text", "unnest"};
+    NameList known = {0};
+    for (size_t index = 0; index < COUNT_OF(functions); index++) {
+        const char *format = functions[index].format;
+        if (strcmp(call->text, functions[index].name) == 0)
+            return format ? bind_reader(outer, call, format) : bind_series(outer, call);
+        PUSH(outer->arena, known, functions[index].name);
+    }
+    if (is_listed(call->text, unsupported, COUNT_OF(unsupported)))
+        fail(outer->arena, ERROR_UNSUPPORTED, call->span,
+             "the table function \"%s\" is not supported", call->text);
+    fail_for_name(outer->arena, call->span, call->text, known, "there is no table function \"%s\"",
+                  call->text);
+}
+
+static Relation *bind_source(const Scope *outer, const Ast *node)
+{
+    switch (node->kind) {
+    case AST_TABLE: return bind_named_table(outer, node);
+    case AST_FILE: return bind_file(outer->binder, node->text, NULL, node->span);
+    case AST_TABLE_FUNCTION: return bind_table_function(outer, node);
+    case AST_JOIN: return bind_join(outer, node);
+    default: return bind_query(outer, node);
+    }
+}
+
+Relation *bind_table(const Scope *outer, const Ast *node)
+{
+    if (node->kind == AST_ALIAS)
+        return rename_relation(outer->arena, bind_source(outer, node->operand), node->text,
+                               node->items);
+    Relation *relation = bind_source(outer, node);
+    bool is_query = node->kind >= AST_SELECT;
+    return is_query ? rename_relation(outer->arena, relation, NULL, (AstList){0}) : relation;
+}

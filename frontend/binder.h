@@ -1,0 +1,199 @@
+/* The binder turns a syntax tree into a plan, resolving names and types.
+ *
+ * A table or a query binds to a Relation: a plan, and names for what it offers.
+ * An expression binds within a Scope, which says which relation it may read,
+ * what its aggregates and subqueries belong to, and which scope encloses it.
+ * A scope is a small value: each clause copies one and changes what differs.
+ *
+ * A subquery is a join whose left input is not known yet when its expression is
+ * bound. It waits in a list until the clause attaches it below its operator. */
+#pragma once
+
+#include "frontend/calls.h"
+#include "frontend/names.h"
+
+typedef struct {
+    Arena *arena;
+    Environment *environment;
+    Query *query;
+
+    int depth;
+    NameList open_views; /* those being expanded, outermost first */
+    bool in_view_definition;
+    /* Views, aliases and correlated CTEs are bound anew at each use, and some
+     * operands are read twice. Either can double a plan at each level, so the
+     * nodes that they add are counted. */
+    int open_expansions;
+    size_t repeated_nodes;
+    /* Aggregates written in a subquery, which belong to a query around it. */
+    ColumnList outer_aggregates;
+} Binder;
+
+/* A named column of a relation. Each value is a column, or else a bare NULL,
+ * which keeps its freedom of type until an operator needs one. */
+typedef struct {
+    const char *table, *name;
+    Expression *value;
+    /* What the name means without its table. It differs from `value` only in a
+     * USING column, and is null for the side that such a column hides. */
+    Expression *unqualified;
+} Field;
+
+/* How often expressions have read each side of a join. Any other relation is all left. */
+typedef struct {
+    size_t left, right;
+} Reads;
+
+typedef struct {
+    Plan *plan;
+    LIST(Field) fields;
+    NameIndex index;
+    bool has_one_row;
+    size_t right_start; /* the first field of the right side, while a join is bound */
+    Reads reads;
+} Relation;
+
+typedef struct {
+    Plan *join; /* without its left input */
+    Span span;
+    bool reads_left, reads_right;
+} Subquery;
+
+typedef LIST(Subquery) SubqueryList;
+
+/* A PLAN_AGGREGATE in the making. */
+typedef struct {
+    Plan *plan;
+    /* Its input defines the columns with ids in [first_input, end_of_input). */
+    int first_input, end_of_input;
+    SubqueryList subqueries;     /* of its keys and of its aggregates' arguments */
+    const Expression *ungrouped; /* the first read of the input that no key covers */
+} Grouping;
+
+/* An item of a select list, after stars have been expanded. */
+typedef struct {
+    const Ast *node; /* null if it comes from a star */
+    const char *name;
+    Expression *value;
+} Item;
+
+typedef struct {
+    LIST(Item) items;
+    NameIndex aliases;
+} SelectList;
+
+typedef struct Scope Scope;
+
+typedef struct {
+    const Ast *definition;
+    const Scope *scope; /* in which it was defined */
+    /* Set at its first use, unless it turns out to be correlated. */
+    SharedPlan *shared;
+    Relation *relation;
+    bool is_correlated;
+} CommonTable;
+
+struct Scope {
+    Binder *binder;
+    Arena *arena;
+    const Scope *outer;
+    CommonTable *common_table; /* a scope of WITH holds one, and nothing else */
+
+    Relation *relation;       /* null where no column is in reach */
+    const char *clause;       /* for errors */
+    SubqueryList *subqueries; /* null where they are not supported; needs a relation */
+    Grouping *grouping;       /* null where aggregates are not allowed */
+
+    /* The aliases of the first `visible_items` items stand for their expressions. */
+    const SelectList *select_list;
+    size_t visible_items;
+    bool prefers_aliases; /* to columns that are not grouped, as HAVING does */
+};
+
+/* scope.c */
+Scope inner_scope(const Scope *outer, Relation *relation, const char *clause);
+Relation *relation_create(Arena *arena, Plan *plan);
+void relation_add(Arena *arena, Relation *relation, const char *table, const char *name,
+                  Expression *value);
+/* The position of the one field that a name means, or NOT_FOUND. `table` may be null. */
+int find_field(Arena *arena, const Relation *relation, const char *table, const char *name,
+               Span span);
+_Noreturn void fail_for_qualifier(const Scope *scope, const Ast *node);
+/* A field's value, placed at `span`. Fails if the column cannot be read. */
+Expression *read_value(Arena *arena, const Expression *value, Span span);
+/* The visible item that has this alias, or NOT_FOUND. */
+int find_alias(const Scope *scope, const Ast *column);
+/* The innermost scope that knows the name, or null. */
+const Scope *scope_of_column(const Scope *scope, const Ast *column);
+Expression *bind_column(const Scope *scope, const Ast *column);
+/* The reads of all relations from `scope` outward. It grows with each correlation. */
+size_t reads_so_far(const Scope *scope);
+
+/* limits.c */
+void enter_level(Binder *binder, Span span);
+void leave_level(Binder *binder);
+/* Accounts for reading an expression once more. */
+void count_repetition(Binder *binder, const Expression *expression, Span span);
+void check_column_count(Arena *arena, size_t count, Span span);
+void check_plan_depth(const Query *query, Span span);
+
+/* bind_expression.c */
+Expression *bind_expression(const Scope *scope, const Ast *node);
+/* A BOOLEAN, as its terms of AND. */
+ExpressionList bind_conditions(const Scope *scope, const Ast *node);
+/* An expression that may read no column and hold no subquery. */
+Expression *bind_constant(const Scope *scope, const Ast *node, const char *clause);
+
+/* bind_aggregate.c */
+NameList aggregate_names(Arena *arena);
+bool is_aggregate_call(const Ast *node);
+/* Looks for a node that passes the test, but not into subqueries. */
+bool ast_contains(const Ast *node, bool (*test)(const Ast *));
+Grouping start_grouping(Query *query, int first_input);
+/* All keys come before the first aggregate. Returns a read of the key's column. */
+Expression *add_key(Query *query, Grouping *grouping, const char *name, Expression *key);
+Column *find_key(const Grouping *grouping, const Expression *expression);
+Expression *bind_aggregate(const Scope *scope, const Ast *call);
+bool is_outer_aggregate(const Binder *binder, const Column *column);
+/* Rewrites an expression over the grouping's input into one over its output. */
+Expression *read_through_grouping(Binder *binder, Grouping *grouping, Expression *expression);
+/* The distinct rows of a relation. `grouping` must be new. */
+Relation *distinct_rows(Query *query, Grouping *grouping, const Relation *relation);
+
+/* bind_subquery.c */
+Expression *bind_subquery(const Scope *scope, const Ast *node);
+/* A call of IN whose list reads no column, as a join with those values. `before`
+ * is what the scope's relation counted before the call was bound. */
+Expression *join_with_values(const Scope *scope, Expression *in, Reads before);
+Plan *attach_subquery(Plan *plan, Subquery subquery);
+Plan *attach_subqueries(Plan *plan, SubqueryList subqueries);
+
+/* bind_table.c */
+Relation *bind_table(const Scope *outer, const Ast *node);
+_Noreturn void fail_for_table(const Scope *scope, const char *what, const char *name, Span span);
+/* A query under a name and a list of column names: a CTE, a view, or CREATE TABLE AS. */
+Relation *bind_definition(const Scope *scope, const Ast *definition);
+
+/* bind_join.c */
+Relation *bind_join(const Scope *outer, const Ast *node);
+
+/* bind_select.c */
+Relation *bind_select(const Scope *outer, const Ast *select, const Ast *order);
+/* Turns fields that hold any expression into columns. Those with ids from
+ * `first_own` on are offered by the relation's plan, and are passed on as they are. */
+void compute_fields(Binder *binder, Relation *relation, int first_own);
+
+/* bind_order.c */
+/* The position that a key such as ORDER BY 2 stands for, or NOT_FOUND if it is no integer. */
+int ordinal_position(Arena *arena, const Ast *key, size_t count, const char *clause);
+/* A PLAN_SORT without its input. Keys that name a field of `result` are
+ * that field's value; the others are bound in `scope`. */
+Plan *bind_order(const Scope *scope, const Ast *order, const Relation *result);
+/* Sorts the relation, unless there is nothing to sort. */
+void apply_order(Relation *relation, Plan *sort);
+void apply_limit(const Scope *outer, Relation *relation, const Ast *limit, const Ast *offset);
+
+/* bind_query.c */
+Relation *bind_query(const Scope *outer, const Ast *node);
+/* With `types`, each value is converted to its column's type rather than to a common one. */
+Relation *bind_values(const Scope *outer, const Ast *node, const Type *types);

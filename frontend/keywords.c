@@ -1,0 +1,188 @@
+/* The keywords. The grammar says which of them may also be names. */
+
+#include "frontend/grammar.h"
+#include "frontend/names.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    const char *word;
+    int token;
+} Keyword;
+
+/* In alphabetical order. No rule accepts TOKEN_RESERVED: these words begin SQL
+ * that is refused by name, and must not be taken for aliases. */
+static const Keyword keywords[] = {
+    {"ALL", TOKEN_ALL},
+    {"AND", TOKEN_AND},
+    {"ANTI", TOKEN_ANTI},
+    {"ANY", TOKEN_ANY},
+    {"ARRAY", TOKEN_RESERVED},
+    {"AS", TOKEN_AS},
+    {"ASC", TOKEN_ASC},
+    {"ASOF", TOKEN_RESERVED},
+    {"AT", TOKEN_RESERVED},
+    {"BETWEEN", TOKEN_BETWEEN},
+    {"BOTH", TOKEN_BOTH},
+    {"BY", TOKEN_BY},
+    {"CASE", TOKEN_CASE},
+    {"CAST", TOKEN_CAST},
+    {"CENTURIES", TOKEN_UNIT},
+    {"CENTURY", TOKEN_UNIT},
+    {"CHECK", TOKEN_RESERVED},
+    {"COLLATE", TOKEN_RESERVED},
+    {"CONSTRAINT", TOKEN_CONSTRAINT},
+    {"CREATE", TOKEN_CREATE},
+    {"CROSS", TOKEN_CROSS},
+    {"DAY", TOKEN_UNIT},
+    {"DAYS", TOKEN_UNIT},
+    {"DECADE", TOKEN_UNIT},
+    {"DECADES", TOKEN_UNIT},
+    {"DEFAULT", TOKEN_RESERVED},
+    {"DESC", TOKEN_DESC},
+    {"DISTINCT", TOKEN_DISTINCT},
+    {"DROP", TOKEN_DROP},
+    {"ELSE", TOKEN_ELSE},
+    {"END", TOKEN_END},
+    {"ESCAPE", TOKEN_ESCAPE},
+    {"EXCEPT", TOKEN_EXCEPT},
+    {"EXISTS", TOKEN_EXISTS},
+    {"EXTRACT", TOKEN_EXTRACT},
+    {"FALSE", TOKEN_FALSE},
+    {"FETCH", TOKEN_RESERVED},
+    {"FILTER", TOKEN_FILTER},
+    {"FIRST", TOKEN_FIRST},
+    {"FOR", TOKEN_FOR},
+    {"FOREIGN", TOKEN_RESERVED},
+    {"FROM", TOKEN_FROM},
+    {"FULL", TOKEN_FULL},
+    {"GLOB", TOKEN_RESERVED},
+    {"GROUP", TOKEN_GROUP},
+    {"HAVING", TOKEN_HAVING},
+    {"HOUR", TOKEN_UNIT},
+    {"HOURS", TOKEN_UNIT},
+    {"IF", TOKEN_IF},
+    {"ILIKE", TOKEN_RESERVED},
+    {"IN", TOKEN_IN},
+    {"INNER", TOKEN_INNER},
+    {"INSERT", TOKEN_INSERT},
+    {"INTERSECT", TOKEN_INTERSECT},
+    {"INTERVAL", TOKEN_INTERVAL},
+    {"INTO", TOKEN_INTO},
+    {"IS", TOKEN_IS},
+    {"ISNULL", TOKEN_ISNULL},
+    {"JOIN", TOKEN_JOIN},
+    {"KEY", TOKEN_KEY},
+    {"LAMBDA", TOKEN_RESERVED},
+    {"LAST", TOKEN_LAST},
+    {"LATERAL", TOKEN_LATERAL},
+    {"LEADING", TOKEN_LEADING},
+    {"LEFT", TOKEN_LEFT},
+    {"LIKE", TOKEN_LIKE},
+    {"LIMIT", TOKEN_LIMIT},
+    {"MATERIALIZED", TOKEN_MATERIALIZED},
+    {"MICROSECOND", TOKEN_UNIT},
+    {"MICROSECONDS", TOKEN_UNIT},
+    {"MILLENNIA", TOKEN_UNIT},
+    {"MILLENNIUM", TOKEN_UNIT},
+    {"MILLISECOND", TOKEN_UNIT},
+    {"MILLISECONDS", TOKEN_UNIT},
+    {"MINUTE", TOKEN_UNIT},
+    {"MINUTES", TOKEN_UNIT},
+    {"MONTH", TOKEN_UNIT},
+    {"MONTHS", TOKEN_UNIT},
+    {"NATURAL", TOKEN_NATURAL},
+    {"NOT", TOKEN_NOT},
+    {"NOTNULL", TOKEN_NOTNULL},
+    {"NULL", TOKEN_NULL},
+    {"NULLS", TOKEN_NULLS},
+    {"OFFSET", TOKEN_OFFSET},
+    {"ON", TOKEN_ON},
+    {"OR", TOKEN_OR},
+    {"ORDER", TOKEN_ORDER},
+    {"OUTER", TOKEN_OUTER},
+    {"OVER", TOKEN_RESERVED},
+    {"OVERLAPS", TOKEN_RESERVED},
+    {"PIVOT", TOKEN_RESERVED},
+    {"POSITION", TOKEN_POSITION},
+    {"POSITIONAL", TOKEN_RESERVED},
+    {"PRECISION", TOKEN_PRECISION},
+    {"PRIMARY", TOKEN_PRIMARY},
+    {"QUALIFY", TOKEN_RESERVED},
+    {"QUARTER", TOKEN_UNIT},
+    {"QUARTERS", TOKEN_UNIT},
+    {"REFERENCES", TOKEN_RESERVED},
+    {"REPLACE", TOKEN_REPLACE},
+    {"RETURNING", TOKEN_RESERVED},
+    {"RIGHT", TOKEN_RIGHT},
+    {"SECOND", TOKEN_UNIT},
+    {"SECONDS", TOKEN_UNIT},
+    {"SELECT", TOKEN_SELECT},
+    {"SEMI", TOKEN_SEMI},
+    {"SET", TOKEN_SET},
+    {"SIMILAR", TOKEN_RESERVED},
+    {"SOME", TOKEN_ANY},
+    {"SUBSTRING", TOKEN_SUBSTRING},
+    {"SYMMETRIC", TOKEN_RESERVED},
+    {"TABLE", TOKEN_TABLE},
+    {"TABLESAMPLE", TOKEN_RESERVED},
+    {"TEMP", TOKEN_TEMPORARY},
+    {"TEMPORARY", TOKEN_TEMPORARY},
+    {"THEN", TOKEN_THEN},
+    {"TO", TOKEN_TO},
+    {"TRAILING", TOKEN_TRAILING},
+    {"TRIM", TOKEN_TRIM},
+    {"TRUE", TOKEN_TRUE},
+    {"TRY_CAST", TOKEN_TRY_CAST},
+    {"UNION", TOKEN_UNION},
+    {"UNIQUE", TOKEN_UNIQUE},
+    {"UNPIVOT", TOKEN_RESERVED},
+    {"USING", TOKEN_USING},
+    {"VALUES", TOKEN_VALUES},
+    {"VARYING", TOKEN_VARYING},
+    {"VIEW", TOKEN_VIEW},
+    {"WEEK", TOKEN_UNIT},
+    {"WEEKS", TOKEN_UNIT},
+    {"WHEN", TOKEN_WHEN},
+    {"WHERE", TOKEN_WHERE},
+    {"WINDOW", TOKEN_RESERVED},
+    {"WITH", TOKEN_WITH},
+    {"WITHIN", TOKEN_RESERVED},
+    {"WITHOUT", TOKEN_WITHOUT},
+    {"YEAR", TOKEN_UNIT},
+    {"YEARS", TOKEN_UNIT},
+};
+
+static int compare_keyword(const void *word, const void *keyword)
+{
+    return names_compare(word, ((const Keyword *)keyword)->word);
+}
+
+/* What CREATE TABLE, CREATE VIEW and WITH may go on with after AS. */
+static bool may_follow_as(int token)
+{
+    return token == TOKEN_SELECT || token == TOKEN_FROM || token == TOKEN_WITH ||
+           token == TOKEN_VALUES || token == TOKEN_NOT || token == TOKEN_MATERIALIZED;
+}
+
+int classify_word(const Parser *parser, const char *word)
+{
+    const Keyword *keyword =
+        bsearch(word, keywords, COUNT_OF(keywords), sizeof *keywords, compare_keyword);
+    int previous = parser->recent[0].kind;
+    if (!keyword || previous == '.' || (previous == TOKEN_AS && !may_follow_as(keyword->token)))
+        return TOKEN_IDENTIFIER;
+    return keyword->token;
+}
+
+const char *misspelled_keyword(const char *word)
+{
+    for (size_t index = 0; index < COUNT_OF(keywords); index++) {
+        const Keyword *keyword = &keywords[index];
+        bool is_telling = strlen(keyword->word) > 3 && keyword->token != TOKEN_UNIT;
+        if (is_telling && name_distance(word, keyword->word) == 1)
+            return keyword->word;
+    }
+    return NULL;
+}

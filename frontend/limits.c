@@ -1,0 +1,78 @@
+/* Refuses statements whose plans would be too deep to recurse over, or too large
+ * to build. The parser bounds what is written; views, CTEs and aliases can stack
+ * up far more than that. */
+
+#include "frontend/binder.h"
+
+enum { REPETITION_LIMIT = 1000000, COLUMN_LIMIT = 10000, PLAN_DEPTH_LIMIT = 2000 };
+
+static void count_node(Binder *binder, Span span)
+{
+    if (++binder->repeated_nodes > REPETITION_LIMIT)
+        fail(binder->arena, ERROR_UNSUPPORTED, span,
+             "expanding views, aliases and repeated operands adds more than %d nodes",
+             REPETITION_LIMIT);
+}
+
+void enter_level(Binder *binder, Span span)
+{
+    /* The parser does not count a tree's leaves. */
+    if (binder->depth++ > NESTING_LIMIT)
+        fail_for_nesting(binder->arena, span);
+    if (binder->open_expansions > 0)
+        count_node(binder, span);
+}
+
+void leave_level(Binder *binder)
+{
+    binder->depth--;
+}
+
+void count_repetition(Binder *binder, const Expression *expression, Span span)
+{
+    count_node(binder, span);
+    FOR_EACH (argument, expression->arguments)
+        count_repetition(binder, argument, span);
+}
+
+void check_column_count(Arena *arena, size_t count, Span span)
+{
+    if (count > COLUMN_LIMIT)
+        fail(arena, ERROR_UNSUPPORTED, span, "more than %d columns are not supported",
+             COLUMN_LIMIT);
+}
+
+typedef struct {
+    const Query *query;
+    LIST(int) shared_heights; /* of the shared plans measured so far, in the query's order */
+    Span span;
+} Measure;
+
+/* The operators on the longest path down from `plan`, which has `depth` above it. */
+static int plan_height(const Measure *measure, const Plan *plan, int depth)
+{
+    if (!plan)
+        return 0;
+    int below = 0;
+    if (plan->kind == PLAN_SHARED) {
+        size_t index = measure->shared_heights.count - 1;
+        while (measure->query->shared.items[index] != plan->shared)
+            index--;
+        below = measure->shared_heights.items[index];
+    }
+    if (depth + below >= PLAN_DEPTH_LIMIT)
+        fail(measure->query->arena, ERROR_UNSUPPORTED, measure->span,
+             "the plan is more than %d operators deep", PLAN_DEPTH_LIMIT);
+
+    int left = plan_height(measure, plan->input, depth + 1);
+    int right = plan_height(measure, plan->right, depth + 1);
+    return 1 + MAX(below, MAX(left, right));
+}
+
+void check_plan_depth(const Query *query, Span span)
+{
+    Measure measure = {.query = query, .span = span};
+    FOR_EACH (shared, query->shared)
+        PUSH(query->arena, measure.shared_heights, plan_height(&measure, shared->plan, 0));
+    plan_height(&measure, query->plan, 0);
+}

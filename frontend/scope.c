@@ -1,0 +1,201 @@
+/* Resolves column names. A name means a field of the nearest relation that has
+ * it; an alias of the current select list ranks just after that list's own FROM. */
+
+#include "frontend/binder.h"
+
+/* Keywords in the standard, and so no typing mistakes. */
+static const char *const unsupported_values[] = {
+    "current_date", "current_time", "current_timestamp", "localtime", "localtimestamp",
+};
+
+Scope inner_scope(const Scope *outer, Relation *relation, const char *clause)
+{
+    return (Scope){.binder = outer->binder,
+                   .arena = outer->arena,
+                   .outer = outer,
+                   .relation = relation,
+                   .clause = clause};
+}
+
+Relation *relation_create(Arena *arena, Plan *plan)
+{
+    Relation *relation = NEW(arena, Relation);
+    relation->plan = plan;
+    relation->right_start = SIZE_MAX;
+    return relation;
+}
+
+void relation_add(Arena *arena, Relation *relation, const char *table, const char *name,
+                  Expression *value)
+{
+    PUSH(arena, relation->fields, (Field){table, name, value, value});
+    name_index_add(arena, &relation->index, name);
+}
+
+_Noreturn static void fail_for_ambiguity(Arena *arena, const Field *first, const Field *second,
+                                         Span span)
+{
+    error_set(arena->error, ERROR_QUERY, span, "the column name \"%s\" is ambiguous", first->name);
+    if (first->table && second->table && !names_equal(first->table, second->table))
+        error_hint(arena->error, "write \"%s.%s\" or \"%s.%s\"", first->table, first->name,
+                   second->table, second->name);
+    fail_with_error(arena);
+}
+
+int find_field(Arena *arena, const Relation *relation, const char *table, const char *name,
+               Span span)
+{
+    if (!relation)
+        return NOT_FOUND;
+    int found = NOT_FOUND;
+    for (int position = name_index_find(&relation->index, name); position != NOT_FOUND;
+         position = name_index_earlier(&relation->index, position)) {
+        const Field *field = &relation->fields.items[position];
+        if (table ? !names_equal(table, field->table) : !field->unqualified)
+            continue;
+        if (found != NOT_FOUND)
+            fail_for_ambiguity(arena, field, &relation->fields.items[found], span);
+        found = position;
+    }
+    return found;
+}
+
+static int field_of_column(const Scope *scope, const Ast *column)
+{
+    return find_field(scope->arena, scope->relation, column->qualifier, column->text, column->span);
+}
+
+int find_alias(const Scope *scope, const Ast *column)
+{
+    if (!scope->select_list || column->qualifier)
+        return NOT_FOUND;
+    const NameIndex *aliases = &scope->select_list->aliases;
+    int position = name_index_find(aliases, column->text);
+    while (position != NOT_FOUND && (size_t)position >= scope->visible_items)
+        position = name_index_earlier(aliases, position);
+    return position;
+}
+
+const Scope *scope_of_column(const Scope *scope, const Ast *column)
+{
+    if (find_alias(scope, column) != NOT_FOUND)
+        return scope;
+    while (scope && field_of_column(scope, column) == NOT_FOUND)
+        scope = scope->outer;
+    return scope;
+}
+
+/* The fields that a name in `scope` could mean, innermost first. */
+static Relation fields_in_reach(const Scope *scope)
+{
+    Relation all = {0};
+    for (const Scope *level = scope; level; level = level->outer)
+        if (level->relation)
+            FOR_EACH (field, level->relation->fields)
+                PUSH(scope->arena, all.fields, field);
+    return all;
+}
+
+void fail_for_qualifier(const Scope *scope, const Ast *node)
+{
+    Relation all = fields_in_reach(scope);
+    NameList tables = {0};
+    FOR_EACH (field, all.fields)
+        if (field.table && (tables.count == 0 || LAST(tables) != field.table))
+            PUSH(scope->arena, tables, field.table);
+    fail_for_name(scope->arena, node->span, node->qualifier, tables,
+                  "there is no table \"%s\" in FROM", node->qualifier);
+}
+
+_Noreturn static void fail_for_column(const Scope *scope, const Ast *column)
+{
+    Arena *arena = scope->arena;
+    if (is_listed(column->text, unsupported_values, COUNT_OF(unsupported_values)))
+        fail(arena, ERROR_UNSUPPORTED, column->span, "%s is not supported", column->text);
+
+    Relation all = fields_in_reach(scope);
+    NameList names = {0};
+    const char *table = NULL; /* the only one that was searched */
+    FOR_EACH (field, all.fields) {
+        if (column->qualifier && !names_equal(column->qualifier, field.table))
+            continue;
+        table = names.count == 0 || names_equal(table, field.table) ? field.table : NULL;
+        PUSH(arena, names, field.name);
+    }
+    if (column->qualifier && names.count == 0)
+        fail_for_qualifier(scope, column);
+    for (size_t index = 0; index < scope->visible_items && !column->qualifier; index++)
+        if (scope->select_list->aliases.entries.items[index].name)
+            PUSH(arena, names, scope->select_list->items.items[index].name);
+
+    if (table)
+        fail_for_name(arena, column->span, column->text, names, "table \"%s\" has no column \"%s\"",
+                      table, column->text);
+    fail_for_name(arena, column->span, column->text, names, "there is no column \"%s\"",
+                  column->text);
+}
+
+Expression *read_value(Arena *arena, const Expression *value, Span span)
+{
+    const Column *column = value->column;
+    const SourceColumn *source =
+        column && column->table ? &column->table->columns[column->ordinal] : NULL;
+    if (source && source->unsupported)
+        fail(arena, ERROR_UNSUPPORTED, span,
+             "column \"%s\" of table \"%s\" has the type %s, which is not supported", source->name,
+             column->table->name, source->unsupported);
+
+    Expression *placed = NEW(arena, Expression);
+    *placed = *value;
+    placed->span = span;
+    return placed;
+}
+
+/* An item sees only the aliases before its own, so this cannot loop. */
+static Expression *expand_alias(const Scope *scope, int position)
+{
+    Scope earlier = *scope;
+    earlier.visible_items = (size_t)position;
+    earlier.prefers_aliases = false;
+
+    scope->binder->open_expansions++;
+    Expression *value = bind_expression(&earlier, scope->select_list->items.items[position].node);
+    scope->binder->open_expansions--;
+    return value;
+}
+
+Expression *bind_column(const Scope *scope, const Ast *column)
+{
+    const Scope *owner = scope_of_column(scope, column);
+    if (!owner)
+        fail_for_column(scope, column);
+    int position = field_of_column(owner, column);
+    int alias = owner == scope ? find_alias(scope, column) : NOT_FOUND;
+    if (position == NOT_FOUND)
+        return expand_alias(scope, alias);
+
+    Relation *relation = owner->relation;
+    const Field *field = &relation->fields.items[position];
+    Expression *value = column->qualifier ? field->value : field->unqualified;
+    if (alias != NOT_FOUND && scope->prefers_aliases && !find_key(scope->grouping, value))
+        return expand_alias(scope, alias);
+
+    if ((size_t)position < relation->right_start)
+        relation->reads.left++;
+    else
+        relation->reads.right++;
+    value = read_value(scope->arena, value, column->span);
+    /* A subquery of a grouped clause is joined above the grouping. */
+    if (owner != scope && owner->grouping)
+        return read_through_grouping(scope->binder, owner->grouping, value);
+    return value;
+}
+
+size_t reads_so_far(const Scope *scope)
+{
+    size_t reads = 0;
+    for (; scope; scope = scope->outer)
+        if (scope->relation)
+            reads += scope->relation->reads.left + scope->relation->reads.right;
+    return reads;
+}

@@ -1,0 +1,146 @@
+/* Explains why the parser stopped.
+ *
+ * The grammar holds only the SQL that is supported, so valid SQL beyond it stops
+ * the parser just as a typing mistake does. The last few tokens tell the two
+ * apart, and the table below gives the feature its name. */
+
+#include "frontend/grammar.h"
+#include "frontend/names.h"
+
+#include <string.h>
+
+typedef struct {
+    const char *before; /* the token before `word`; null for any, ";" to begin a statement */
+    const char *word;
+    const char *feature; /* null when the tokens say it themselves */
+} Phrase;
+
+/* clang-format off */
+static const Phrase unsupported_phrases[] = {
+    {";", "ALTER", NULL},      {";", "ANALYZE", NULL},   {";", "ATTACH", NULL},
+    {";", "BEGIN", NULL},      {";", "CALL", NULL},      {";", "CHECKPOINT", NULL},
+    {";", "COMMENT", NULL},    {";", "COMMIT", NULL},    {";", "COPY", NULL},
+    {";", "DEALLOCATE", NULL}, {";", "DELETE", NULL},    {";", "DESCRIBE", NULL},
+    {";", "DETACH", NULL},     {";", "EXECUTE", NULL},   {";", "EXPLAIN", NULL},
+    {";", "EXPORT", NULL},     {";", "GRANT", NULL},     {";", "IMPORT", NULL},
+    {";", "INSTALL", NULL},    {";", "LOAD", NULL},      {";", "MERGE", NULL},
+    {";", "PRAGMA", NULL},     {";", "PREPARE", NULL},   {";", "REINDEX", NULL},
+    {";", "REPLACE", NULL},    {";", "RESET", NULL},     {";", "REVOKE", NULL},
+    {";", "ROLLBACK", NULL},   {";", "SHOW", NULL},      {";", "START", NULL},
+    {";", "SUMMARIZE", NULL},  {";", "TABLE", NULL},     {";", "TRUNCATE", NULL},
+    {";", "UPDATE", NULL},     {";", "USE", NULL},       {";", "VACUUM", NULL},
+
+    {"CREATE", "DATABASE", NULL}, {"CREATE", "FUNCTION", NULL}, {"CREATE", "INDEX", NULL},
+    {"CREATE", "MACRO", NULL},    {"CREATE", "SCHEMA", NULL},   {"CREATE", "SEQUENCE", NULL},
+    {"CREATE", "TRIGGER", NULL},  {"CREATE", "TYPE", NULL},     {"DROP", "FUNCTION", NULL},
+    {"DROP", "INDEX", NULL},      {"DROP", "MACRO", NULL},      {"DROP", "SCHEMA", NULL},
+    {"DROP", "SEQUENCE", NULL},   {"DROP", "TRIGGER", NULL},    {"DROP", "TYPE", NULL},
+    {"CREATE", "UNIQUE", "CREATE UNIQUE INDEX"},
+    {"CREATE", "MATERIALIZED", "CREATE MATERIALIZED VIEW"},
+    {"REPLACE", "FUNCTION", "CREATE FUNCTION"},
+    {"REPLACE", "MACRO", "CREATE MACRO"},
+    {"INSERT", "OR", "INSERT OR REPLACE or IGNORE"},
+    {"ON", "CONFLICT", NULL},
+    {")", "INSERT", "WITH before INSERT"},
+    {")", "UPDATE", "UPDATE"},
+    {")", "DELETE", "DELETE"},
+    {NULL, "CASCADE", NULL},   {NULL, "CHECK", NULL},      {NULL, "DEFAULT", NULL},
+    {NULL, "GENERATED", NULL}, {NULL, "REFERENCES", NULL}, {NULL, "RETURNING", NULL},
+    {NULL, "FOREIGN", "FOREIGN KEY"},
+
+    {"WITH", "RECURSIVE", NULL}, {"GROUPING", "SETS", NULL}, {"DISTINCT", "ON", NULL},
+    {"USING", "SAMPLE", NULL},   {"BY", "NAME", NULL},       {"FOR", "UPDATE", NULL},
+    {"WITH", "ORDINALITY", NULL}, {"IGNORE", "NULLS", NULL},  {"RESPECT", "NULLS", NULL},
+    {"*", "EXCLUDE", NULL},      {"*", "REPLACE", NULL},     {"*", "RENAME", NULL},
+    {"UNION", "BY", "UNION BY NAME"},
+    {"ALL", "BY", "UNION BY NAME"},
+    {"TIMESTAMP", "WITH", "TIMESTAMP WITH TIME ZONE"},
+    {NULL, "OVER", "a window function (OVER)"},
+    {NULL, "WITHIN", "WITHIN GROUP"},
+    {NULL, "AT", "AT TIME ZONE"},
+    {NULL, "ASOF", "ASOF JOIN"},
+    {NULL, "POSITIONAL", "POSITIONAL JOIN"},
+    {NULL, "SIMILAR", "SIMILAR TO"},
+    {NULL, "SYMMETRIC", "BETWEEN SYMMETRIC"},
+    {NULL, "FETCH", "FETCH FIRST"},
+    {NULL, "INTO", "SELECT INTO"},
+    {NULL, "PERCENT", "LIMIT in PERCENT"},
+    {NULL, "ARRAY", NULL},   {NULL, "COLLATE", NULL},     {NULL, "GLOB", NULL},
+    {NULL, "ILIKE", NULL},   {NULL, "LAMBDA", NULL},      {NULL, "OVERLAPS", NULL},
+    {NULL, "PIVOT", NULL},   {NULL, "QUALIFY", NULL},     {NULL, "TABLESAMPLE", NULL},
+    {NULL, "UNPIVOT", NULL}, {NULL, "WINDOW", NULL},
+    {NULL, "[", "an array or a subscript"},
+    {NULL, "{", "a struct"},
+    {NULL, ":=", "a named argument"},
+    {NULL, "=>", "a named argument"},
+};
+/* clang-format on */
+
+void refuse(Parser *parser, Span span, const char *feature)
+{
+    fail(parser->arena, ERROR_UNSUPPORTED, span, "%s is not supported", feature);
+}
+
+static const char *spelling(Parser *parser, Token token)
+{
+    if (token.kind == ';')
+        return ";";
+    Text text = source_text(parser, token.span);
+    return arena_copy_string(parser->arena, text.bytes, (size_t)text.length);
+}
+
+/* A phrase that ends in a name stops the parser only at the token after it,
+ * which is what `is_latest` being false stands for. */
+static void refuse_known_phrase(Parser *parser, Token before, Token token, bool is_latest)
+{
+    const char *first = spelling(parser, before), *second = spelling(parser, token);
+    for (size_t index = 0; index < COUNT_OF(unsupported_phrases); index++) {
+        const Phrase *phrase = &unsupported_phrases[index];
+        if (!names_equal(phrase->word, second) ||
+            !(phrase->before ? names_equal(phrase->before, first) : is_latest))
+            continue;
+        if (phrase->feature)
+            refuse(parser, token.span, phrase->feature);
+        if (!phrase->before || before.kind == ';')
+            refuse(parser, token.span, phrase->word);
+        refuse(parser, (Span){before.span.begin, token.span.end},
+               arena_format(parser->arena, "%s %s", phrase->before, phrase->word));
+    }
+}
+
+/* A misspelled keyword often passes for an alias, and the parser stops one token later. */
+static void hint_at_keyword(Parser *parser)
+{
+    for (int age = 0; age < 2; age++) {
+        Token token = parser->recent[age];
+        const char *word = spelling(parser, token);
+        const char *keyword = token.kind == TOKEN_IDENTIFIER ? misspelled_keyword(word) : NULL;
+        if (keyword) {
+            error_hint(parser->arena->error, "did you mean %s for \"%s\"?", keyword, word);
+            return;
+        }
+    }
+}
+
+void fail_for_syntax(Parser *parser)
+{
+    const Token *recent = parser->recent;
+    const char *latest = spelling(parser, recent[0]);
+
+    refuse_known_phrase(parser, recent[1], recent[0], true);
+    refuse_known_phrase(parser, recent[2], recent[1], false);
+    if (recent[0].kind == TOKEN_OPERATOR)
+        refuse(parser, recent[0].span, arena_format(parser->arena, "the operator %s", latest));
+
+    Error *error = parser->arena->error;
+    if (recent[0].kind == TOKEN_END_OF_INPUT)
+        error_set(error, ERROR_SYNTAX, recent[1].span, "unexpected end of input after \"%s\"",
+                  spelling(parser, recent[1]));
+    else if ((unsigned char)latest[0] < ' ')
+        error_set(error, ERROR_SYNTAX, recent[0].span, "unexpected control character 0x%02X",
+                  (unsigned)latest[0]);
+    else
+        error_set(error, ERROR_SYNTAX, recent[0].span, "unexpected \"%s\"", latest);
+    hint_at_keyword(parser);
+    fail_with_error(parser->arena);
+}
