@@ -154,7 +154,7 @@ static Expression *bind_node(const Scope *scope, const Ast *node)
     Arena *arena = scope->arena;
     switch (node->kind) {
     case AST_PARAMETER: return bind_parameter(scope, node);
-    case AST_COLUMN: return bind_column(scope, node);
+    case AST_COLUMN: return resolve_column(scope, node);
     case AST_OPERATOR: return bind_operator(scope, node);
     case AST_COMPARISON:
         return make_comparison(arena, node->function, bind_items(scope, node), node->span);

@@ -125,7 +125,7 @@ Expression *read_value(Arena *arena, const Expression *value, Span span);
 int find_alias(const Scope *scope, const Ast *column);
 /* The innermost scope that knows the name, or null. */
 const Scope *scope_of_column(const Scope *scope, const Ast *column);
-Expression *bind_column(const Scope *scope, const Ast *column);
+Expression *resolve_column(const Scope *scope, const Ast *column);
 /* The reads of all relations from `scope` outward. It grows with each correlation. */
 size_t reads_so_far(const Scope *scope);
 

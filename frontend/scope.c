@@ -164,7 +164,7 @@ static Expression *expand_alias(const Scope *scope, int position)
     return value;
 }
 
-Expression *bind_column(const Scope *scope, const Ast *column)
+Expression *resolve_column(const Scope *scope, const Ast *column)
 {
     const Scope *owner = scope_of_column(scope, column);
     if (!owner)

@@ -41,6 +41,8 @@ static const Phrase unsupported_phrases[] = {
     {"REPLACE", "MACRO", "CREATE MACRO"},
     {"INSERT", "OR", "INSERT OR REPLACE or IGNORE"},
     {"ON", "CONFLICT", NULL},
+    {"IS", "UNKNOWN", NULL},
+    {NULL, "ROWS", "ROWS after OFFSET"},
     {")", "INSERT", "WITH before INSERT"},
     {")", "UPDATE", "UPDATE"},
     {")", "DELETE", "DELETE"},
@@ -89,8 +91,8 @@ static const char *spelling(Parser *parser, Token token)
     return arena_copy_string(parser->arena, text.bytes, (size_t)text.length);
 }
 
-/* A phrase that ends in a name stops the parser only at the token after it,
- * which is what `is_latest` being false stands for. */
+/* A phrase of one word counts only if the parser stopped at it (`is_latest`). One of
+ * two may end in a word that passed for a name, so that the parser went a token further. */
 static void refuse_known_phrase(Parser *parser, Token before, Token token, bool is_latest)
 {
     const char *first = spelling(parser, before), *second = spelling(parser, token);
@@ -109,10 +111,10 @@ static void refuse_known_phrase(Parser *parser, Token before, Token token, bool 
 }
 
 /* A misspelled keyword often passes for an alias, and the parser stops one token later. */
-static void hint_at_keyword(Parser *parser)
+static void hint_at_keyword(Parser *parser, const Token *recent)
 {
     for (int age = 0; age < 2; age++) {
-        Token token = parser->recent[age];
+        Token token = recent[age];
         const char *word = spelling(parser, token);
         const char *keyword = token.kind == TOKEN_IDENTIFIER ? misspelled_keyword(word) : NULL;
         if (keyword) {
@@ -122,13 +124,24 @@ static void hint_at_keyword(Parser *parser)
     }
 }
 
+static Token next_token(Parser *parser)
+{
+    TQP_SQL_STYPE value;
+    Span span;
+    tqp_sql_lex(&value, &span, parser);
+    return parser->recent[0];
+}
+
 void fail_for_syntax(Parser *parser)
 {
-    const Token *recent = parser->recent;
+    const Token recent[] = {parser->recent[0], parser->recent[1], parser->recent[2]};
     const char *latest = spelling(parser, recent[0]);
 
     refuse_known_phrase(parser, recent[1], recent[0], true);
     refuse_known_phrase(parser, recent[2], recent[1], false);
+    /* These stop the parser before the word that says what they begin. */
+    if (recent[0].kind == TOKEN_ON || recent[0].kind == TOKEN_USING)
+        refuse_known_phrase(parser, recent[0], next_token(parser), false);
     if (recent[0].kind == TOKEN_OPERATOR)
         refuse(parser, recent[0].span, arena_format(parser->arena, "the operator %s", latest));
 
@@ -141,6 +154,6 @@ void fail_for_syntax(Parser *parser)
                   (unsigned)latest[0]);
     else
         error_set(error, ERROR_SYNTAX, recent[0].span, "unexpected \"%s\"", latest);
-    hint_at_keyword(parser);
+    hint_at_keyword(parser, recent);
     fail_with_error(parser->arena);
 }
