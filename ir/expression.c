@@ -4,7 +4,8 @@ const FunctionInfo function_info[FUNCTION_COUNT] = {
 #define STRICT(function) true
 #define TEMPLATE(call) true
 #define CUSTOM(function) false
-#define FUNCTION(identifier, name, signature, lowering) [FUNCTION_##identifier] = {name, signature, lowering},
+#define FUNCTION(identifier, name, signature, lowering) \
+    [FUNCTION_##identifier] = {name, signature, lowering},
 #include "ir/functions.def"
 #undef STRICT
 #undef TEMPLATE

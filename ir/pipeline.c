@@ -48,6 +48,24 @@ Field *state_add_field(Module *module, State *state, const char *name, MachineTy
     return field;
 }
 
+static void note_use(bool *used, const State *state)
+{
+    for (; state; state = state->source)
+        used[state->id] = true;
+}
+
+void module_remove_unused_states(Module *module)
+{
+    bool *used = NEW_ARRAY(module->arena, bool, (size_t)module->states_created);
+    note_use(used, module->result);
+    FOR_EACH (pipeline, module->pipelines) {
+        note_use(used, pipeline->source);
+        FOR_EACH (value, pipeline->body)
+            note_use(used, value_state(value));
+    }
+    KEEP_IF(state, module->states, used[state->id]);
+}
+
 size_t map_key_count(const State *map)
 {
     size_t count = 0;

@@ -178,6 +178,8 @@ State *module_add_state(Module *module, StateKind kind, const char *name);
 /* An index, order or marks over `source`, with the fields that its kind has. */
 State *module_add_derived(Module *module, StateKind kind, const char *name, State *source);
 Field *state_add_field(Module *module, State *state, const char *name, MachineType type);
+/* Forgets the states that no pipeline uses. */
+void module_remove_unused_states(Module *module);
 /* The number of leading fields of a map that are keys. */
 size_t map_key_count(const State *map);
 size_t field_position(const Field *field);

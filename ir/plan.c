@@ -18,7 +18,7 @@ Column *query_add_column(Query *query, const char *name, Type type)
 SharedPlan *query_add_shared(Query *query, const char *name, Plan *plan)
 {
     SharedPlan *shared = NEW(query->arena, SharedPlan);
-    *shared = (SharedPlan){name, plan};
+    *shared = (SharedPlan){.name = name, .plan = plan};
     PUSH(query->arena, query->shared, shared);
     return shared;
 }

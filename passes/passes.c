@@ -29,12 +29,12 @@ static const Pass passes[] = {
 
     {"apply-facts",         PHASE_KERNEL,   OPTIONAL, NULL, apply_facts},
     {"remove-dead-values",  PHASE_KERNEL,   OPTIONAL, NULL, remove_dead_values},
+    {"tabulate",            PHASE_KERNEL,   OPTIONAL, NULL, tabulate_functions},
     {"pack-keys",           PHASE_KERNEL,   OPTIONAL, NULL, pack_keys},
     {"choose-maps",         PHASE_KERNEL,   OPTIONAL, NULL, choose_maps},
     {"remove-dead-values",  PHASE_KERNEL,   OPTIONAL, NULL, remove_dead_values},
     {"read-in-place",       PHASE_KERNEL,   OPTIONAL, NULL, read_in_place},
     {"bound-scans",         PHASE_KERNEL,   OPTIONAL, NULL, bound_scans},
-    {"tabulate",            PHASE_KERNEL,   OPTIONAL, NULL, tabulate_functions},
     {"narrow",              PHASE_KERNEL,   OPTIONAL, NULL, narrow_values},
     {"remove-dead-values",  PHASE_KERNEL,   OPTIONAL, NULL, remove_dead_values},
     {"stage",               PHASE_KERNEL,   REQUIRED, NULL, cut_stages},

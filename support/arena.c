@@ -1,5 +1,7 @@
 #include "support/arena.h"
 
+#include "templates/limits.h"
+
 #include <assert.h>
 #include <stdalign.h>
 #include <stdio.h>
@@ -130,6 +132,8 @@ typedef struct {
 
 static bool grow_heap(TextHeap *heap, int64_t bytes)
 {
+    if (bytes > TEXT_LENGTH_LIMIT)
+        fail(((ArenaHeap *)heap)->arena, ERROR_DATA, NO_SPAN, "a text would be longer than 2 GB");
     size_t size = (size_t)MAX(bytes, 1024);
     heap->next = arena_allocate(((ArenaHeap *)heap)->arena, size + OVERREAD_BYTES, 1);
     heap->end = heap->next + size;

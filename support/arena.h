@@ -76,3 +76,13 @@ void *list_make_room(Arena *arena, void *items, size_t count, size_t *capacity, 
          name##_more = !name##_more, name##_index++)                                           \
         for (__typeof__(*(list).items) name = (list).items[name##_index]; name##_more;         \
              name##_more = 0)
+
+/* Removes the items for which `condition`, written in terms of `name`, is false. */
+#define KEEP_IF(name, list, condition)             \
+    do {                                           \
+        size_t kept_count = 0;                     \
+        FOR_EACH (name, list)                      \
+            if (condition)                         \
+                (list).items[kept_count++] = name; \
+        (list).count = kept_count;                 \
+    } while (0)

@@ -3,13 +3,18 @@
 #include <stdio.h>
 #include <string.h>
 
+static bool continues_character(char byte)
+{
+    return ((unsigned char)byte & 0xC0) == 0x80;
+}
+
 /* Text that is too long ends in an ellipsis, and never in half a character. */
 PRINTF_LIKE(3, 0) static void print_cut(char *text, size_t size, const char *format, va_list list)
 {
     if (vsnprintf(text, size, format, list) < (int)size)
         return;
     size_t end = size - sizeof "...";
-    while (end > 0 && ((unsigned char)text[end] & 0xC0) == 0x80)
+    while (end > 0 && continues_character(text[end]))
         end--;
     memcpy(text + end, "...", sizeof "...");
 }
@@ -37,4 +42,18 @@ void error_hint(Error *error, const char *format, ...)
     va_start(arguments, format);
     print_cut(error->hint, sizeof error->hint, format, arguments);
     va_end(arguments);
+}
+
+bool error_set_check(Error *error, Span span, const char *message, Text detail)
+{
+    enum { SHOWN_BYTES = 200 };
+    const char *hole = strstr(message, "{}");
+    if (!hole)
+        return error_set(error, ERROR_DATA, span, "%s", message);
+
+    int shown = detail.length < SHOWN_BYTES ? (int)detail.length : SHOWN_BYTES;
+    while (shown > 0 && shown < detail.length && continues_character(detail.bytes[shown]))
+        shown--;
+    return error_set(error, ERROR_DATA, span, "%.*s%.*s%s%s", (int)(hole - message), message, shown,
+                     shown > 0 ? detail.bytes : "", shown < detail.length ? "..." : "", hole + 2);
 }

@@ -2,9 +2,9 @@
  * case and without a full stop. A guess goes in the hint. */
 #pragma once
 
+#include "templates/machine.h"
+
 #include <stdarg.h>
-#include <stdbool.h>
-#include <stdint.h>
 
 #define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
 
@@ -40,3 +40,5 @@ PRINTF_LIKE(4, 5) bool error_set(Error *error, ErrorKind kind, Span span, const 
 PRINTF_LIKE(4, 0)
 void error_set_list(Error *error, ErrorKind kind, Span span, const char *format, va_list arguments);
 PRINTF_LIKE(2, 3) void error_hint(Error *error, const char *format, ...);
+/* Reports a failed check of a query, with `detail` in place of a "{}" in the message. */
+bool error_set_check(Error *error, Span span, const char *message, Text detail);

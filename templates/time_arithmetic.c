@@ -75,3 +75,28 @@ void tqp_interval_span(Int128 *result, const Int128 *interval)
         (int64_t)interval_months(*interval) * DAYS_PER_INTERVAL_MONTH + interval_days(*interval);
     *result = (Int128)days * MICROSECONDS_PER_DAY + interval_microseconds(*interval);
 }
+
+/* A rank is the span, followed by the months and the days, each made non-negative. */
+enum { RANK_MONTH_BITS = 24, RANK_DAY_BITS = 30 };
+
+void tqp_interval_rank(Int128 *result, const Int128 *interval)
+{
+    Uint128 months = (Uint128)((int64_t)interval_months(*interval) + (1 << (RANK_MONTH_BITS - 1)));
+    Uint128 days = (Uint128)((int64_t)interval_days(*interval) + (1 << (RANK_DAY_BITS - 1)));
+    Int128 span;
+    tqp_interval_span(&span, interval);
+    *result = months >> RANK_MONTH_BITS || days >> RANK_DAY_BITS
+                  ? FAILED_I128
+                  : (Int128)(((Uint128)span << RANK_MONTH_BITS | months) << RANK_DAY_BITS | days);
+}
+
+void tqp_interval_from_rank(Int128 *result, const Int128 *rank)
+{
+    int32_t days = (int32_t)(*rank & ((1 << RANK_DAY_BITS) - 1)) - (1 << (RANK_DAY_BITS - 1));
+    int32_t months = (int32_t)(*rank >> RANK_DAY_BITS & ((1 << RANK_MONTH_BITS) - 1)) -
+                     (1 << (RANK_MONTH_BITS - 1));
+    Int128 whole_days = interval_pack(months, days, 0), span;
+    tqp_interval_span(&span, &whole_days);
+    *result =
+        interval_pack(months, days, (int64_t)((*rank >> (RANK_MONTH_BITS + RANK_DAY_BITS)) - span));
+}

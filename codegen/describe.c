@@ -1,0 +1,282 @@
+#include "codegen/describe.h"
+
+#include "support/writer.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+typedef struct {
+    Arena *arena;
+    const Module *module;
+    Description description;
+    ProgramState *states;
+    int *numbers;  /* by state id */
+    int *last_use; /* by state id: the last kernel that needs it */
+    bool *sealed;
+    LIST(Step) steps;
+} Describer;
+
+static int table_number(Describer *describer, TableSource *table)
+{
+    FOR_EACH (known, describer->description.tables)
+        if (known == table)
+            return (int)known_index;
+    PUSH(describer->arena, describer->description.tables, table);
+    return (int)describer->description.tables.count - 1;
+}
+
+/* The plan's passes may have relied on any fact about a column that is read. */
+static void describe_table_field(const Field *field, ProgramField *described)
+{
+    const SourceColumn *column = &field->state->table->columns[field->column];
+    described->column = column->storage_column;
+    described->part = field->part;
+    described->range = field->facts.range;
+    described->sorted = field->facts.sorted;
+    described->no_nulls = !column->facts.has_nulls;
+    described->unique = column->facts.unique;
+}
+
+/* Keys first, then the widest accumulators, so that all are aligned without padding. */
+static int32_t lay_out_entry(const State *map, ProgramField *fields)
+{
+    size_t bytes = 0, alignment = 1;
+    for (size_t size = 2 * sizeof(Int128); size > 0; size /= 2) {
+        FOR_EACH (field, map->fields) {
+            size_t own_size = machine_size(field->type);
+            if (size != (field->reduction == REDUCE_NONE ? 2 * sizeof(Int128) : own_size))
+                continue;
+            fields[field_index].offset = (int32_t)bytes;
+            bytes += own_size;
+            alignment = MAX(alignment, MIN(own_size, sizeof(int64_t)));
+        }
+    }
+    return (int32_t)((MAX(bytes, 1) + alignment - 1) / alignment * alignment);
+}
+
+static ProgramState describe_state(Describer *describer, const State *state)
+{
+    ProgramField *fields = NEW_ARRAY(describer->arena, ProgramField, state->fields.count);
+    FOR_EACH (field, state->fields) {
+        fields[field_index] = (ProgramField){
+            .type = field->type, .values = field->values, .reduction = field->reduction};
+        if (state->table)
+            describe_table_field(field, &fields[field_index]);
+    }
+    ProgramKey *keys = NEW_ARRAY(describer->arena, ProgramKey, state->keys.count);
+    FOR_EACH (key, state->keys)
+        keys[key_index] = (ProgramKey){(int)field_position(key.field), key.descending};
+
+    bool is_map = state->kind == STATE_MAP;
+    return (ProgramState){.kind = state->kind,
+                          .name = state->name,
+                          .fields = fields,
+                          .field_count = (int)state->fields.count,
+                          .table = state->table ? table_number(describer, state->table) : -1,
+                          .column = state->kind == STATE_DICTIONARY
+                                        ? state->table->columns[state->column].storage_column
+                                        : -1,
+                          .rows = state->rows,
+                          .source = state->source ? describer->numbers[state->source->id] : -1,
+                          .keys = keys,
+                          .key_count = (int)(is_map ? map_key_count(state) : state->keys.count),
+                          .existence_only = state->kind == STATE_INDEX,
+                          .strategy = state->strategy,
+                          .entry_bytes = is_map ? lay_out_entry(state, fields) : 0};
+}
+
+static Binding binding_of(const Describer *describer, const Value *value)
+{
+    const State *state = value_state(value);
+    Binding binding = {.kind = BINDING_ARRAY, .state = describer->numbers[state->id]};
+    switch (value->opcode) {
+    case OPCODE_APPEND: binding.kind = BINDING_APPENDER; break;
+    case OPCODE_UPSERT:
+    case OPCODE_REDUCE:
+        binding.kind = state->strategy == MAP_DIRECT ? BINDING_ENTRIES : BINDING_UPSERTER;
+        break;
+    case OPCODE_PROBE:
+        binding.kind = BINDING_PROBER;
+        binding.mode = value->mode;
+        break;
+    case OPCODE_MARK: break;
+    default: binding.field = (int)field_position(value->field); break;
+    }
+    return binding;
+}
+
+typedef LIST(Binding) BindingList;
+
+/* A prober has a cursor, and so serves one instruction. */
+static int find_binding(Arena *arena, BindingList *bindings, Binding wanted)
+{
+    FOR_EACH (binding, *bindings)
+        if (binding.kind == wanted.kind && binding.state == wanted.state &&
+            binding.field == wanted.field && binding.kind != BINDING_PROBER)
+            return (int)binding_index;
+    PUSH(arena, *bindings, wanted);
+    return (int)bindings->count - 1;
+}
+
+static Kernel describe_kernel(Describer *describer, const Pipeline *pipeline, ProgramKernel *entry)
+{
+    Arena *arena = describer->arena;
+    int *slots = NEW_ARRAY(arena, int, pipeline->body.count);
+    BindingList bindings = {0};
+    LIST(ProgramCheck) checks = {0};
+    FOR_EACH (value, pipeline->body) {
+        if (value->opcode == OPCODE_FAIL_IF) {
+            slots[value->id] = (int)checks.count;
+            PUSH(arena, checks, (ProgramCheck){value->message, value->span});
+        } else if (value_state(value)) {
+            slots[value->id] = find_binding(arena, &bindings, binding_of(describer, value));
+        }
+        if (value->opcode == OPCODE_PROBE &&
+            (value->mode == PROBE_INNER || value->mode == PROBE_OUTER))
+            describer->states[describer->numbers[value->state->id]].existence_only = false;
+    }
+    ScanBound *bounds = NEW_ARRAY(arena, ScanBound, pipeline->bounds.count);
+    FOR_EACH (bound, pipeline->bounds)
+        bounds[bound_index] = (ScanBound){
+            pipeline->source->table->columns[bound.field->column].storage_column, bound.range};
+
+    *entry = (ProgramKernel){.name = pipeline_summary(arena, pipeline),
+                             .source = describer->numbers[pipeline->source->id],
+                             .bindings = bindings.items,
+                             .binding_count = (int)bindings.count,
+                             .bounds = bounds,
+                             .bound_count = (int)pipeline->bounds.count,
+                             .checks = checks.items,
+                             .check_count = (int)checks.count};
+    return (Kernel){pipeline, describer->description.program, entry, slots};
+}
+
+static void seal(Describer *describer, const State *state)
+{
+    if (!state || describer->sealed[state->id])
+        return;
+    seal(describer, state->source);
+    describer->sealed[state->id] = true;
+    PUSH(describer->arena, describer->steps, (Step){STEP_SEAL, describer->numbers[state->id]});
+}
+
+static void note_use(Describer *describer, const State *state, size_t kernel)
+{
+    for (; state; state = state->source)
+        describer->last_use[state->id] = (int)kernel;
+}
+
+/* A state is sealed when it is first read, and released after it is last. */
+static void schedule_steps(Describer *describer)
+{
+    const Module *module = describer->module;
+    FOR_EACH (pipeline, module->pipelines) {
+        note_use(describer, pipeline->source, pipeline_index);
+        FOR_EACH (value, pipeline->body)
+            note_use(describer, value_state(value), pipeline_index);
+    }
+    FOR_EACH (pipeline, module->pipelines) {
+        seal(describer, pipeline->source);
+        FOR_EACH (value, pipeline->body)
+            if (opcode_info[value->opcode].effect != EFFECT_WRITES || value->opcode == OPCODE_MARK)
+                seal(describer, value_state(value));
+        PUSH(describer->arena, describer->steps, (Step){STEP_RUN, (int)pipeline_index});
+        for (size_t index = module->states.count; index > 0; index--) {
+            const State *state = module->states.items[index - 1];
+            if (describer->last_use[state->id] == (int)pipeline_index &&
+                describer->sealed[state->id] && state != module->result)
+                PUSH(describer->arena, describer->steps, (Step){STEP_RELEASE, (int)index - 1});
+        }
+    }
+    seal(describer, module->result);
+}
+
+Description describe_module(const Module *module)
+{
+    Arena *arena = module->arena;
+    size_t ids = (size_t)module->states_created;
+    Describer describer = {
+        .arena = arena,
+        .module = module,
+        .description = {.program = NEW(arena, Program),
+                        .kernels = NEW_ARRAY(arena, Kernel, module->pipelines.count)},
+        .states = NEW_ARRAY(arena, ProgramState, module->states.count),
+        .numbers = NEW_ARRAY(arena, int, ids),
+        .last_use = NEW_ARRAY(arena, int, ids),
+        .sealed = NEW_ARRAY(arena, bool, ids)};
+    FOR_EACH (state, module->states) {
+        describer.numbers[state->id] = (int)state_index;
+        describer.states[state_index] = describe_state(&describer, state);
+    }
+    ProgramKernel *kernels = NEW_ARRAY(arena, ProgramKernel, module->pipelines.count);
+    FOR_EACH (pipeline, module->pipelines)
+        describer.description.kernels[pipeline_index] =
+            describe_kernel(&describer, pipeline, &kernels[pipeline_index]);
+    schedule_steps(&describer);
+
+    ProgramOutput *outputs = NEW_ARRAY(arena, ProgramOutput, module->outputs.count);
+    FOR_EACH (output, module->outputs)
+        outputs[output_index] =
+            (ProgramOutput){output.name, output.type, (int)field_position(output.value),
+                            output.validity ? (int)field_position(output.validity) : -1};
+    *describer.description.program = (Program){.states = describer.states,
+                                               .state_count = (int)module->states.count,
+                                               .kernels = kernels,
+                                               .kernel_count = (int)module->pipelines.count,
+                                               .steps = describer.steps.items,
+                                               .step_count = (int)describer.steps.count,
+                                               .result = describer.numbers[module->result->id],
+                                               .outputs = outputs,
+                                               .output_count = (int)module->outputs.count};
+    return describer.description;
+}
+
+const ProgramState *kernel_state(const Kernel *kernel, const Value *value)
+{
+    return &kernel->program->states[kernel->entry->bindings[kernel->slots[value->id]].state];
+}
+
+static void write_words(Writer *writer, const int64_t *words, size_t count)
+{
+    write_bytes(writer, (const char *)words, count * sizeof *words);
+}
+
+static void write_operand(Writer *writer, const Value *operand)
+{
+    write_words(writer, (int64_t[]){operand->opcode, operand->type, operand->id}, 3);
+    Scalar constant = operand->constant;
+    if (!is_constant(operand))
+        return;
+    if (operand->type != MACHINE_TEXT) {
+        int64_t high = operand->type == MACHINE_I128 ? (int64_t)(constant.integer >> 64) : 0;
+        write_words(writer, (int64_t[]){(int64_t)constant.integer, high}, 2);
+        return;
+    }
+    write_words(writer, &constant.text.length, 1);
+    write_bytes(writer, constant.text.bytes, (size_t)constant.text.length);
+}
+
+Fingerprint kernel_fingerprint(Arena *arena, const Kernel *kernel)
+{
+    Writer writer = {.arena = arena};
+    FOR_EACH (stage, kernel->pipeline->stages)
+        write_words(&writer, (int64_t[]){-1, (int64_t)stage.end, stage.vector}, 3);
+    FOR_EACH (value, kernel->pipeline->body) {
+        write_words(&writer,
+                    (int64_t[]){value->opcode, value->type, value->call, kernel->slots[value->id],
+                                value->field ? value->field->type : MACHINE_VOID,
+                                (int64_t)value->operands.count},
+                    6);
+        FOR_EACH (operand, value->operands)
+            write_operand(&writer, operand);
+        if (value->opcode == OPCODE_REDUCE) {
+            const ProgramState *map = kernel_state(kernel, value);
+            const ProgramField *field = &map->fields[field_position(value->field)];
+            write_words(&writer,
+                        (int64_t[]){map->rows, map->entry_bytes, field->offset, field->reduction},
+                        4);
+        }
+    }
+    XXH128_hash_t hash = XXH3_128bits(writer_string(&writer), writer.length);
+    return (Fingerprint){{hash.low64, hash.high64}};
+}

@@ -1,0 +1,34 @@
+/* Describes a module of kernels to the runtime: its states, their layouts, each
+ * kernel's arguments, and the steps. Every back end starts from this. */
+#pragma once
+
+#include "ir/pipeline.h"
+#include "runtime/program.h"
+
+/* What a back end needs to generate one kernel. */
+typedef struct {
+    const Pipeline *pipeline;
+    const Program *program;
+    ProgramKernel *entry; /* in the program */
+    /* By id: the binding through which an instruction reaches its state or, for
+     * a `fail_if`, the number of its check. */
+    int *slots;
+} Kernel;
+
+typedef struct {
+    Program *program;
+    Kernel *kernels;
+    LIST(TableSource *) tables; /* in the order in which the program numbers them */
+} Description;
+
+Description describe_module(const Module *module);
+
+/* The runtime's view of the state that an instruction uses. */
+const ProgramState *kernel_state(const Kernel *kernel, const Value *value);
+
+typedef struct {
+    uint64_t words[2];
+} Fingerprint;
+
+/* Kernels with the same fingerprint have the same code. Names play no part. */
+Fingerprint kernel_fingerprint(Arena *arena, const Kernel *kernel);

@@ -1,0 +1,46 @@
+/* The CPU back end: kernels to machine code, through LLVM. Nothing of LLVM
+ * shows outside this folder. */
+#pragma once
+
+#include "codegen/describe.h"
+#include "runtime/cpu/kernel.h"
+
+/* A processor to generate code for. */
+typedef struct Target Target;
+
+/* `name` is as in `--target`, or null for this machine. Returns null on failure. */
+Target *target_create(const char *name, Error *error);
+void target_destroy(Target *target);
+/* Whether this machine can run its code. */
+bool target_runs_here(const Target *target);
+
+/* The cheap tier is scalar and unoptimised, and calls the host's templates. It
+ * compiles some ten times faster. */
+typedef enum { CPU_TIER_CHEAP, CPU_TIER_OPTIMISED } CpuTier;
+
+typedef enum { OUTPUT_OBJECT, OUTPUT_ASSEMBLY, OUTPUT_LLVM } OutputKind;
+
+/* A kernel with its block-local arrays laid out. */
+typedef struct CpuKernel CpuKernel;
+
+/* Also sets the kernel's `frame_bytes`. */
+CpuKernel *cpu_kernel_prepare(Arena *arena, const Kernel *kernel);
+
+typedef struct {
+    char *bytes; /* from malloc */
+    size_t size;
+} Code;
+
+/* Compiles a kernel to one function named `symbol`. Different kernels may be
+ * compiled at once, by threads with different `worker` numbers. */
+bool cpu_kernel_compile(const CpuKernel *kernel, const char *symbol, Target *target, int worker,
+                        CpuTier tier, OutputKind output, Code *code, Error *error);
+/* Makes room for the compilers of this many workers. */
+bool target_reserve_workers(Target *target, int workers, Error *error);
+
+/* Object code that has been made runnable. It lasts as long as the loader. */
+typedef struct Loader Loader;
+
+Loader *loader_create(Error *error);
+void loader_destroy(Loader *loader);
+KernelFunction loader_load(Loader *loader, Code object, const char *symbol, Error *error);

@@ -1,0 +1,97 @@
+/* Emits LLVM IR for one kernel.
+ *
+ * Vector code is written out here rather than left to LLVM's vectoriser, which
+ * is slow and declines silently. One emitter serves every width: with one lane
+ * its vectors are scalars, and that is both the scalar stages and the cheap tier. */
+#pragma once
+
+#include "codegen/llvm/frame.h"
+#include "codegen/llvm/target.h"
+
+#include <llvm-c/Core.h>
+
+typedef struct {
+    const CpuKernel *prepared;
+    const Target *target;
+    LLVMContextRef context;
+    LLVMModuleRef module;
+    LLVMBuilderRef builder;
+    LLVMBuilderRef entry; /* at the top of the function, for variables and bindings */
+    LLVMValueRef function, arguments, frame;
+    LLVMValueRef *bindings;
+    LLVMValueRef block_start; /* the source's row at position 0 of level 0 */
+
+    /* The loop being emitted. */
+    int level;
+    int lanes;
+    LLVMValueRef position; /* of its first lane, an i32 */
+    LLVMValueRef live;     /* which lanes hold a row that has not been dropped */
+    LLVMValueRef *values;  /* by id, as far as this loop has them */
+    /* By id: an upsert's entries, where an append's fields go, or a reduction's registers. */
+    LLVMValueRef *places;
+} Emitter;
+
+/* basics.c */
+LLVMTypeRef scalar_type(const Emitter *emitter, MachineType type);
+LLVMTypeRef lanes_of(const Emitter *emitter, LLVMTypeRef element);
+LLVMTypeRef lanes_type(const Emitter *emitter, MachineType type);
+LLVMTypeRef pointer_type(const Emitter *emitter);
+LLVMValueRef integer(const Emitter *emitter, MachineType type, Int128 value);
+/* The same in every lane. */
+LLVMValueRef splat(const Emitter *emitter, LLVMValueRef scalar);
+LLVMValueRef lanes_integer(const Emitter *emitter, MachineType type, Int128 value);
+/* The position of each lane. */
+LLVMValueRef lane_positions(const Emitter *emitter);
+/* Sign-extends or truncates a scalar or vector integer. An i1 extends with zeros. */
+LLVMValueRef resize(const Emitter *emitter, LLVMValueRef value, LLVMTypeRef type);
+LLVMValueRef offset_by(const Emitter *emitter, LLVMValueRef address, size_t bytes);
+LLVMValueRef add_variable(const Emitter *emitter, LLVMTypeRef type);
+LLVMValueRef load_from(const Emitter *emitter, LLVMTypeRef type, LLVMValueRef address);
+void store_to(const Emitter *emitter, LLVMValueRef value, LLVMValueRef address);
+LLVMValueRef call_symbol(const Emitter *emitter, const char *symbol, LLVMTypeRef result,
+                         LLVMValueRef *arguments, unsigned count);
+/* `overload` is null, or the one type that the intrinsic is instantiated for. */
+LLVMValueRef call_intrinsic(const Emitter *emitter, const char *name, LLVMTypeRef overload,
+                            LLVMValueRef *arguments, unsigned count);
+LLVMBasicBlockRef add_block(const Emitter *emitter, const char *name);
+/* Goes to `exit` if the condition holds, and otherwise on. */
+void leave_if(const Emitter *emitter, LLVMValueRef condition, LLVMBasicBlockRef exit);
+LLVMValueRef any_lane(const Emitter *emitter, LLVMValueRef mask);
+
+/* A loop that runs at least once, with `index` going up from `first`. */
+typedef struct {
+    LLVMValueRef index;
+    LLVMBasicBlockRef head;
+} Loop;
+
+Loop begin_loop(const Emitter *emitter, const char *name, LLVMValueRef first);
+void end_loop(const Emitter *emitter, Loop loop, int step, LLVMValueRef end);
+
+/* arrays.c */
+LLVMValueRef binding_for(Emitter *emitter, const Value *value);
+LLVMValueRef frame_array(const Emitter *emitter, size_t offset);
+LLVMValueRef element_address(const Emitter *emitter, MachineType type, LLVMValueRef array,
+                             LLVMValueRef index);
+/* Elements of an array: those at the loop's own positions, or at the given ones. */
+LLVMValueRef load_lanes(const Emitter *emitter, MachineType type, LLVMValueRef array);
+LLVMValueRef gather_lanes(const Emitter *emitter, MachineType type, LLVMValueRef array,
+                          LLVMValueRef indexes);
+void store_lanes(const Emitter *emitter, LLVMValueRef value, MachineType type, LLVMValueRef array);
+/* The value of an operand in the current loop, wherever it was computed. */
+LLVMValueRef operand_value(Emitter *emitter, const Value *operand);
+/* An operand that is used as an index: 0 in the lanes that are not live. */
+LLVMValueRef safe_index(Emitter *emitter, const Value *operand);
+LLVMValueRef emit_load_instruction(Emitter *emitter, const Value *load);
+
+/* compute.c */
+LLVMValueRef emit_computation(Emitter *emitter, const Value *value);
+LLVMValueRef call_template(const Emitter *emitter, Call call, const LLVMValueRef *operands);
+
+/* reduce.c */
+void begin_reduction(Emitter *emitter, const Value *reduce);
+void emit_reduction(Emitter *emitter, const Value *reduce);
+void end_reduction(Emitter *emitter, const Value *reduce);
+
+/* kernel.c */
+LLVMValueRef emit_kernel(const CpuKernel *prepared, const char *symbol, const Target *target,
+                         CpuTier tier, LLVMModuleRef module);

@@ -1,0 +1,354 @@
+/* The shape of a kernel:
+ *
+ *   for each block of the morsel
+ *       loop over its rows: first stage, whose filters leave a selection
+ *       loop over the selection: next stage, which leaves keys
+ *       while the probe gives matches
+ *           loop over the matches: next stage ...
+ *
+ * A probe that multiplies rows thus drains the stages after it each time that it
+ * has filled a block. */
+
+#include "codegen/llvm/emitter.h"
+
+#include <string.h>
+
+typedef struct {
+    Emitter emitter;
+    int vector_lanes;
+    LLVMValueRef count; /* of the rows at the current level */
+    /* Where to go for more rows: the latest probe, or the next block. */
+    LLVMBasicBlockRef refill;
+    LLVMBasicBlockRef stop;
+} Driver;
+
+/* Row n holds, in order, the numbers of the bits that are set in n. */
+static LLVMValueRef set_bit_table(const Emitter *emitter)
+{
+    LLVMValueRef table = LLVMGetNamedGlobal(emitter->module, "set_bits");
+    if (table)
+        return table;
+    char rows[256][8] = {0};
+    for (int mask = 0; mask < 256; mask++)
+        for (int bit = 0, count = 0; bit < 8; bit++)
+            if (mask >> bit & 1)
+                rows[mask][count++] = (char)bit;
+    LLVMValueRef bytes =
+        LLVMConstStringInContext2(emitter->context, (const char *)rows, sizeof rows, true);
+    table = LLVMAddGlobal(emitter->module, LLVMTypeOf(bytes), "set_bits");
+    LLVMSetInitializer(table, bytes);
+    LLVMSetGlobalConstant(table, true);
+    LLVMSetLinkage(table, LLVMPrivateLinkage);
+    return table;
+}
+
+/* The positions of the live lanes, moved to the front. `bits` is their mask. */
+static LLVMValueRef live_positions(const Emitter *emitter, LLVMValueRef bits)
+{
+    LLVMTypeRef type = lanes_type(emitter, MACHINE_I32);
+    LLVMValueRef positions = lane_positions(emitter);
+    if (emitter->lanes == 1)
+        return positions;
+    if (emitter->target->has_compress)
+        return call_intrinsic(emitter, "llvm.x86.avx512.mask.compress", type,
+                              (LLVMValueRef[]){positions, positions, emitter->live}, 3);
+    LLVMValueRef lanes =
+        load_from(emitter, lanes_type(emitter, MACHINE_I8),
+                  element_address(emitter, MACHINE_I64, set_bit_table(emitter), bits));
+    return LLVMBuildAdd(emitter->builder, splat(emitter, emitter->position),
+                        resize(emitter, lanes, type), "");
+}
+
+/* Stores every lane, and counts only the live ones, so there is no branch to mispredict. */
+static void select_live_rows(const Emitter *emitter, LLVMValueRef selection, LLVMValueRef selected)
+{
+    LLVMBuilderRef builder = emitter->builder;
+    LLVMTypeRef word = scalar_type(emitter, MACHINE_I64);
+    LLVMTypeRef mask = LLVMIntTypeInContext(emitter->context, (unsigned)emitter->lanes);
+    LLVMValueRef bits =
+        LLVMBuildZExt(builder, LLVMBuildBitCast(builder, emitter->live, mask, ""), word, "");
+    LLVMValueRef count = load_from(emitter, word, selected);
+    store_to(emitter, live_positions(emitter, bits),
+             element_address(emitter, MACHINE_I32, selection, count));
+    LLVMValueRef added =
+        emitter->lanes == 1 ? bits : call_intrinsic(emitter, "llvm.ctpop", word, &bits, 1);
+    store_to(emitter, LLVMBuildAdd(builder, count, added, ""), selected);
+}
+
+static LLVMValueRef next_selection(const Emitter *emitter)
+{
+    return frame_array(emitter, emitter->prepared->positions[emitter->level + 1][emitter->level]);
+}
+
+/* Gathers through the lanes past the last row must find a position that exists. */
+static void pad_positions(const Driver *driver, LLVMValueRef positions)
+{
+    const Emitter *emitter = &driver->emitter;
+    if (driver->vector_lanes > 1)
+        store_to(emitter,
+                 LLVMConstNull(LLVMVectorType(scalar_type(emitter, MACHINE_I32),
+                                              (unsigned)driver->vector_lanes)),
+                 element_address(emitter, MACHINE_I32, positions, driver->count));
+}
+
+/* Moves on to the `count` rows in the next level's selection. */
+static void enter_level(Driver *driver, LLVMValueRef count)
+{
+    Emitter *emitter = &driver->emitter;
+    leave_if(emitter, LLVMBuildIsNull(emitter->builder, count, ""), driver->refill);
+    driver->count = count;
+    LLVMValueRef selection = next_selection(emitter);
+    pad_positions(driver, selection);
+
+    size_t *const *positions = emitter->prepared->positions;
+    int level = ++emitter->level;
+    emitter->lanes = 1;
+    for (int earlier = 0; earlier < level - 1; earlier++) {
+        if (positions[level][earlier] == NO_ARRAY)
+            continue;
+        LLVMValueRef composed = frame_array(emitter, positions[level][earlier]);
+        Loop loop = begin_loop(emitter, "compose", integer(emitter, MACHINE_I32, 0));
+        emitter->position = loop.index;
+        store_lanes(emitter,
+                    gather_lanes(emitter, MACHINE_I32,
+                                 frame_array(emitter, positions[level - 1][earlier]),
+                                 load_lanes(emitter, MACHINE_I32, selection)),
+                    MACHINE_I32, composed);
+        end_loop(emitter, loop, 1, count);
+        pad_positions(driver, composed);
+    }
+}
+
+static void emit_check(Emitter *emitter, const Value *check)
+{
+    LLVMBuilderRef builder = emitter->builder;
+    LLVMValueRef failed =
+        LLVMBuildAnd(builder, operand_value(emitter, check->operands.items[0]), emitter->live, "");
+    LLVMValueRef detail =
+        check->operands.count > 1 ? operand_value(emitter, check->operands.items[1]) : NULL;
+    LLVMBasicBlockRef failure = add_block(emitter, "failure");
+    leave_if(emitter, any_lane(emitter, failed), failure);
+
+    LLVMBasicBlockRef next = LLVMGetInsertBlock(builder);
+    LLVMPositionBuilderAtEnd(builder, failure);
+    if (detail)
+        store_to(emitter, detail,
+                 offset_by(emitter, emitter->arguments, offsetof(KernelArguments, detail)));
+    LLVMBuildRet(builder,
+                 integer(emitter, MACHINE_I32, 1 + emitter->prepared->kernel.slots[check->id]));
+    LLVMPositionBuilderAtEnd(builder, next);
+}
+
+static void emit_mark(Emitter *emitter, const Value *mark)
+{
+    LLVMBasicBlockRef done = add_block(emitter, "");
+    LLVMValueRef row = safe_index(emitter, mark->operands.items[0]);
+    LLVMValueRef flag = element_address(emitter, MACHINE_I8, binding_for(emitter, mark), row);
+    /* Writing a flag that is set would take its cache line from the other threads. */
+    LLVMValueRef is_set = LLVMBuildIsNotNull(
+        emitter->builder, load_from(emitter, scalar_type(emitter, MACHINE_I8), flag), "");
+    leave_if(emitter,
+             LLVMBuildOr(emitter->builder, is_set,
+                         LLVMBuildNot(emitter->builder, emitter->live, ""), ""),
+             done);
+    store_to(emitter, integer(emitter, MACHINE_I8, 1), flag);
+    LLVMBuildBr(emitter->builder, done);
+    LLVMPositionBuilderAtEnd(emitter->builder, done);
+}
+
+/* Stores an append's fields, or the keys for the routine that is called after the loop. */
+static void store_operands(Emitter *emitter, const Value *value)
+{
+    const size_t *keys = emitter->prepared->homes[value->id].keys;
+    FOR_EACH (operand, value->operands) {
+        LLVMValueRef array = keys ? frame_array(emitter, keys[operand_index])
+                                  : load_from(emitter, pointer_type(emitter),
+                                              offset_by(emitter, emitter->places[value->id],
+                                                        operand_index * sizeof(void *)));
+        store_lanes(emitter, operand_value(emitter, operand), operand->type, array);
+    }
+}
+
+static void emit_instruction(Emitter *emitter, const Value *value)
+{
+    LLVMValueRef result;
+    switch (value->opcode) {
+    case OPCODE_FILTER:
+        emitter->live = LLVMBuildAnd(
+            emitter->builder, operand_value(emitter, value->operands.items[0]), emitter->live, "");
+        return;
+    case OPCODE_FAIL_IF: emit_check(emitter, value); return;
+    case OPCODE_MARK: emit_mark(emitter, value); return;
+    case OPCODE_REDUCE: emit_reduction(emitter, value); return;
+    case OPCODE_PROBE:
+    case OPCODE_UPSERT:
+    case OPCODE_APPEND: store_operands(emitter, value); return;
+    case OPCODE_LOAD:
+    case OPCODE_LOOKUP: result = emit_load_instruction(emitter, value); break;
+    default: result = emit_computation(emitter, value); break;
+    }
+    emitter->values[value->id] = result;
+    size_t array = emitter->prepared->homes[value->id].array;
+    if (array != NO_ARRAY)
+        store_lanes(emitter, result, value->type, frame_array(emitter, array));
+}
+
+/* The routines that return an address return null to stop the kernel. */
+static LLVMValueRef call_for_place(Driver *driver, const char *routine, LLVMValueRef *arguments,
+                                   unsigned count)
+{
+    Emitter *emitter = &driver->emitter;
+    LLVMValueRef place = call_symbol(emitter, routine, pointer_type(emitter), arguments, count);
+    leave_if(emitter, LLVMBuildIsNull(emitter->builder, place, ""), driver->stop);
+    return place;
+}
+
+/* The addresses are copied to variables, which no store in the loop can be taken to change. */
+static void begin_append(Driver *driver, const Value *append)
+{
+    Emitter *emitter = &driver->emitter;
+    LLVMTypeRef pointer = pointer_type(emitter);
+    LLVMValueRef fields = call_for_place(
+        driver, "tqp_append", (LLVMValueRef[]){binding_for(emitter, append), driver->count}, 2);
+    LLVMValueRef copies = add_variable(emitter, LLVMArrayType2(pointer, append->operands.count));
+    for (size_t offset = 0; offset < append->operands.count * sizeof(void *);
+         offset += sizeof(void *))
+        store_to(emitter, load_from(emitter, pointer, offset_by(emitter, fields, offset)),
+                 offset_by(emitter, copies, offset));
+    emitter->places[append->id] = copies;
+}
+
+static void look_up_keys(Driver *driver, const Value *value)
+{
+    Emitter *emitter = &driver->emitter;
+    const Home *home = &emitter->prepared->homes[value->id];
+    LLVMValueRef keys =
+        add_variable(emitter, LLVMArrayType2(pointer_type(emitter), value->operands.count));
+    for (size_t index = 0; index < value->operands.count; index++)
+        store_to(emitter, frame_array(emitter, home->keys[index]),
+                 offset_by(emitter, keys, index * sizeof(void *)));
+    LLVMValueRef state = binding_for(emitter, value), results = frame_array(emitter, home->array);
+    if (value->opcode == OPCODE_UPSERT) {
+        emitter->places[value->id] = call_for_place(
+            driver, "tqp_upsert", (LLVMValueRef[]){state, keys, driver->count, results}, 4);
+        return;
+    }
+
+    LLVMBasicBlockRef probe = add_block(emitter, "probe");
+    LLVMBuildBr(emitter->builder, probe);
+    LLVMPositionBuilderAtEnd(emitter->builder, probe);
+    LLVMValueRef count = call_symbol(
+        emitter, "tqp_probe", scalar_type(emitter, MACHINE_I32),
+        (LLVMValueRef[]){state, keys, driver->count, next_selection(emitter), results}, 5);
+    leave_if(
+        emitter,
+        LLVMBuildICmp(emitter->builder, LLVMIntSLT, count, integer(emitter, MACHINE_I32, 0), ""),
+        driver->stop);
+    enter_level(driver, count);
+    driver->refill = probe;
+}
+
+static void emit_stage(Driver *driver, Stage stage, bool compacts)
+{
+    Emitter *emitter = &driver->emitter;
+    ValueList all = emitter->prepared->kernel.pipeline->body;
+    ValueList body = {all.items + stage.first, stage.end - stage.first, 0};
+    emitter->lanes = stage.vector ? driver->vector_lanes : 1;
+    memset((void *)emitter->values, 0, all.count * sizeof(LLVMValueRef));
+    FOR_EACH (value, body) {
+        if (value->opcode == OPCODE_REDUCE)
+            begin_reduction(emitter, value);
+        if (value->opcode == OPCODE_APPEND)
+            begin_append(driver, value);
+    }
+    LLVMTypeRef word = scalar_type(emitter, MACHINE_I64);
+    LLVMValueRef selected = compacts ? add_variable(emitter, word) : NULL;
+    if (compacts)
+        store_to(emitter, LLVMConstNull(word), selected);
+
+    Loop loop = begin_loop(emitter, stage.vector ? "vector_stage" : "scalar_stage",
+                           integer(emitter, MACHINE_I32, 0));
+    emitter->position = loop.index;
+    emitter->live = emitter->lanes == 1
+                        ? integer(emitter, MACHINE_I1, 1)
+                        : LLVMBuildICmp(emitter->builder, LLVMIntSLT, lane_positions(emitter),
+                                        splat(emitter, driver->count), "");
+    FOR_EACH (value, body)
+        emit_instruction(emitter, value);
+    if (compacts)
+        select_live_rows(emitter, next_selection(emitter), selected);
+    end_loop(emitter, loop, emitter->lanes, driver->count);
+
+    FOR_EACH (value, body)
+        if (value->opcode == OPCODE_REDUCE)
+            end_reduction(emitter, value);
+    if (compacts)
+        enter_level(driver, resize(emitter, load_from(emitter, word, selected),
+                                   scalar_type(emitter, MACHINE_I32)));
+    if (opcode_info[LAST(body)->opcode].rule == RULE_KEYS)
+        look_up_keys(driver, LAST(body));
+}
+
+static void emit_blocks(Driver *driver)
+{
+    Emitter *emitter = &driver->emitter;
+    LLVMBuilderRef builder = emitter->builder;
+    LLVMValueRef end = LLVMGetParam(emitter->function, 2);
+    LLVMBasicBlockRef next_block = driver->refill = add_block(emitter, "next_block");
+
+    Loop blocks = begin_loop(emitter, "block", LLVMGetParam(emitter->function, 1));
+    emitter->block_start = blocks.index;
+    LLVMValueRef left = LLVMBuildSub(builder, end, blocks.index, ""),
+                 full = integer(emitter, MACHINE_I64, BLOCK_ROWS);
+    driver->count =
+        resize(emitter,
+               LLVMBuildSelect(builder, LLVMBuildICmp(builder, LLVMIntSLT, left, full, ""), left,
+                               full, ""),
+               scalar_type(emitter, MACHINE_I32));
+    FOR_EACH (stage, emitter->prepared->kernel.pipeline->stages)
+        emit_stage(driver, stage, emitter->prepared->stages[stage_index].compacts);
+    LLVMBuildBr(builder, driver->refill);
+
+    LLVMPositionBuilderAtEnd(builder, next_block);
+    end_loop(emitter, blocks, BLOCK_ROWS, end);
+    LLVMBuildRet(builder, integer(emitter, MACHINE_I32, KERNEL_DONE));
+    LLVMPositionBuilderAtEnd(builder, driver->stop);
+    LLVMBuildRet(builder, integer(emitter, MACHINE_I32, KERNEL_STOPPED));
+}
+
+LLVMValueRef emit_kernel(const CpuKernel *prepared, const char *symbol, const Target *target,
+                         CpuTier tier, LLVMModuleRef module)
+{
+    size_t room = prepared->kernel.pipeline->body.count + 1;
+    LLVMValueRef *scratch = (LLVMValueRef *)prepared->scratch;
+    memset((void *)scratch, 0, SCRATCH_PER_VALUE * room * sizeof(LLVMValueRef));
+    LLVMContextRef context = LLVMGetModuleContext(module);
+    Driver driver = {.emitter = {.prepared = prepared,
+                                 .target = target,
+                                 .context = context,
+                                 .module = module,
+                                 .builder = LLVMCreateBuilderInContext(context),
+                                 .entry = LLVMCreateBuilderInContext(context),
+                                 .bindings = scratch,
+                                 .values = scratch + room,
+                                 .places = scratch + 2 * room},
+                     .vector_lanes = tier == CPU_TIER_CHEAP ? 1 : target->lanes};
+    Emitter *emitter = &driver.emitter;
+    LLVMTypeRef pointer = pointer_type(emitter), row = scalar_type(emitter, MACHINE_I64);
+    emitter->function =
+        LLVMAddFunction(module, symbol,
+                        LLVMFunctionType(scalar_type(emitter, MACHINE_I32),
+                                         (LLVMTypeRef[]){pointer, row, row}, 3, false));
+    emitter->arguments = LLVMGetParam(emitter->function, 0);
+
+    LLVMPositionBuilderAtEnd(emitter->builder, add_block(emitter, "entry"));
+    emitter->frame = load_from(
+        emitter, pointer, offset_by(emitter, emitter->arguments, offsetof(KernelArguments, frame)));
+    LLVMPositionBuilderBefore(emitter->entry, emitter->frame);
+    driver.stop = add_block(emitter, "stop");
+    emit_blocks(&driver);
+
+    LLVMDisposeBuilder(emitter->builder);
+    LLVMDisposeBuilder(emitter->entry);
+    return emitter->function;
+}

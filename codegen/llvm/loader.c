@@ -1,0 +1,120 @@
+/* Links object code into this process, with ORC. Code can call the runtime's
+ * routines, the templates, and the few functions that LLVM expects of a C library. */
+
+#include "codegen/llvm/target.h"
+
+#include <llvm-c/Core.h>
+#include <llvm-c/LLJIT.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct Loader {
+    LLVMOrcLLJITRef jit;
+};
+
+/* The C compiler's own support for 128-bit integers, under names that C may declare. */
+#define COMPILER_SUPPORT(name) extern void name(void) __asm__("__" #name)
+COMPILER_SUPPORT(divti3);
+COMPILER_SUPPORT(modti3);
+COMPILER_SUPPORT(udivti3);
+COMPILER_SUPPORT(umodti3);
+COMPILER_SUPPORT(floattidf);
+COMPILER_SUPPORT(floattisf);
+COMPILER_SUPPORT(floatuntidf);
+
+typedef void (*Address)(void);
+
+#define SYMBOL(name) {#name, (Address)(name)}
+#define SUPPORT_SYMBOL(name) {"__" #name, name}
+
+static const struct {
+    const char *name;
+    Address address;
+} routines[] = {
+    SYMBOL(tqp_append),
+    SYMBOL(tqp_upsert),
+    SYMBOL(tqp_probe),
+    SYMBOL(memcpy),
+    SYMBOL(memmove),
+    SYMBOL(memset),
+    SYMBOL(memcmp),
+    SYMBOL(fmod),
+    SYMBOL(fmodf),
+    SYMBOL(floor),
+    SYMBOL(floorf),
+    SYMBOL(ceil),
+    SYMBOL(ceilf),
+    SUPPORT_SYMBOL(divti3),
+    SUPPORT_SYMBOL(modti3),
+    SUPPORT_SYMBOL(udivti3),
+    SUPPORT_SYMBOL(umodti3),
+    SUPPORT_SYMBOL(floattidf),
+    SUPPORT_SYMBOL(floattisf),
+    SUPPORT_SYMBOL(floatuntidf),
+};
+
+static LLVMOrcCSymbolMapPair symbol_at(const Loader *loader, const char *name, Address address)
+{
+    LLVMJITSymbolFlags flags = {
+        LLVMJITSymbolGenericFlagsExported | LLVMJITSymbolGenericFlagsCallable, 0};
+    return (LLVMOrcCSymbolMapPair){LLVMOrcLLJITMangleAndIntern(loader->jit, name),
+                                   {(uintptr_t)address, flags}};
+}
+
+static LLVMErrorRef define_symbols(const Loader *loader)
+{
+    LLVMOrcCSymbolMapPair symbols[COUNT_OF(routines) + CALL_COUNT];
+    size_t count = 0;
+    for (size_t index = 0; index < COUNT_OF(routines); index++)
+        symbols[count++] = symbol_at(loader, routines[index].name, routines[index].address);
+    for (Call call = 0; call < CALL_COUNT; call++)
+        symbols[count++] = symbol_at(loader, call_info[call].symbol, call_info[call].address);
+    return LLVMOrcJITDylibDefine(LLVMOrcLLJITGetMainJITDylib(loader->jit),
+                                 LLVMOrcAbsoluteSymbols(symbols, count));
+}
+
+/* The lookup that failed reports it too. By default ORC would also print it. */
+static void ignore_failure(void *context, LLVMErrorRef failure)
+{
+    (void)context;
+    LLVMConsumeError(failure);
+}
+
+Loader *loader_create(Error *error)
+{
+    Loader *loader = calloc(1, sizeof *loader);
+    if (!loader) {
+        error_set(error, ERROR_MEMORY, NO_SPAN, "out of memory while compiling");
+        return NULL;
+    }
+    start_llvm();
+    if (!llvm_succeeded(LLVMOrcCreateLLJIT(&loader->jit, NULL), error) ||
+        !llvm_succeeded(define_symbols(loader), error)) {
+        loader_destroy(loader);
+        return NULL;
+    }
+    LLVMOrcExecutionSessionSetErrorReporter(LLVMOrcLLJITGetExecutionSession(loader->jit),
+                                            ignore_failure, NULL);
+    return loader;
+}
+
+void loader_destroy(Loader *loader)
+{
+    if (loader && loader->jit)
+        LLVMConsumeError(LLVMOrcDisposeLLJIT(loader->jit));
+    free(loader);
+}
+
+KernelFunction loader_load(Loader *loader, Code object, const char *symbol, Error *error)
+{
+    LLVMMemoryBufferRef buffer =
+        LLVMCreateMemoryBufferWithMemoryRangeCopy(object.bytes, object.size, symbol);
+    LLVMOrcExecutorAddress address;
+    if (!llvm_succeeded(LLVMOrcLLJITAddObjectFile(loader->jit,
+                                                  LLVMOrcLLJITGetMainJITDylib(loader->jit), buffer),
+                        error) ||
+        !llvm_succeeded(LLVMOrcLLJITLookup(loader->jit, &address, symbol), error))
+        return NULL;
+    return (KernelFunction)address; /* NOLINT(performance-no-int-to-ptr): ORC gives an integer */
+}

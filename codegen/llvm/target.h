@@ -1,0 +1,29 @@
+#pragma once
+
+#include "codegen/llvm/backend.h"
+
+#include <llvm-c/Error.h>
+#include <llvm-c/TargetMachine.h>
+
+typedef struct {
+    LLVMTargetMachineRef machines[2]; /* by tier, made on first use */
+} Compiler;
+
+struct Target {
+    const char *triple;
+    char *cpu, *features; /* LLVM's strings */
+    LLVMTargetRef architecture;
+    Text templates; /* as bitcode */
+    int lanes;      /* rows to a vector */
+    bool has_compress;
+    bool runs_here;
+
+    Compiler *compilers; /* one per worker */
+    int compiler_count;
+};
+
+/* Readies LLVM's code generators. It may be called any number of times, from any thread. */
+void start_llvm(void);
+LLVMTargetMachineRef target_machine(Target *target, int worker, CpuTier tier);
+/* Consumes `failure`, and reports it if there is one. Returns whether there was none. */
+bool llvm_succeeded(LLVMErrorRef failure, Error *error);

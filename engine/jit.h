@@ -1,0 +1,26 @@
+/* Supplies a program's kernels with machine code, from a cache or from LLVM. */
+#pragma once
+
+#include "codegen/llvm/backend.h"
+#include "engine/query.h"
+#include "runtime/cpu/executor.h"
+
+/* The kernels of one program. */
+typedef struct {
+    KernelProvider provider;
+    Jit *jit;
+    TierChoice choice;
+    struct JitKernel *kernels;
+    QueryReport *report;
+} JitProgram;
+
+/* Compiles, in parallel, what the estimates say will be needed. The provider
+ * compiles the rest when a kernel turns out to have more rows. It adds to the
+ * report's counts and compile time. */
+JitProgram *jit_prepare(Arena *arena, Jit *jit, const Description *description,
+                        const QueryOptions *options, const Resources *resources,
+                        QueryReport *report);
+
+/* The optimised code of every kernel, as text. */
+const char *jit_explain(Arena *arena, const Description *description, const QueryOptions *options,
+                        OutputKind output);

@@ -1,0 +1,142 @@
+#include "engine/query.h"
+
+#include "engine/jit.h"
+#include "ir/plan_print.h"
+#include "ir/text.h"
+#include "passes/passes.h"
+#include "support/clock.h"
+#include "support/writer.h"
+
+#include <inttypes.h>
+
+const char *optimisation_name(int index)
+{
+    const Pass *pass = optimisation_at(index);
+    return pass ? pass->name : NULL;
+}
+
+typedef struct {
+    TableSource *table;
+    bool *used;
+} TableUse;
+
+typedef LIST(TableUse) TableUses;
+
+static void find_uses(Arena *arena, const Plan *plan, TableUses *uses)
+{
+    if (!plan)
+        return;
+    find_uses(arena, plan->input, uses);
+    find_uses(arena, plan->right, uses);
+    if (plan->kind != PLAN_SCAN)
+        return;
+    size_t index = 0;
+    while (index < uses->count && uses->items[index].table != plan->table)
+        index++;
+    if (index == uses->count)
+        PUSH(arena, *uses,
+             (TableUse){plan->table, NEW_ARRAY(arena, bool, (size_t)plan->table->column_count)});
+    FOR_EACH (column, plan->columns)
+        uses->items[index].used[column->ordinal] = true;
+}
+
+static void describe_tables(Query *query, const QueryOptions *options)
+{
+    Arena *arena = query->arena;
+    TableUses uses = {0};
+    FOR_EACH (shared, query->shared)
+        find_uses(arena, shared->plan, &uses);
+    find_uses(arena, query->plan, &uses);
+    FOR_EACH (use, uses) {
+        int *places = NEW_ARRAY(arena, int, (size_t)use.table->column_count);
+        options->describe_table(options->context, arena, use.table, use.used, places);
+        for (int column = 0; column < use.table->column_count; column++)
+            use.table->columns[column].storage_column = places[column];
+    }
+}
+
+static void prepare(Query *query, const QueryOptions *options)
+{
+    run_plan_passes(query, PHASE_PREPARE, options->disabled_passes);
+    describe_tables(query, options);
+}
+
+/* Takes a prepared query as far as `stage`. Returns null for the plan. */
+static Module *compile_to(Query *query, const QueryOptions *options, ExplainStage stage)
+{
+    run_plan_passes(query, PHASE_PLAN, options->disabled_passes);
+    if (stage == EXPLAIN_PLAN)
+        return NULL;
+    Module *module = lower_query(query);
+    run_module_passes(module, PHASE_PIPELINE, options->disabled_passes);
+    if (stage != EXPLAIN_PIPELINES)
+        run_module_passes(module, PHASE_KERNEL, options->disabled_passes);
+    return module;
+}
+
+static const char *describe_steps(Arena *arena, const Program *program, const StepProfile *profile)
+{
+    static const char *const seals[STATE_MARKS + 1] = {[STATE_BUFFER] = "collect",
+                                                       [STATE_MAP] = "merge",
+                                                       [STATE_INDEX] = "build",
+                                                       [STATE_ORDER] = "sort"};
+    Writer writer = {.arena = arena};
+    for (int index = 0; index < program->step_count; index++) {
+        Step step = program->steps[index];
+        const char *verb =
+            step.kind == STEP_SEAL ? seals[program->states[step.subject].kind] : NULL;
+        if (step.kind != STEP_RUN && !verb)
+            continue;
+        write_format(&writer, "%9.3f ms %12" PRId64 " rows  ", 1e3 * profile[index].seconds,
+                     profile[index].rows);
+        if (verb)
+            write_format(&writer, "%s %s\n", verb, program->states[step.subject].name);
+        else
+            write_format(&writer, "%s\n", program->kernels[step.subject].name);
+    }
+    return writer_string(&writer);
+}
+
+QueryReport query_run(Query *query, const QueryOptions *options, Jit *jit,
+                      const Resources *resources, bool report_steps, ResultConsumer consume,
+                      void *context)
+{
+    Arena *arena = query->arena;
+    double started = clock_seconds();
+    prepare(query, options);
+    Description description = describe_module(compile_to(query, options, EXPLAIN_KERNELS));
+    const Program *program = description.program;
+    const Table **tables = NEW_ARRAY(arena, const Table *, description.tables.count);
+    FOR_EACH (table, description.tables)
+        tables[table_index] = table->storage;
+    StepProfile *profile =
+        report_steps ? NEW_ARRAY(arena, StepProfile, (size_t)program->step_count) : NULL;
+    QueryReport report = {.planning_seconds = clock_seconds() - started};
+
+    JitProgram *code = jit_prepare(arena, jit, &description, options, resources, &report);
+    Execution *execution =
+        execute_program(program, tables, &code->provider, resources, profile, arena->error);
+    bool consumed = execution && consume(context, execution_result(execution), arena->error);
+    if (execution)
+        execution_destroy(execution);
+    if (!consumed)
+        fail_with_error(arena);
+
+    report.running_seconds =
+        clock_seconds() - started - report.planning_seconds - report.compiling_seconds;
+    report.steps = profile ? describe_steps(arena, program, profile) : NULL;
+    return report;
+}
+
+const char *query_explain(Query *query, const QueryOptions *options, ExplainStage stage)
+{
+    prepare(query, options);
+    Module *module = compile_to(query, options, stage);
+    if (stage == EXPLAIN_PLAN)
+        return plan_print(query);
+    if (stage == EXPLAIN_PIPELINES || stage == EXPLAIN_KERNELS)
+        return module_print(module);
+    Description description = describe_module(module);
+    return jit_explain(query->arena, &description, options,
+                       stage == EXPLAIN_LLVM ? OUTPUT_LLVM : OUTPUT_ASSEMBLY);
+}

@@ -1,0 +1,194 @@
+/* An expression is lowered into a pipeline of its own, over a state of constants
+ * that stand for its columns, and the constant folder is run over that. This is
+ * for planning only: no query's rows pass through here. */
+
+#include "passes/lower/evaluate.h"
+
+#include "ir/facts.h"
+#include "ir/fold.h"
+#include "passes/lower/storage.h"
+#include "passes/plan/columns.h"
+
+enum { SMALLEST_SAMPLE = 128, LARGEST_SAMPLE = 1024, ROWS_PER_SAMPLE = 1024 };
+
+typedef struct {
+    Row row;
+    State *parameters;
+    ColumnList columns;
+    StoredColumn *stored; /* one row for each of those */
+    Operand result;
+    Scalar *values; /* by id */
+    TextHeap *heap;
+} Trial;
+
+static void add_column(Trial *trial, Column *column, StoredColumn *stored)
+{
+    Builder *builder = &trial->row.builder;
+    const Expression *unknown = expression_null(builder->module->arena, column->type);
+    *stored = add_constant_column(builder->module, builder->pipeline->source, column->name,
+                                  column->type, &unknown, false);
+    if (column->table && machine_is_integer(stored->value->type))
+        stored->value->facts.range =
+            range_round_outward(column->table->columns[column->ordinal].facts.range);
+    trial->row.columns[column->id] = load_column(builder, stored, builder->pipeline->row);
+}
+
+static Trial *start_trial(Arena *arena, const Expression *expression)
+{
+    Trial *trial = NEW(arena, Trial);
+    Module *module = module_create(arena);
+    trial->row.builder = builder_start(module, add_constants(module, "trial", 1));
+    trial->row.builder.use_facts = true;
+    trial->row.reached = emit_true(&trial->row.builder);
+    trial->row.parameters = &trial->parameters;
+
+    trial->columns = list_reads(arena, expression);
+    size_t id_limit = 0;
+    FOR_EACH (column, trial->columns)
+        id_limit = MAX(id_limit, (size_t)column->id + 1);
+    trial->row.columns = NEW_ARRAY(arena, Operand, id_limit);
+    trial->stored = NEW_ARRAY(arena, StoredColumn, trial->columns.count);
+    FOR_EACH (column, trial->columns)
+        add_column(trial, column, &trial->stored[column_index]);
+
+    trial->result = lower_value(&trial->row, expression);
+    trial->values = NEW_ARRAY(arena, Scalar, trial->row.builder.pipeline->body.count);
+    trial->heap = arena_text_heap(arena);
+    return trial;
+}
+
+static Scalar value_of(const Trial *trial, const Value *value)
+{
+    return is_leaf(value) ? value->constant : trial->values[value->id];
+}
+
+/* Returns the check that failed, or null. */
+static const Value *run_trial(Trial *trial)
+{
+    FOR_EACH (value, trial->row.builder.pipeline->body) {
+        Scalar operands[CALL_ARGUMENT_LIMIT] = {0};
+        FOR_EACH (operand, value->operands)
+            operands[operand_index] = value_of(trial, operand);
+        if (value->opcode == OPCODE_LOAD)
+            trial->values[value->id] = machine_get(value->type, value->field->values, 0);
+        else if (value->opcode != OPCODE_FAIL_IF)
+            trial->values[value->id] = fold_instruction(value, operands, trial->heap);
+        else if (operands[0].integer)
+            return value;
+    }
+    return NULL;
+}
+
+typedef struct {
+    const Expression *expression;
+    Expression *constant;
+} Evaluation;
+
+static void evaluate_in(Arena *scratch, void *context)
+{
+    Evaluation *evaluation = context;
+    Trial *trial = start_trial(scratch, evaluation->expression);
+    const Value *check = run_trial(trial);
+    if (check) {
+        Text detail =
+            check->operands.count > 1 ? value_of(trial, check->operands.items[1]).text : (Text){0};
+        error_set_check(scratch->error, check->span, check->message, detail);
+        fail_with_error(scratch);
+    }
+    evaluation->constant->is_null = !value_of(trial, trial->result.valid).integer;
+    evaluation->constant->value = value_of(trial, trial->result.value);
+}
+
+/* An INSERT may have millions of these, so their pipelines are not kept. */
+const Expression *evaluate_constant(Query *query, const Expression *expression)
+{
+    if (expression->kind == EXPRESSION_CONSTANT)
+        return expression;
+    Evaluation evaluation = {expression, expression_null(query->arena, expression->type)};
+    if (expression->type.kind == TYPE_TEXT) {
+        evaluate_in(query->arena, &evaluation);
+        return evaluation.constant;
+    }
+    Arena scratch = {0};
+    bool evaluated = arena_try(&scratch, query->arena->error, evaluate_in, &evaluation);
+    arena_release(&scratch);
+    if (!evaluated)
+        fail_with_error(query->arena);
+    return evaluation.constant;
+}
+
+bool lowers_to_a_check(Query *query, const Expression *expression)
+{
+    FOR_EACH (value, start_trial(query->arena, expression)->row.builder.pipeline->body)
+        if (value->opcode == OPCODE_FAIL_IF)
+            return true;
+    return false;
+}
+
+static bool passes_on_row(Trial *trial, const TableSource *table, int64_t row)
+{
+    FOR_EACH (column, trial->columns) {
+        const StoredColumn *stored = &trial->stored[column_index];
+        Scalar value;
+        bool valid = table->sample(table, column->ordinal, row, &value);
+        *(bool *)stored->validity->values = valid;
+        if (valid)
+            machine_set(stored->value->type, stored->value->values, 0, value);
+    }
+    return !run_trial(trial) && value_of(trial, trial->result.valid).integer &&
+           value_of(trial, trial->result.value).integer;
+}
+
+double sample_selectivity(Query *query, const TableSource *table, const Expression *condition)
+{
+    int64_t size =
+        MIN(table->rows, MIN(MAX(table->rows / ROWS_PER_SAMPLE, SMALLEST_SAMPLE), LARGEST_SAMPLE));
+    if (size == 0)
+        return 1;
+    Trial *trial = start_trial(query->arena, condition);
+    int64_t hits = 0, stride = table->rows / size;
+    for (int64_t index = 0; index < size; index++) {
+        /* One row from each stretch, at no fixed place in it, which a periodic column would fool.
+         */
+        uint64_t scatter = (uint64_t)index * UINT64_C(0x9E3779B97F4A7C15) >> 24;
+        hits += passes_on_row(trial, table,
+                              index * table->rows / size + (int64_t)(scatter % (uint64_t)stride));
+    }
+    return MAX((double)hits, 0.5) / (double)size;
+}
+
+Sequence evaluate_range(Query *query, const Plan *range)
+{
+    Int128 bounds[3];
+    for (size_t index = 0; index < COUNT_OF(bounds); index++) {
+        const Expression *constant = evaluate_constant(query, range->expressions.items[index]);
+        if (constant->is_null)
+            return (Sequence){0};
+        bounds[index] = constant->value.integer;
+    }
+    Int128 distance = bounds[1] - bounds[0], step = bounds[2];
+    Span span = range->expressions.items[2]->span;
+    if (step == 0)
+        fail(query->arena, ERROR_QUERY, span, "the step of a range cannot be 0");
+    Int128 count = MAX((distance + step + (step > 0 ? -1 : 1)) / step, 0);
+    if (count > INT64_MAX)
+        fail(query->arena, ERROR_UNSUPPORTED, span, "a range has at most 2^63 - 1 rows");
+    return (Sequence){(int64_t)bounds[0], (int64_t)step, (int64_t)count};
+}
+
+static int64_t evaluate_count(Query *query, const Expression *expression, int64_t if_null)
+{
+    const Expression *constant = evaluate_constant(query, expression);
+    if (constant->is_null)
+        return if_null;
+    if (constant->value.integer < 0)
+        fail(query->arena, ERROR_QUERY, expression->span, "LIMIT and OFFSET cannot be negative");
+    return (int64_t)constant->value.integer;
+}
+
+RowWindow evaluate_limit(Query *query, const Plan *limit)
+{
+    int64_t count = evaluate_count(query, limit->expressions.items[0], INT64_MAX);
+    int64_t offset = evaluate_count(query, limit->expressions.items[1], 0);
+    return (RowWindow){offset, MIN(count, INT64_MAX - offset)};
+}

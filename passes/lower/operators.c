@@ -1,0 +1,226 @@
+/* The operators that take one or two pipelines, and the query's result. */
+
+#include "passes/lower/operators.h"
+
+#include "ir/facts.h"
+#include "passes/lower/evaluate.h"
+#include "passes/passes.h"
+
+static Relation lower_scan(Lowering *lowering, const Plan *scan)
+{
+    Relation table = {.state = find_table_state(lowering->module, scan->table)};
+    FOR_EACH (column, scan->columns)
+        PUSH(lowering->arena, table.columns,
+             find_table_column(lowering->module, table.state, column));
+    return table;
+}
+
+static Relation lower_values(Lowering *lowering, const Plan *plan)
+{
+    Relation values = {.state =
+                           add_constants(lowering->module, "values", (int64_t)plan->row_count)};
+    const Expression **constants = NEW_ARRAY(lowering->arena, const Expression *, plan->row_count);
+    FOR_EACH (column, plan->columns) {
+        for (size_t row = 0; row < plan->row_count; row++)
+            constants[row] = evaluate_constant(
+                lowering->query, plan->expressions.items[row * plan->columns.count + column_index]);
+        /* One row of values is a parameter in all but name: the next statement has others. */
+        StoredColumn stored = add_constant_column(lowering->module, values.state, column->name,
+                                                  column->type, constants, plan->row_count > 1);
+        stored.column = column;
+        PUSH(lowering->arena, values.columns, stored);
+    }
+    return values;
+}
+
+static void bind_position(Lowering *lowering, const Plan *plan, int64_t start, int64_t step)
+{
+    Builder *builder = lowering->builder;
+    Value *distance = emit_with_number(builder, OPCODE_MULTIPLY, builder->pipeline->row, step);
+    bind_column(lowering, plan->columns.items[0],
+                (Operand){emit_with_number(builder, OPCODE_ADD, distance, start),
+                          emit_true(builder), NULL});
+}
+
+static Relation lower_range(Lowering *lowering, Plan *range)
+{
+    Sequence sequence = evaluate_range(lowering->query, range);
+    begin_pipeline(lowering, add_constants(lowering->module, "range", sequence.count));
+    bind_position(lowering, range, sequence.start, sequence.step);
+    return end_in_buffer(lowering, "numbers", range);
+}
+
+static Relation find_shared(Lowering *lowering, const SharedPlan *shared)
+{
+    FOR_EACH (lowered, lowering->shared)
+        if (lowered.shared == shared)
+            return lowered.relation;
+    Relation relation = lower_plan(lowering, shared->plan);
+    PUSH(lowering->arena, lowering->shared, (LoweredShared){shared, relation});
+    return relation;
+}
+
+/* Binds the operator's columns to its expressions from `first` on. They are all
+ * lowered first, as a reader's columns may be the very ones that they read. */
+static void bind_definitions(Lowering *lowering, const Plan *plan, size_t first, bool keep_input)
+{
+    Operand *operands = NEW_ARRAY(lowering->arena, Operand, plan->columns.count);
+    for (size_t index = 0; index < plan->columns.count; index++) {
+        const Expression *expression = plan->expressions.items[first + index];
+        operands[index] = plan->kind == PLAN_UNION ? lower_value(&lowering->row, expression)
+                                                   : lower_operand(&lowering->row, expression);
+    }
+    if (!keep_input)
+        lowering->columns = (ColumnList){0};
+    FOR_EACH (column, plan->columns)
+        bind_column(lowering, column, operands[column_index]);
+}
+
+static Relation lower_shared(Lowering *lowering, Plan *reader)
+{
+    Relation shared = find_shared(lowering, reader->shared);
+    begin_scan(lowering, &shared);
+    bind_definitions(lowering, reader, 0, false);
+    return end_in_buffer(lowering, reader->shared->name, reader);
+}
+
+static Relation lower_union(Lowering *lowering, Plan *plan)
+{
+    Relation left = lower_plan(lowering, plan->input), right = lower_plan(lowering, plan->right);
+    begin_scan(lowering, &left);
+    bind_definitions(lowering, plan, 0, false);
+    Relation both = declare_buffer(lowering, "union", plan, true);
+    end_with_append(lowering, &both);
+
+    begin_scan(lowering, &right);
+    bind_definitions(lowering, plan, plan->columns.count, false);
+    end_with_append(lowering, &both);
+    return both;
+}
+
+/* `wanted` is how many of the first rows matter, or negative for all. */
+static Relation lower_sort(Lowering *lowering, Plan *sort, int64_t wanted)
+{
+    Builder *builder = lowering->builder;
+    Relation input = lower_plan(lowering, sort->input);
+    begin_scan(lowering, &input);
+    ValueList keys = {0};
+    LIST(bool) descending = {0};
+    FOR_EACH (expression, sort->expressions) {
+        Direction direction = sort->directions.items[expression_index];
+        Operand key = lower_value(&lowering->row, expression);
+        if (!is_constant(key.valid)) {
+            PUSH(lowering->arena, keys, key.valid);
+            PUSH(lowering->arena, descending, !direction.nulls_first);
+        }
+        key.value = to_comparable(builder, expression->type, key.value);
+        PUSH(lowering->arena, keys, value_or_zero(builder, key));
+        PUSH(lowering->arena, descending, direction.descending);
+    }
+    FieldList fields = {0};
+    Relation unsorted = end_in_keyed_buffer(lowering, "unsorted", sort->input, keys, &fields);
+
+    State *order = module_add_derived(lowering->module, STATE_ORDER, "order", unsorted.state);
+    order->rows = wanted;
+    FOR_EACH (field, fields)
+        PUSH(lowering->arena, order->keys, (Key){field, descending.items[field_index]});
+    begin_pipeline(lowering, order);
+    bind_row(lowering, &unsorted,
+             emit_load(builder, order->fields.items[0], builder->pipeline->row));
+    return end_in_buffer(lowering, "sorted", sort);
+}
+
+static Relation lower_limit(Lowering *lowering, Plan *limit)
+{
+    RowWindow window = evaluate_limit(lowering->query, limit);
+    int64_t wanted = window.offset + window.count == INT64_MAX ? -1 : window.offset + window.count;
+    Relation kept;
+    if (limit->input->kind == PLAN_SORT) {
+        kept = lower_sort(lowering, limit->input, wanted);
+    } else {
+        Relation input = lower_plan(lowering, limit->input);
+        begin_scan(lowering, &input);
+        kept = end_in_buffer(lowering, "limited", limit);
+        kept.state->rows = wanted;
+    }
+    if (window.offset == 0)
+        return kept;
+
+    Builder *builder = lowering->builder;
+    begin_scan(lowering, &kept);
+    emit_filter(builder,
+                emit_not(builder, emit_with_number(builder, OPCODE_LESS, builder->pipeline->row,
+                                                   window.offset)));
+    return end_in_buffer(lowering, "offset", limit);
+}
+
+static Relation lower_row_by_row(Lowering *lowering, Plan *plan)
+{
+    Relation input = lower_plan(lowering, plan->input);
+    begin_scan(lowering, &input);
+    if (plan->kind == PLAN_FILTER)
+        filter_by(lowering, plan->expressions);
+    else if (plan->kind == PLAN_COMPUTE)
+        bind_definitions(lowering, plan, 0, true);
+    else
+        bind_position(lowering, plan, 0, 1);
+    return end_in_buffer(lowering, plan->kind == PLAN_FILTER ? "filtered" : "computed", plan);
+}
+
+static Relation lower_operator(Lowering *lowering, Plan *plan)
+{
+    switch (plan->kind) {
+    case PLAN_SCAN: return lower_scan(lowering, plan);
+    case PLAN_VALUES: return lower_values(lowering, plan);
+    case PLAN_RANGE: return lower_range(lowering, plan);
+    case PLAN_SHARED: return lower_shared(lowering, plan);
+    case PLAN_JOIN: return lower_join(lowering, plan);
+    case PLAN_AGGREGATE: return lower_aggregate(lowering, plan);
+    case PLAN_SORT: return lower_sort(lowering, plan, -1);
+    case PLAN_LIMIT: return lower_limit(lowering, plan);
+    case PLAN_UNION: return lower_union(lowering, plan);
+    default: return lower_row_by_row(lowering, plan);
+    }
+}
+
+Relation lower_plan(Lowering *lowering, Plan *plan)
+{
+    Relation relation = lower_operator(lowering, plan);
+    if (plan->sieves.count == 0)
+        return relation;
+    begin_scan(lowering, &relation);
+    FOR_EACH (sieve, plan->sieves)
+        lower_sieve(lowering, sieve);
+    return end_in_buffer(lowering, "sifted", plan);
+}
+
+static void lower_result(Lowering *lowering, const Relation *relation)
+{
+    Query *query = lowering->query;
+    begin_scan(lowering, relation);
+    lowering->columns = (ColumnList){0};
+    FOR_EACH (column, query->outputs)
+        bind_column(lowering, column,
+                    decoded(lowering->builder, lowering->row.columns[column->id]));
+    Relation result = end_in_buffer(lowering, "result", query->plan);
+
+    lowering->module->result = result.state;
+    FOR_EACH (stored, result.columns)
+        PUSH(lowering->arena, lowering->module->outputs,
+             (Output){query->output_names.items[stored_index], stored.column->type, stored.value,
+                      stored.validity});
+}
+
+Module *lower_query(Query *query)
+{
+    Arena *arena = query->arena;
+    Lowering lowering = {.query = query, .arena = arena, .module = module_create(arena)};
+    lowering.builder = &lowering.row.builder;
+    lowering.row.columns = NEW_ARRAY(arena, Operand, query->columns.count);
+    lowering.row.parameters = &lowering.parameters;
+
+    Relation relation = lower_plan(&lowering, query->plan);
+    lower_result(&lowering, &relation);
+    analyse_facts(lowering.module);
+    return lowering.module;
+}

@@ -1,0 +1,149 @@
+/* Finds each function's lowering in the function table, and does what all strict
+ * functions have in common. */
+
+#include "passes/lower/scalar.h"
+
+#include "passes/lower/storage.h"
+
+typedef struct {
+    Operand (*custom)(Row *, const Expression *);
+    Value *(*strict)(StrictCall *);
+    Call template;
+} FunctionLowering;
+
+static Value *lower_template(StrictCall *call);
+
+static const FunctionLowering lowerings[FUNCTION_COUNT] = {
+#define CUSTOM(function) .custom = (function)
+#define STRICT(function) .strict = (function)
+#define TEMPLATE(name) .strict = lower_template, .template = CALL_##name
+#define FUNCTION(identifier, name, signature, lowering) [FUNCTION_##identifier] = {lowering},
+#include "ir/functions.def"
+#undef FUNCTION
+#undef TEMPLATE
+#undef STRICT
+#undef CUSTOM
+};
+
+Operand null_operand(Builder *builder, Type type)
+{
+    return (Operand){emit_zero(builder, type_machine(type)), emit_false(builder), NULL};
+}
+
+Operand decoded(Builder *builder, Operand operand)
+{
+    if (!operand.dictionary)
+        return operand;
+    return (Operand){load_text(builder, operand.dictionary->fields.items, operand.value),
+                     operand.valid, NULL};
+}
+
+Value *value_or_zero(Builder *builder, Operand operand)
+{
+    return emit_select(builder, operand.valid, operand.value,
+                       emit_zero(builder, operand.value->type));
+}
+
+Value *is_outside(Builder *builder, Value *value, Range range)
+{
+    Range possible = machine_range(value->type);
+    Value *outside = emit_false(builder);
+    if (range.minimum > possible.minimum)
+        outside = emit_with_number(builder, OPCODE_LESS, value, range.minimum);
+    if (range.maximum < possible.maximum)
+        outside = emit_or(builder, outside,
+                          emit_binary(builder, OPCODE_LESS,
+                                      emit_number(builder, value->type, range.maximum), value));
+    return outside;
+}
+
+void fail_if(Row *row, const Expression *source, Value *failed, const char *message, Value *detail)
+{
+    Value *operands[] = {emit_and(&row->builder, failed, row->reached), detail};
+    emit(&row->builder, &(Value){.opcode = OPCODE_FAIL_IF,
+                                 .operands = {operands, detail ? 2 : 1, 0},
+                                 .message = message,
+                                 .span = source->span});
+}
+
+void fail_on_overflow(const StrictCall *call, Value *overflowed)
+{
+    if (is_integer_constant(overflowed, 0))
+        return;
+    const char *message = arena_format(
+        call->builder->module->arena, "overflow: the result of \"%s\" is out of range for %s",
+        function_info[call->call->function].name, type_name(call->call->type).text);
+    fail_if(call->row, call->call, overflowed, message, NULL);
+}
+
+static Value *lower_template(StrictCall *call)
+{
+    Builder *builder = call->builder;
+    Type type = call->call->type;
+    Call template = lowerings[call->call->function].template;
+    Value *result =
+        emit_call(builder, template, (ValueList){call->arguments, call->call->arguments.count, 0});
+    if (machine_is_integer(result->type) && call_info[template].range == CALL_RANGE_ANY &&
+        result->type != MACHINE_I1) {
+        const char *message = arena_format(
+            builder->module->arena, "the arguments of \"%s\" give no valid %s, or one out of range",
+            function_info[call->call->function].name, type_name(type).text);
+        fail_if(call->row, call->call, is_outside(builder, result, type_range(type)), message,
+                NULL);
+    }
+    return emit_convert(builder, type_machine(type), result);
+}
+
+static Operand lower_strict(Row *row, const Expression *expression)
+{
+    Builder *builder = &row->builder;
+    StrictCall call = {row, builder, expression, .valid = emit_true(builder)};
+    FOR_EACH (argument, expression->arguments) {
+        Operand operand = lower_value(row, argument);
+        call.arguments[argument_index] = operand.value;
+        call.valid = emit_and(builder, call.valid, operand.valid);
+    }
+    Value *reached = row->reached;
+    row->reached = emit_and(builder, reached, call.valid);
+    Value *result = lowerings[expression->function].strict(&call);
+    row->reached = reached;
+    return (Operand){result, call.valid, NULL};
+}
+
+static Operand lower_parameter(Row *row, const Expression *parameter)
+{
+    Module *module = row->builder.module;
+    if (!*row->parameters)
+        *row->parameters = add_constants(module, "parameters", 1);
+    StoredColumn stored = add_constant_column(module, *row->parameters, "parameter",
+                                              parameter->type, &parameter, false);
+    return load_column(&row->builder, &stored, emit_zero(&row->builder, MACHINE_I32));
+}
+
+Operand lower_operand(Row *row, const Expression *expression)
+{
+    Builder *builder = &row->builder;
+    if (expression->kind == EXPRESSION_COLUMN)
+        return row->columns[expression->column->id];
+    if (expression->kind == EXPRESSION_CALL) {
+        const FunctionLowering *lowering = &lowerings[expression->function];
+        return lowering->custom ? lowering->custom(row, expression) : lower_strict(row, expression);
+    }
+    if (expression->is_parameter)
+        return lower_parameter(row, expression);
+    if (expression->is_null)
+        return null_operand(builder, expression->type);
+    return (Operand){emit_constant(builder, type_machine(expression->type), expression->value),
+                     emit_true(builder), NULL};
+}
+
+Operand lower_value(Row *row, const Expression *expression)
+{
+    return decoded(&row->builder, lower_operand(row, expression));
+}
+
+Value *lower_condition(Row *row, const Expression *condition)
+{
+    Operand operand = lower_operand(row, condition);
+    return emit_and(&row->builder, operand.value, operand.valid);
+}

@@ -1,0 +1,77 @@
+/* Lowers SQL's scalar expressions to SSA. This is the one place that knows what
+ * NULL, a decimal or a cast means. */
+#pragma once
+
+#include "ir/builder.h"
+#include "ir/expression.h"
+
+/* An SQL value. Under a NULL, `value` is arbitrary but harmless. */
+typedef struct {
+    Value *value;      /* of type_machine, or an I32 code */
+    Value *valid;      /* the constant true where there are no NULLs */
+    State *dictionary; /* that the code is from, or null */
+} Operand;
+
+/* The row that a pipeline is working on. */
+typedef struct {
+    Builder builder;
+    Operand *columns; /* by id */
+    /* Whether the expression at hand is evaluated at all, as far as SQL is concerned.
+     * It is computed regardless, and this masks its errors. */
+    Value *reached;
+    State **parameters; /* the module's state for them, made on first use */
+} Row;
+
+/* Keeps the code of a dictionary column. */
+Operand lower_operand(Row *row, const Expression *expression);
+/* Gives text instead. */
+Operand lower_value(Row *row, const Expression *expression);
+/* Whether the condition is TRUE. */
+Value *lower_condition(Row *row, const Expression *condition);
+
+Operand null_operand(Builder *builder, Type type);
+Operand decoded(Builder *builder, Operand operand);
+/* The value, or zero under a NULL. */
+Value *value_or_zero(Builder *builder, Operand operand);
+
+/* An integer or text that is equal and ordered as SQL says that the value is. */
+Value *to_comparable(Builder *builder, Type type, Value *value);
+/* Undoes that for a float, giving one of the NaNs and positive zero. */
+Value *float_from_comparable(Builder *builder, Type type, Value *comparable);
+
+/* Whether an integer lies outside the range. */
+Value *is_outside(Builder *builder, Value *value, Range range);
+/* Raises an error at `source` if the row reaches it and `failed` holds. `detail` may be null. */
+void fail_if(Row *row, const Expression *source, Value *failed, const char *message, Value *detail);
+
+/* A call whose arguments have been lowered. `reached` excludes rows where one is NULL. */
+typedef struct {
+    Row *row;
+    Builder *builder;
+    const Expression *call;
+    Value *arguments[CALL_ARGUMENT_LIMIT];
+    Value *valid; /* of the result; a lowering may narrow it */
+} StrictCall;
+
+/* Raises an error that the call's result does not fit its type. */
+void fail_on_overflow(const StrictCall *call, Value *overflowed);
+
+/* The lowerings that ir/functions.def names. */
+Operand lower_cast(Row *row, const Expression *cast);
+Operand lower_case(Row *row, const Expression *call);
+Operand lower_coalesce(Row *row, const Expression *call);
+Operand lower_extreme(Row *row, const Expression *call);
+Operand lower_only_row(Row *row, const Expression *call);
+Operand lower_logic(Row *row, const Expression *call);
+Operand lower_is_null(Row *row, const Expression *call);
+Operand lower_not_distinct(Row *row, const Expression *call);
+Operand lower_in(Row *row, const Expression *call);
+Value *lower_not(StrictCall *call);
+Value *lower_comparison(StrictCall *call);
+Value *lower_like(StrictCall *call);
+Value *lower_arithmetic(StrictCall *call);
+Value *lower_division(StrictCall *call);
+Value *lower_negate(StrictCall *call);
+Value *lower_absolute(StrictCall *call);
+Value *lower_floor_or_ceiling(StrictCall *call);
+Value *lower_square_root(StrictCall *call);

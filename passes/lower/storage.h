@@ -1,0 +1,28 @@
+/* How SQL columns lie in the fields of states. */
+#pragma once
+
+#include "passes/lower/scalar.h"
+
+enum { TEXT_PARTS = 3 };
+
+typedef struct {
+    Column *column;
+    Field *value;            /* null for stored text */
+    Field *text[TEXT_PARTS]; /* its anchors, starts and bytes */
+    Field *validity;         /* null if there are no NULLs */
+    State *dictionary;
+} StoredColumn;
+
+Operand load_column(Builder *builder, const StoredColumn *stored, Value *row);
+Value *load_text(Builder *builder, Field *const *parts, Value *entry);
+
+/* The state of a table, and its column. Both are made on first use. */
+State *find_table_state(Module *module, TableSource *table);
+StoredColumn find_table_column(Module *module, State *table, Column *column);
+
+State *add_constants(Module *module, const char *name, int64_t rows);
+/* Holds one constant expression for each row of the state. Unless `specialise`
+ * is set, the fields say nothing about which values they are. */
+StoredColumn add_constant_column(Module *module, State *state, const char *name, Type type,
+                                 const Expression *const *values, bool specialise);
+Field *add_validity_field(Module *module, State *state, const char *column_name);

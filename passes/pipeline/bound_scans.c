@@ -1,0 +1,64 @@
+/* Notes the ranges to which a pipeline's filters confine the columns of the
+ * table that it scans, so that the runtime can skip the chunks that lie outside.
+ * Only filters ahead of the first write count. */
+
+#include "ir/facts.h"
+#include "passes/passes.h"
+
+static void confine(Arena *arena, Pipeline *pipeline, const Value *value, Range range)
+{
+    value = without_exact_conversions(value);
+    if (value->opcode != OPCODE_LOAD || value->operands.items[0] != pipeline->row ||
+        value->field->state != pipeline->source || value->field->part != PART_VALUES)
+        return;
+
+    size_t index = 0;
+    while (index < pipeline->bounds.count && pipeline->bounds.items[index].field != value->field)
+        index++;
+    if (index == pipeline->bounds.count)
+        PUSH(arena, pipeline->bounds, (Bound){value->field, machine_range(value->field->type)});
+    Range *bound = &pipeline->bounds.items[index].range;
+    /* No row passes an empty range, so any one value of it is as good a bound. */
+    bound->minimum = MIN(MAX(bound->minimum, range.minimum), bound->maximum);
+    bound->maximum = MAX(MIN(bound->maximum, range.maximum), bound->minimum);
+}
+
+/* `smaller` is at most `larger`, less `gap`. */
+static void confine_ordered(Arena *arena, Pipeline *pipeline, const Value *smaller,
+                            const Value *larger, int gap)
+{
+    if (is_constant(larger) && larger->constant.integer > INT128_MIN)
+        confine(arena, pipeline, smaller, (Range){INT128_MIN, larger->constant.integer - gap});
+    if (is_constant(smaller) && smaller->constant.integer < INT128_MAX)
+        confine(arena, pipeline, larger, (Range){smaller->constant.integer + gap, INT128_MAX});
+}
+
+static void learn_from(Arena *arena, Pipeline *pipeline, const Value *condition, bool holds)
+{
+    Value *const *operands = condition->operands.items;
+    if (condition->opcode == OPCODE_NOT) {
+        learn_from(arena, pipeline, operands[0], !holds);
+    } else if (condition->opcode == (holds ? OPCODE_AND : OPCODE_OR)) {
+        learn_from(arena, pipeline, operands[0], holds);
+        learn_from(arena, pipeline, operands[1], holds);
+    } else if (condition->opcode == OPCODE_LESS && machine_is_integer(operands[0]->type)) {
+        confine_ordered(arena, pipeline, operands[!holds], operands[holds], holds);
+    } else if (condition->opcode == OPCODE_EQUAL && holds &&
+               machine_is_integer(operands[0]->type)) {
+        confine_ordered(arena, pipeline, operands[0], operands[1], 0);
+        confine_ordered(arena, pipeline, operands[1], operands[0], 0);
+    }
+}
+
+void bound_scans(Module *module)
+{
+    FOR_EACH (pipeline, module->pipelines) {
+        FOR_EACH (value, pipeline->body) {
+            if (pipeline->source->kind != STATE_TABLE ||
+                opcode_info[value->opcode].effect == EFFECT_WRITES)
+                break;
+            if (value->opcode == OPCODE_FILTER)
+                learn_from(module->arena, pipeline, value->operands.items[0], true);
+        }
+    }
+}

@@ -1,0 +1,129 @@
+/* Fuses a pipeline into those that feed it. When a buffer's only use is to be
+ * scanned once, row by row, its reader's body can take the place of the append,
+ * and the rows stay in registers.
+ *
+ * The writers move down to where the reader was, since the indexes that the
+ * reader probes are built in between. That is valid unless something in between
+ * needs another effect of theirs. */
+
+#include "ir/builder.h"
+#include "passes/passes.h"
+
+/* A reader is copied once per writer, and no kernel should be too large to compile. */
+enum { WRITER_LIMIT = 4, FUSED_SIZE_LIMIT = 4096 };
+
+typedef LIST(Builder *) BuilderList;
+
+static bool loads_scanned_row(const Pipeline *pipeline, const Value *value)
+{
+    return value->opcode == OPCODE_LOAD && value->field->state == pipeline->source &&
+           value->operands.items[0] == pipeline->row;
+}
+
+/* Counts a plain scan as one use of a state, and anything else as too many. */
+static int *count_uses(const Module *module)
+{
+    int *uses = NEW_ARRAY(module->arena, int, (size_t)module->states_created);
+    uses[module->result->id] = 2;
+    FOR_EACH (state, module->states)
+        if (state->source)
+            uses[state->source->id] = 2;
+    FOR_EACH (pipeline, module->pipelines) {
+        uses[pipeline->source->id]++;
+        FOR_EACH (value, pipeline->body) {
+            if (loads_scanned_row(pipeline, value))
+                continue;
+            if (value->field)
+                uses[value->field->state->id] += 2;
+            FOR_EACH (operand, value->operands)
+                if (operand == pipeline->row)
+                    uses[pipeline->source->id] += 2;
+        }
+    }
+    return uses;
+}
+
+static bool ends_in(const Builder *builder, const State *buffer)
+{
+    ValueList body = builder->pipeline->body;
+    return body.count > 0 && LAST(body)->opcode == OPCODE_APPEND && LAST(body)->state == buffer;
+}
+
+static bool can_move(BuilderList open, size_t writer, const Pipeline *reader)
+{
+    const Pipeline *pipeline = open.items[writer]->pipeline;
+    if (pipeline->body.count + reader->body.count > FUSED_SIZE_LIMIT)
+        return false;
+    FOR_EACH (value, pipeline->body) {
+        if (opcode_info[value->opcode].effect != EFFECT_WRITES || value == LAST(pipeline->body))
+            continue;
+        if (pipeline_reads(reader, value_state(value)))
+            return false;
+        for (size_t later = writer + 1; later < open.count; later++)
+            if (!ends_in(open.items[later], reader->source) &&
+                pipeline_reads(open.items[later]->pipeline, value_state(value)))
+                return false;
+    }
+    return true;
+}
+
+/* The pipelines that the reader can be fused into, or none. */
+static BuilderList find_writers(Arena *arena, BuilderList open, const Pipeline *reader)
+{
+    BuilderList writers = {0};
+    FOR_EACH (builder, open) {
+        if (!ends_in(builder, reader->source))
+            continue;
+        if (writers.count == WRITER_LIMIT || !can_move(open, builder_index, reader))
+            return (BuilderList){0};
+        PUSH(arena, writers, builder);
+    }
+    return writers;
+}
+
+/* `append` is null, or what the builder's pipeline ended in, and stands for the scan. */
+static void continue_with(Builder *builder, const Pipeline *reader, const Value *append)
+{
+    Copier copier = copier_start(builder, reader);
+    FOR_EACH (value, reader->body) {
+        if (append && loads_scanned_row(reader, value)) {
+            copier.copies[value->id] = append->operands.items[value->field->number];
+        } else {
+            Value instruction = copier_translate(&copier, value);
+            copier.copies[value->id] = emit(builder, &instruction);
+        }
+    }
+}
+
+void fuse_pipelines(Module *module)
+{
+    Arena *arena = module->arena;
+    int *uses = count_uses(module);
+    BuilderList open = {0};
+    FOR_EACH (reader, module->pipelines) {
+        State *source = reader->source;
+        BuilderList writers = {0};
+        if (source->kind == STATE_BUFFER && source->rows < 0 && uses[source->id] == 1)
+            writers = find_writers(arena, open, reader);
+        if (writers.count == 0) {
+            Builder *builder = NEW(arena, Builder);
+            *builder = builder_start(module, source);
+            continue_with(builder, reader, NULL);
+            PUSH(arena, open, builder);
+            continue;
+        }
+
+        FOR_EACH (field, source->fields)
+            field->number = (int)field_index;
+        KEEP_IF(builder, open, !ends_in(builder, source));
+        FOR_EACH (writer, writers) {
+            ValueList *body = &writer->pipeline->body;
+            continue_with(writer, reader, body->items[--body->count]);
+            PUSH(arena, open, writer);
+        }
+    }
+    module->pipelines.count = 0;
+    FOR_EACH (builder, open)
+        PUSH(arena, module->pipelines, builder->pipeline);
+    module_remove_unused_states(module);
+}

@@ -1,0 +1,172 @@
+/* Cuts each pipeline into stages, which makes it a kernel.
+ *
+ * Effects keep their order, and every other instruction moves down to the first
+ * effect that needs it. So a column is loaded only for the rows that have passed
+ * the filters before it. Cheap filters share a stage, where each is a mask and
+ * no row moves. The stage ends, and its survivors are compacted, before anything
+ * that is dear per row: a random load, a call, a probe, an append. */
+
+#include "ir/builder.h"
+#include "passes/passes.h"
+
+/* A direct map this small is kept in vector registers, one set per entry. */
+enum { REGISTER_ENTRY_LIMIT = 8 };
+
+typedef struct {
+    const Pipeline *original;
+    Builder builder;
+    Copier copier;
+    int *seen; /* by id: the last walk that reached the instruction */
+    int walk;
+
+    bool filtered;  /* the current stage has a filter */
+    bool ended;     /* it has a probe or an upsert */
+    bool compacted; /* its rows are no longer consecutive rows of the source */
+    ValueList reloadable;
+} Stager;
+
+/* An effect, and what must be computed for it. */
+typedef struct {
+    ValueList values;
+    bool vector, dear;
+} Work;
+
+static bool fits_a_lane(MachineType type)
+{
+    return type != MACHINE_I128 && type != MACHINE_TEXT;
+}
+
+static bool has_vector_form(const Value *value)
+{
+    FOR_EACH (operand, value->operands)
+        if (!fits_a_lane(operand->type))
+            return false;
+    switch (value->opcode) {
+    case OPCODE_CALL:
+    case OPCODE_MARK: return false;
+    case OPCODE_DIVIDE:
+    case OPCODE_REMAINDER:
+        return machine_is_float(value->type)
+                   ? value->opcode == OPCODE_DIVIDE
+                   : value->type <= MACHINE_I32 && is_constant(value->operands.items[1]);
+    case OPCODE_MULTIPLY_OVERFLOWS: return value->operands.items[0]->type <= MACHINE_I32;
+    case OPCODE_REDUCE:
+        return value->field->state->strategy == MAP_DIRECT &&
+               value->field->state->rows <= REGISTER_ENTRY_LIMIT;
+    default: return fits_a_lane(value->type);
+    }
+}
+
+static bool is_lookup(const Value *value)
+{
+    return value->opcode == OPCODE_LOAD && value->type == MACHINE_I1 &&
+           !is_leaf(value->operands.items[0]) && value->field->state->kind == STATE_BUFFER &&
+           value->field->state->row_bound <= LOOKUP_ROW_LIMIT;
+}
+
+static bool is_sequential_load(const Stager *stager, const Value *value)
+{
+    return value->opcode == OPCODE_LOAD && is_leaf(value->operands.items[0]) &&
+           (!stager->compacted || is_constant(value->operands.items[0]));
+}
+
+static void collect(Stager *stager, Value *value, Work *work)
+{
+    if (is_leaf(value) || stager->copier.copies[value->id] ||
+        stager->seen[value->id] == stager->walk)
+        return;
+    stager->seen[value->id] = stager->walk;
+    FOR_EACH (operand, value->operands)
+        collect(stager, operand, work);
+    PUSH(stager->builder.module->arena, work->values, value);
+    work->vector &= has_vector_form(value);
+    work->dear |=
+        value->opcode == OPCODE_LOAD && !is_sequential_load(stager, value) && !is_lookup(value);
+}
+
+static Work find_work(Stager *stager, Value *effect)
+{
+    TypeRule rule = opcode_info[effect->opcode].rule;
+    Work work = {.vector = true, .dear = rule == RULE_KEYS || rule == RULE_FIELDS};
+    stager->walk++;
+    collect(stager, effect, &work);
+    return work;
+}
+
+/* Loading a column again is no dearer than carrying it to a later stage. */
+static void end_stage(Stager *stager)
+{
+    FOR_EACH (value, stager->reloadable)
+        stager->copier.copies[value->id] = NULL;
+    stager->reloadable.count = 0;
+    ValueList body = stager->builder.pipeline->body;
+    stager->compacted |= stager->filtered || (body.count > 0 && LAST(body)->opcode == OPCODE_PROBE);
+    stager->filtered = stager->ended = false;
+}
+
+static bool is_reloadable(const Stager *stager, const Value *value)
+{
+    if (value->opcode == OPCODE_CONVERT)
+        FOR_EACH (other, stager->reloadable)
+            if (other == value->operands.items[0])
+                return true;
+    return is_sequential_load(stager, value);
+}
+
+static void schedule(Stager *stager, Value *effect)
+{
+    Pipeline *kernel = stager->builder.pipeline;
+    Arena *arena = stager->builder.module->arena;
+    Work work = find_work(stager, effect);
+    if (kernel->stages.count == 0 || stager->ended || LAST(kernel->stages).vector != work.vector ||
+        (stager->filtered && (work.dear || !work.vector))) {
+        end_stage(stager);
+        work = find_work(stager, effect);
+        PUSH(arena, kernel->stages, (Stage){.first = kernel->body.count, .vector = work.vector});
+    }
+    FOR_EACH (value, work.values) {
+        Value instruction = copier_translate(&stager->copier, value);
+        if (is_lookup(value))
+            instruction.opcode = OPCODE_LOOKUP;
+        stager->copier.copies[value->id] = emit_verbatim(&stager->builder, &instruction);
+        if (is_reloadable(stager, value))
+            PUSH(arena, stager->reloadable, value);
+    }
+    LAST(kernel->stages).end = kernel->body.count;
+    stager->filtered |= effect->opcode == OPCODE_FILTER;
+    stager->ended = opcode_info[effect->opcode].rule == RULE_KEYS;
+}
+
+/* Reductions commute, so those that are vector work go first, rather than in turns with the rest.
+ */
+static void schedule_effects(Stager *stager)
+{
+    ValueList deferred = {0};
+    FOR_EACH (value, stager->original->body) {
+        if (value->opcode == OPCODE_REDUCE && !find_work(stager, value).vector) {
+            PUSH(stager->builder.module->arena, deferred, value);
+        } else if (has_effect(value)) {
+            if (value->opcode != OPCODE_REDUCE) {
+                FOR_EACH (reduce, deferred)
+                    schedule(stager, reduce);
+                deferred.count = 0;
+            }
+            schedule(stager, value);
+        }
+    }
+    FOR_EACH (reduce, deferred)
+        schedule(stager, reduce);
+}
+
+void cut_stages(Module *module)
+{
+    FOR_EACH (pipeline, module->pipelines) {
+        Stager stager = {.original = pipeline,
+                         .builder = builder_start(module, pipeline->source),
+                         .seen = NEW_ARRAY(module->arena, int, pipeline->body.count)};
+        stager.copier = copier_start(&stager.builder, pipeline);
+        stager.builder.pipeline->bounds = pipeline->bounds;
+        schedule_effects(&stager);
+        module->pipelines.items[pipeline_index] = stager.builder.pipeline;
+    }
+}
