@@ -3,6 +3,7 @@
 
 #include "frontend/binder.h"
 
+#include <assert.h>
 #include <string.h>
 
 /* Longer lists of constants are probed as a table rather than compared one by one. */
@@ -57,6 +58,7 @@ static Expression *bind_between(const Scope *scope, const Ast *node)
 {
     Arena *arena = scope->arena;
     ExpressionList operands = bind_items(scope, node);
+    assert(operands.count == 3);
     unify(arena, operands, MIX_ORDER, node->span);
     Expression *value = operands.items[0];
     count_repetition(scope->binder, value, node->span);

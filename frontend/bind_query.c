@@ -2,11 +2,14 @@
 
 #include "frontend/binder.h"
 
+#include <assert.h>
+
 typedef LIST(Relation *) RelationList;
 
 /* The type of each column across the parts, or TYPE_NULL where all are NULL. */
 static Type *column_types(Arena *arena, RelationList parts, Mixing mixing, Span span)
 {
+    assert(parts.count > 0);
     size_t width = parts.items[0]->fields.count;
     Type *types = NEW_ARRAY(arena, Type, width);
     ExpressionList values = {0};
@@ -96,6 +99,7 @@ static Relation *bind_set_operation(const Scope *outer, const Ast *node)
         fail(arena, ERROR_UNSUPPORTED, node->span, "%s ALL is not supported", name);
 
     RelationList parts = {0};
+    assert(node->items.count >= 2);
     FOR_EACH (item, node->items) {
         PUSH(arena, parts, bind_query(outer, item));
         if (LAST(parts)->fields.count != parts.items[0]->fields.count)
@@ -128,9 +132,12 @@ static Relation *bind_row(const Scope *outer, const Ast *row, const Relation *fi
 
     Relation *relation = relation_create(arena, NULL);
     FOR_EACH (item, row->items) {
-        const char *name = first_row ? first_row->fields.items[item_index].name
-                                     : arena_format(arena, "col%zu", item_index);
-        relation_add(arena, relation, NULL, name, bind_expression(&scope, item));
+        Expression *value = bind_expression(&scope, item);
+        /* Names come from the first row, and indexing those of a long list would be slow. */
+        if (first_row)
+            PUSH(arena, relation->fields, (Field){.name = "value", .value = value});
+        else
+            relation_add(arena, relation, NULL, arena_format(arena, "col%zu", item_index), value);
     }
     relation->plan = attach_subqueries(plan_single_row(outer->binder->query), subqueries);
     return relation;
@@ -143,6 +150,7 @@ Relation *bind_values(const Scope *outer, const Ast *node, const Type *types)
     size_t reads_before = reads_so_far(outer);
     bool has_subqueries = false;
     RelationList rows = {0};
+    assert(node->items.count > 0);
     FOR_EACH (row, node->items) {
         PUSH(arena, rows, bind_row(outer, row, rows.count ? rows.items[0] : NULL));
         has_subqueries |= LAST(rows)->plan->kind != PLAN_VALUES;

@@ -185,44 +185,44 @@ static void check_dropped(const Scope *top, const Ast *node)
         fail_for_table(top, node->kind == AST_DROP_VIEW ? "view" : "table", node->text, node->span);
 }
 
-Statement *bind_statement(Arena *arena, const AstStatement *source, Environment *environment)
+Statement *bind_statement(Arena *arena, const AstStatement *statement, Environment *environment)
 {
-    const Ast *node = source->root;
+    const Ast *node = statement->root;
     Binder binder = {.arena = arena, .environment = environment, .query = query_create(arena)};
     Scope top = {.binder = &binder, .arena = arena};
-    Statement *statement = NEW(arena, Statement);
-    *statement = (Statement){.name = node->text,
-                             .name_span = node->text ? node->span : NO_SPAN,
-                             .or_replace = node->flags & FLAG_OR_REPLACE,
-                             .if_needed = node->flags & FLAG_IF_NEEDED};
-    if (statement->or_replace && statement->if_needed)
+    Statement *bound = NEW(arena, Statement);
+    *bound = (Statement){.name = node->text,
+                         .name_span = node->text ? node->span : NO_SPAN,
+                         .or_replace = node->flags & FLAG_OR_REPLACE,
+                         .if_needed = node->flags & FLAG_IF_NEEDED};
+    if (bound->or_replace && bound->if_needed)
         fail(arena, ERROR_SYNTAX, node->span, "OR REPLACE and IF NOT EXISTS exclude each other");
 
     switch (node->kind) {
     case AST_CREATE_TABLE:
-        statement->kind = STATEMENT_CREATE_TABLE;
-        bind_create_table(&top, statement, node);
+        bound->kind = STATEMENT_CREATE_TABLE;
+        bind_create_table(&top, bound, node);
         break;
     case AST_CREATE_VIEW:
-        statement->kind = STATEMENT_CREATE_VIEW;
-        bind_create_view(&top, statement, source);
+        bound->kind = STATEMENT_CREATE_VIEW;
+        bind_create_view(&top, bound, statement);
         break;
     case AST_INSERT:
-        statement->kind = STATEMENT_INSERT;
-        statement->query = bind_insert(&top, node);
+        bound->kind = STATEMENT_INSERT;
+        bound->query = bind_insert(&top, node);
         break;
     case AST_DROP_TABLE:
     case AST_DROP_VIEW:
-        statement->kind = node->kind == AST_DROP_VIEW ? STATEMENT_DROP_VIEW : STATEMENT_DROP_TABLE;
+        bound->kind = node->kind == AST_DROP_VIEW ? STATEMENT_DROP_VIEW : STATEMENT_DROP_TABLE;
         check_dropped(&top, node);
         break;
     case AST_SET:
-        statement->kind = STATEMENT_SET;
-        statement->setting_value = node->operand->text;
+        bound->kind = STATEMENT_SET;
+        bound->setting_value = node->operand->text;
         break;
     default:
-        statement->kind = STATEMENT_SELECT;
-        statement->query = finish_query(&binder, bind_query(&top, node), node->span);
+        bound->kind = STATEMENT_SELECT;
+        bound->query = finish_query(&binder, bind_query(&top, node), node->span);
     }
-    return statement;
+    return bound;
 }

@@ -255,6 +255,11 @@ static Relation *bind_table_function(const Scope *outer, const Ast *call)
                   call->text);
 }
 
+static bool is_query(const Ast *node)
+{
+    return node->kind >= AST_SELECT && node->kind <= AST_QUERY;
+}
+
 static Relation *bind_source(const Scope *outer, const Ast *node)
 {
     switch (node->kind) {
@@ -268,10 +273,9 @@ static Relation *bind_source(const Scope *outer, const Ast *node)
 
 Relation *bind_table(const Scope *outer, const Ast *node)
 {
+    Relation *relation = bind_source(outer, node->kind == AST_ALIAS ? node->operand : node);
+    count_table(outer->binder, relation, node->span);
     if (node->kind == AST_ALIAS)
-        return rename_relation(outer->arena, bind_source(outer, node->operand), node->text,
-                               node->items);
-    Relation *relation = bind_source(outer, node);
-    bool is_query = node->kind >= AST_SELECT;
-    return is_query ? rename_relation(outer->arena, relation, NULL, (AstList){0}) : relation;
+        return rename_relation(outer->arena, relation, node->text, node->items);
+    return is_query(node) ? rename_relation(outer->arena, relation, NULL, (AstList){0}) : relation;
 }

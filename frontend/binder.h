@@ -134,6 +134,7 @@ void enter_level(Binder *binder, Span span);
 void leave_level(Binder *binder);
 /* Accounts for reading an expression once more. */
 void count_repetition(Binder *binder, const Expression *expression, Span span);
+void count_table(Binder *binder, const Relation *table, Span span);
 void check_column_count(Arena *arena, size_t count, Span span);
 void check_plan_depth(const Query *query, Span span);
 
@@ -178,7 +179,7 @@ Relation *bind_definition(const Scope *scope, const Ast *definition);
 Relation *bind_join(const Scope *outer, const Ast *node);
 
 /* bind_select.c */
-Relation *bind_select(const Scope *outer, const Ast *select, const Ast *order);
+Relation *bind_select(const Scope *outer, const Ast *node, const Ast *order);
 /* Turns fields that hold any expression into columns. Those with ids from
  * `first_own` on are offered by the relation's plan, and are passed on as they are. */
 void compute_fields(Binder *binder, Relation *relation, int first_own);

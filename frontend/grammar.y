@@ -38,7 +38,8 @@ int tqp_sql_lex(TQP_SQL_STYPE *value, Span *span, Parser *parser);
 #define NODE(name, ...) ast_create(parser->arena, (Ast){.kind = AST_##name, .span = __VA_ARGS__})
 #define ITEMS(...) gather(parser, (Ast *[]){__VA_ARGS__, NULL})
 #define APPEND(node, item) ast_append(parser->arena, node, item)
-#define OPERATOR(span, symbol, ...) NODE(OPERATOR, span, .text = symbol, .items = ITEMS(__VA_ARGS__))
+#define OPERATOR(span, symbol, ...) \
+    NODE(OPERATOR, span, .text = symbol, .items = ITEMS(__VA_ARGS__))
 #define SPELLED(span, name, ...) \
     NODE(CALL, span, .text = name, .flags = FLAG_SPELLED, .items = ITEMS(__VA_ARGS__))
 #define SUBQUERY(name, span, query_span, ...) \
@@ -229,12 +230,14 @@ temporary: %empty | TEMPORARY ;
 
 created_name
     : table_name                        { $$ = NODE(NAME, @1, .text = $1); }
-    | IF NOT EXISTS table_name          { $$ = NODE(NAME, @4, .text = $4, .flags = FLAG_IF_NEEDED); }
+    | IF NOT EXISTS table_name
+        { $$ = NODE(NAME, @4, .text = $4, .flags = FLAG_IF_NEEDED); }
     ;
 
 dropped_name
     : table_name                        { $$ = NODE(NAME, @1, .text = $1); }
-    | IF EXISTS table_name              { $$ = NODE(NAME, @3, .text = $3, .flags = FLAG_IF_NEEDED); }
+    | IF EXISTS table_name
+        { $$ = NODE(NAME, @3, .text = $3, .flags = FLAG_IF_NEEDED); }
     ;
 
 table_elements
@@ -395,7 +398,8 @@ order_keys
     ;
 
 order_key
-    : expression direction null_order   { $$ = NODE(ORDER, @$, .flags = $2 | $3, .children = {$1}); }
+    : expression direction null_order
+        { $$ = NODE(ORDER, @$, .flags = $2 | $3, .children = {$1}); }
     ;
 
 direction
@@ -532,7 +536,8 @@ predicate
     | operand negation LIKE operand ESCAPE operand
         { $$ = NODE(LIKE, @$, .flags = $2, .items = ITEMS($1, $4, $6)); }
     | operand negation IN enclosed_query
-        { $$ = SUBQUERY(ANY, @$, @4, .function = FUNCTION_EQUAL, .flags = $2, .children = {$4, $1}); }
+        { $$ = SUBQUERY(ANY, @$, @4, .function = FUNCTION_EQUAL, .flags = $2,
+                        .children = {$4, $1}); }
     | operand negation IN '(' expressions ')'
         {
             $$ = NODE(IN, @$, .flags = $2, .items = ITEMS($1));
@@ -562,7 +567,8 @@ primary
     | name '.' '*'                      { $$ = NODE(STAR, @$, .qualifier = $1); }
     | name '.' name '.'                 { $$ = NULL; refuse(parser, @1, "a schema name"); }
     | '(' expression ')'                { $$ = $2; }
-    | '(' expression ',' expressions ')'    { $$ = NULL; refuse(parser, @$, "a row of several values"); }
+    | '(' expression ',' expressions ')'
+        { $$ = NULL; refuse(parser, @$, "a row of several values"); }
     | enclosed_query    %prec SIGN      { $$ = SUBQUERY(SUBQUERY, @$, @1, .children = {$1}); }
     | EXISTS enclosed_query             { $$ = SUBQUERY(EXISTS, @$, @2, .children = {$2}); }
     | CASE optional_expression cases otherwise END
@@ -575,7 +581,8 @@ primary
     | INTERVAL STRING
         { $$ = cast(parser, @$, NODE(STRING, @2, .text = $2), NODE(TYPE, @1, .text = $1)); }
     | INTERVAL literal UNIT             { $$ = NODE(INTERVAL, @$, .text = $3, .items = ITEMS($2)); }
-    | INTERVAL literal UNIT TO          { $$ = NULL; refuse(parser, @4, "a range of INTERVAL units"); }
+    | INTERVAL literal UNIT TO
+        { $$ = NULL; refuse(parser, @4, "a range of INTERVAL units"); }
     | INTERVAL '(' expression ')' UNIT  { $$ = NODE(INTERVAL, @$, .text = $5, .items = ITEMS($3)); }
     | call
     | spelled_call

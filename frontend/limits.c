@@ -4,11 +4,17 @@
 
 #include "frontend/binder.h"
 
+#include <assert.h>
+
 enum { REPETITION_LIMIT = 1000000, COLUMN_LIMIT = 10000, PLAN_DEPTH_LIMIT = 2000 };
 
-static void count_node(Binder *binder, Span span)
+/* What a table and each of its columns take to bind, in nodes of an expression. */
+enum { TABLE_WEIGHT = 50, COLUMN_WEIGHT = 2 };
+
+static void count_nodes(Binder *binder, size_t count, Span span)
 {
-    if (++binder->repeated_nodes > REPETITION_LIMIT)
+    binder->repeated_nodes += count;
+    if (binder->repeated_nodes > REPETITION_LIMIT)
         fail(binder->arena, ERROR_UNSUPPORTED, span,
              "expanding views, aliases and repeated operands adds more than %d nodes",
              REPETITION_LIMIT);
@@ -20,7 +26,7 @@ void enter_level(Binder *binder, Span span)
     if (binder->depth++ > NESTING_LIMIT)
         fail_for_nesting(binder->arena, span);
     if (binder->open_expansions > 0)
-        count_node(binder, span);
+        count_nodes(binder, 1, span);
 }
 
 void leave_level(Binder *binder)
@@ -30,9 +36,15 @@ void leave_level(Binder *binder)
 
 void count_repetition(Binder *binder, const Expression *expression, Span span)
 {
-    count_node(binder, span);
+    count_nodes(binder, 1, span);
     FOR_EACH (argument, expression->arguments)
         count_repetition(binder, argument, span);
+}
+
+void count_table(Binder *binder, const Relation *table, Span span)
+{
+    if (binder->open_expansions > 0)
+        count_nodes(binder, TABLE_WEIGHT + COLUMN_WEIGHT * table->fields.count, span);
 }
 
 void check_column_count(Arena *arena, size_t count, Span span)
@@ -55,6 +67,7 @@ static int plan_height(const Measure *measure, const Plan *plan, int depth)
         return 0;
     int below = 0;
     if (plan->kind == PLAN_SHARED) {
+        assert(measure->shared_heights.count > 0);
         size_t index = measure->shared_heights.count - 1;
         while (measure->query->shared.items[index] != plan->shared)
             index--;

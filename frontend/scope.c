@@ -88,11 +88,12 @@ const Scope *scope_of_column(const Scope *scope, const Ast *column)
 /* The fields that a name in `scope` could mean, innermost first. */
 static Relation fields_in_reach(const Scope *scope)
 {
+    Arena *arena = scope->arena;
     Relation all = {0};
     for (const Scope *level = scope; level; level = level->outer)
         if (level->relation)
             FOR_EACH (field, level->relation->fields)
-                PUSH(scope->arena, all.fields, field);
+                PUSH(arena, all.fields, field);
     return all;
 }
 
@@ -166,6 +167,7 @@ static Expression *expand_alias(const Scope *scope, int position)
 
 Expression *resolve_column(const Scope *scope, const Ast *column)
 {
+    Arena *arena = scope->arena;
     const Scope *owner = scope_of_column(scope, column);
     if (!owner)
         fail_for_column(scope, column);
@@ -184,7 +186,7 @@ Expression *resolve_column(const Scope *scope, const Ast *column)
         relation->reads.left++;
     else
         relation->reads.right++;
-    value = read_value(scope->arena, value, column->span);
+    value = read_value(arena, value, column->span);
     /* A subquery of a grouped clause is joined above the grouping. */
     if (owner != scope && owner->grouping)
         return read_through_grouping(scope->binder, owner->grouping, value);

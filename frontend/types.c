@@ -162,11 +162,11 @@ bool literal_fits(const Expression *expression, Type type)
 
 Type as_decimal(Type type)
 {
-    static const uint8_t digits[] = {[TYPE_TINYINT] = 3,
-                                     [TYPE_SMALLINT] = 5,
-                                     [TYPE_INTEGER] = 10,
-                                     [TYPE_BIGINT] = 19,
-                                     [TYPE_HUGEINT] = DECIMAL_DIGIT_LIMIT};
+    static const uint8_t digits[TYPE_KIND_COUNT] = {[TYPE_TINYINT] = 3,
+                                                    [TYPE_SMALLINT] = 5,
+                                                    [TYPE_INTEGER] = 10,
+                                                    [TYPE_BIGINT] = 19,
+                                                    [TYPE_HUGEINT] = DECIMAL_DIGIT_LIMIT};
     return type_is_integer(type) ? type_decimal(digits[type.kind], 0) : type;
 }
 
