@@ -1,0 +1,7 @@
+/* Each command returns the exit status. */
+#pragma once
+
+#include "cli/options.h"
+
+int command_run(const Options *options);
+int command_explain(const Options *options);

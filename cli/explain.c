@@ -1,0 +1,22 @@
+/* tqpc explain: prints what the compiler makes of each query. */
+
+#include "cli/commands.h"
+#include "cli/session.h"
+
+static int explain_script(Session *session, tqp_script *script)
+{
+    const char *stage = session->options->stage ? session->options->stage : "plan";
+    char *text;
+    tqp_error error;
+    if (tqp_explain(session->connection, script, stage, &text, &error) != TQP_OK)
+        return complain_of(&error);
+    if (text[0])
+        fputs(text, session_next_output(session));
+    tqp_text_release(text);
+    return output_flush(session->output.stream, session->output.path);
+}
+
+int command_explain(const Options *options)
+{
+    return session_run(options, explain_script, NULL);
+}

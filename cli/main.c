@@ -1,0 +1,90 @@
+/* The tqpc command. It knows only the public API. */
+
+#include "cli/commands.h"
+#include "cli/output.h"
+
+#include <string.h>
+
+static const struct {
+    const char *name;
+    int (*run)(const Options *options); /* null for a command that is refused by name */
+    unsigned option_groups;
+} commands[] = {
+    {"run", command_run, TAKES_OUTPUT},
+    {"explain", command_explain, TAKES_STAGE | TAKES_TARGET},
+    {"compile", NULL, 0},
+    {"doctor", NULL, 0},
+    {"shell", NULL, 0},
+};
+
+static const char usage[] =
+    "tqpc compiles SQL to machine code and runs it.\n"
+    "\n"
+    "  tqpc run     INPUT... [--format table|csv|json|markdown] [--timing]\n"
+    "  tqpc explain INPUT... [--stage ast|plan|pipelines|kernels|llvm|asm]\n"
+    "                        [--target native|x86-64|x86-64-v3|x86-64-v4|aarch64]\n"
+    "\n"
+    "Inputs:\n"
+    "  FILE.sql, -, -e SQL     statements from a file, standard input or the argument\n"
+    "  --schema FILE.sql       declares tables, before anything else\n"
+    "  --data FOLDER           makes a table of each file and subfolder\n"
+    "  --data [NAME=]FILE      makes one table of Parquet, CSV or TSV\n"
+    "\n"
+    "Options:\n"
+    "  -o FILE                 writes to FILE, which is replaced only on success\n"
+    "  --param NAME=VALUE      gives $NAME a value\n"
+    "  --threads N             default: one per processor\n"
+    "  --memory-limit SIZE     such as 2GB; default: 80% of the machine's\n"
+    "  --device cpu            where queries run\n"
+    "  --disable-pass NAME     turns off one of the optimisations below\n"
+    "  --no-cache              keeps no compiled code on disk\n"
+    "  --help, --version\n"
+    "\n"
+    "Example:\n"
+    "  tqpc run -e \"SELECT city, avg(fare) FROM 'trips.parquet' GROUP BY city\"\n"
+    "\n"
+    "Optimisations:\n";
+
+static int print_help(void)
+{
+    fputs(usage, stdout);
+    for (int32_t index = 0; tqp_optimisation_name(index); index++)
+        printf("  %s\n", tqp_optimisation_name(index));
+    return output_flush(stdout, NULL);
+}
+
+static int print_version(void)
+{
+    printf("tqpc %s\n", tqp_version());
+    return output_flush(stdout, NULL);
+}
+
+static int run_command(size_t command, int count, char **arguments)
+{
+    if (!commands[command].run)
+        return complain(STATUS_USAGE, "tqpc %s is not supported", commands[command].name);
+    Options options;
+    int status = options_parse(&options, count, arguments, commands[command].option_groups);
+    if (status == STATUS_OK)
+        status = options.help      ? print_help()
+                 : options.version ? print_version()
+                                   : commands[command].run(&options);
+    options_release(&options);
+    return status;
+}
+
+int main(int count, char **arguments)
+{
+    if (count < 2)
+        return complain(STATUS_USAGE,
+                        "tqpc shell is not supported; give a command: run or explain");
+    const char *name = arguments[1];
+    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0)
+        return print_help();
+    if (strcmp(name, "--version") == 0)
+        return print_version();
+    for (size_t index = 0; index < sizeof commands / sizeof commands[0]; index++)
+        if (strcmp(name, commands[index].name) == 0)
+            return run_command(index, count - 1, arguments + 1);
+    return complain(STATUS_USAGE, "there is no command \"%s\"", name);
+}

@@ -1,0 +1,241 @@
+#include "cli/options.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+int complain(int status, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fputs("error: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputs(status == STATUS_USAGE ? "\nhint: see tqpc --help\n" : "\n", stderr);
+    va_end(arguments);
+    return status;
+}
+
+int complain_of(const tqp_error *error)
+{
+    fputs(error->text, stderr);
+    return error->kind == TQP_ERROR_USAGE ? STATUS_USAGE : STATUS_FAILED;
+}
+
+/* getopt gives 1 for an argument that is not an option. */
+enum {
+    OPTION_NONE = 1,
+    OPTION_SCHEMA = 256,
+    OPTION_DATA,
+    OPTION_THREADS,
+    OPTION_MEMORY_LIMIT,
+    OPTION_PARAMETER,
+    OPTION_FORMAT,
+    OPTION_TIMING,
+    OPTION_DISABLE_PASS,
+    OPTION_STAGE,
+    OPTION_TARGET,
+    OPTION_DEVICE,
+    OPTION_NO_CACHE,
+    OPTION_VERSION,
+    OPTION_UNAVAILABLE,
+};
+
+static const struct option long_options[] = {
+    {"schema", required_argument, NULL, OPTION_SCHEMA},
+    {"data", required_argument, NULL, OPTION_DATA},
+    {"threads", required_argument, NULL, OPTION_THREADS},
+    {"memory-limit", required_argument, NULL, OPTION_MEMORY_LIMIT},
+    {"param", required_argument, NULL, OPTION_PARAMETER},
+    {"format", required_argument, NULL, OPTION_FORMAT},
+    {"output", required_argument, NULL, 'o'},
+    {"timing", no_argument, NULL, OPTION_TIMING},
+    {"disable-pass", required_argument, NULL, OPTION_DISABLE_PASS},
+    {"stage", required_argument, NULL, OPTION_STAGE},
+    {"target", required_argument, NULL, OPTION_TARGET},
+    {"device", required_argument, NULL, OPTION_DEVICE},
+    {"no-cache", no_argument, NULL, OPTION_NO_CACHE},
+    {"help", no_argument, NULL, 'h'},
+    {"version", no_argument, NULL, OPTION_VERSION},
+    {"analyze", optional_argument, NULL, OPTION_UNAVAILABLE},
+    {"emit", optional_argument, NULL, OPTION_UNAVAILABLE},
+    {"functions", optional_argument, NULL, OPTION_UNAVAILABLE},
+    {"html", optional_argument, NULL, OPTION_UNAVAILABLE},
+    {0},
+};
+
+static unsigned group_of(int option)
+{
+    switch (option) {
+    case OPTION_FORMAT:
+    case OPTION_TIMING: return TAKES_OUTPUT;
+    case OPTION_STAGE: return TAKES_STAGE;
+    case OPTION_TARGET: return TAKES_TARGET;
+    default: return 0;
+    }
+}
+
+static int add_input(Options *options, InputKind kind, const char *argument)
+{
+    const char *extension = strrchr(argument, '.');
+    if (kind == INPUT_FILE && extension && strcmp(extension, ".json") == 0)
+        return complain(STATUS_USAGE, "Spark plans, such as \"%s\", are not supported", argument);
+    options->inputs[options->input_count++] = (Input){kind, argument};
+    return STATUS_OK;
+}
+
+/* A value is a number only if it prints back as it was written, so 007 stays text. */
+static void give_type(tqp_parameter *parameter)
+{
+    const char *text = parameter->text, *digits = text + (text[0] == '-');
+    size_t whole = strspn(digits, "0123456789");
+    size_t fraction = digits[whole] == '.' ? strspn(digits + whole + 1, "0123456789") : 0;
+    bool is_number = whole > 0 && (whole == 1 || digits[0] != '0') && whole + fraction <= 38 &&
+                     digits[whole + fraction + (fraction > 0)] == '\0';
+    if (strcasecmp(text, "true") == 0 || strcasecmp(text, "false") == 0) {
+        parameter->type = TQP_TYPE_BOOLEAN;
+        parameter->integer = strcasecmp(text, "true") == 0;
+    } else if (!is_number) {
+        parameter->type = TQP_TYPE_TEXT;
+    } else if (fraction > 0) {
+        parameter->type = TQP_TYPE_DECIMAL;
+    } else {
+        errno = 0;
+        parameter->integer = strtoll(text, NULL, 10);
+        bool is_small = parameter->integer == (int32_t)parameter->integer;
+        parameter->type = errno ? TQP_TYPE_HUGEINT : is_small ? TQP_TYPE_INTEGER : TQP_TYPE_BIGINT;
+    }
+}
+
+static int add_parameter(Options *options, char *assignment)
+{
+    char *equals = strchr(assignment, '=');
+    if (!equals || equals == assignment)
+        return complain(STATUS_USAGE, "--param takes NAME=VALUE, not \"%s\"", assignment);
+    *equals = '\0';
+    tqp_parameter *parameter = &options->parameters[options->parameter_count++];
+    *parameter = (tqp_parameter){.name = assignment + (assignment[0] == '$'),
+                                 .text = equals + 1,
+                                 .length = strlen(equals + 1)};
+    give_type(parameter);
+    return STATUS_OK;
+}
+
+static int set_threads(Options *options, const char *value)
+{
+    char *end;
+    long count = strtol(value, &end, 10);
+    if (*end || count < 1 || count > INT32_MAX)
+        return complain(STATUS_USAGE, "--threads takes a number from 1 up, not \"%s\"", value);
+    options->connection.threads = (int32_t)count;
+    return STATUS_OK;
+}
+
+static int set_memory_limit(Options *options, const char *value)
+{
+    tqp_error error;
+    return tqp_parse_size(value, &options->connection.memory_limit, &error) == TQP_OK
+               ? STATUS_OK
+               : complain_of(&error);
+}
+
+static int set_format(Options *options, const char *value)
+{
+    options->format = format_named(value);
+    return options->format
+               ? STATUS_OK
+               : complain(STATUS_USAGE, "--format must be table, csv, json or markdown, not \"%s\"",
+                          value);
+}
+
+static int disable_pass(Options *options, const char *name)
+{
+    char *all;
+    if (asprintf(&all, "%s,%s", options->disabled_passes ? options->disabled_passes : "", name) < 0)
+        return complain(STATUS_FAILED, "out of memory");
+    free(options->disabled_passes);
+    options->disabled_passes = all;
+    return STATUS_OK;
+}
+
+static int check_device(const char *device)
+{
+    return strcmp(device, "cpu") == 0
+               ? STATUS_OK
+               : complain(STATUS_USAGE, "--device %s is not supported; the only device is cpu",
+                          device);
+}
+
+static int apply(Options *options, int option, char *value)
+{
+    switch (option) {
+    case OPTION_NONE: return add_input(options, INPUT_FILE, value);
+    case 'e': return add_input(options, INPUT_TEXT, value);
+    case OPTION_SCHEMA: return add_input(options, INPUT_SCHEMA, value);
+    case OPTION_DATA: return add_input(options, INPUT_DATA, value);
+    case OPTION_THREADS: return set_threads(options, value);
+    case OPTION_MEMORY_LIMIT: return set_memory_limit(options, value);
+    case OPTION_PARAMETER: return add_parameter(options, value);
+    case OPTION_FORMAT: return set_format(options, value);
+    case OPTION_DISABLE_PASS: return disable_pass(options, value);
+    case OPTION_DEVICE: return check_device(value);
+    case 'o': options->output = value; break;
+    case OPTION_STAGE: options->stage = value; break;
+    case OPTION_TARGET: options->target = value; break;
+    case OPTION_TIMING: options->timing = true; break;
+    case 'h': options->help = true; break;
+    case OPTION_VERSION: options->version = true; break;
+    case OPTION_NO_CACHE: break; /* no code is kept on disk in any case */
+    }
+    return STATUS_OK;
+}
+
+static int parse_arguments(Options *options, int count, char **arguments, unsigned groups)
+{
+    int status = STATUS_OK;
+    while (status == STATUS_OK) {
+        const char *written = arguments[optind];
+        int option = getopt_long(count, arguments, "-:e:o:h", long_options, NULL);
+        if (option == -1)
+            break;
+        if (option == '?')
+            return complain(STATUS_USAGE, "there is no option %s", written);
+        if (option == ':')
+            return complain(STATUS_USAGE, "%s needs a value", written);
+        if (option == OPTION_UNAVAILABLE)
+            return complain(STATUS_USAGE, "%s is not supported", written);
+        if (group_of(option) & ~groups)
+            return complain(STATUS_USAGE, "tqpc %s does not take %s", arguments[0], written);
+        status = apply(options, option, optarg);
+    }
+    /* Whatever follows -- is a file. */
+    while (status == STATUS_OK && optind < count)
+        status = add_input(options, INPUT_FILE, arguments[optind++]);
+    return status;
+}
+
+int options_parse(Options *options, int count, char **arguments, unsigned groups)
+{
+    *options = (Options){.inputs = calloc((size_t)count, sizeof *options->inputs),
+                         .parameters = calloc((size_t)count, sizeof *options->parameters)};
+    if (!options->inputs || !options->parameters)
+        return complain(STATUS_FAILED, "out of memory");
+    int status = parse_arguments(options, count, arguments, groups);
+    if (status != STATUS_OK || options->help || options->version)
+        return status;
+    for (size_t index = 0; index < options->input_count; index++)
+        if (options->inputs[index].kind >= INPUT_FILE)
+            return STATUS_OK;
+    return complain(STATUS_USAGE,
+                    "there is no SQL to %s: give FILE.sql, -e SQL, or - for standard input",
+                    arguments[0]);
+}
+
+void options_release(Options *options)
+{
+    free(options->inputs);
+    free(options->parameters);
+    free(options->disabled_passes);
+}

@@ -1,0 +1,41 @@
+/* The command line, parsed. */
+#pragma once
+
+#include "cli/print.h"
+#include "include/tqp.h"
+
+enum { STATUS_OK = 0, STATUS_FAILED = 1, STATUS_USAGE = 2 };
+
+/* Options that only some commands take. */
+typedef enum { TAKES_OUTPUT = 1, TAKES_STAGE = 2, TAKES_TARGET = 4 } OptionGroup;
+
+/* Listed in the order in which they are applied. */
+typedef enum { INPUT_SCHEMA, INPUT_DATA, INPUT_FILE, INPUT_TEXT } InputKind;
+
+typedef struct {
+    InputKind kind;
+    const char *argument;
+} Input;
+
+/* Its text points into the arguments of the program. */
+typedef struct {
+    Input *inputs;
+    size_t input_count;
+    tqp_parameter *parameters;
+    size_t parameter_count;
+    char *disabled_passes; /* separated by commas */
+    tqp_options connection;
+    const Format *format; /* null to go by the output's name */
+    const char *output, *stage, *target;
+    bool timing, help, version;
+} Options;
+
+/* `arguments[0]` is the command, which takes the options in `groups`. Returns
+ * an exit status. The caller releases the options either way. */
+int options_parse(Options *options, int count, char **arguments, unsigned groups);
+void options_release(Options *options);
+
+/* Prints an error, and returns `status`. */
+__attribute__((format(printf, 2, 3))) int complain(int status, const char *format, ...);
+/* The same for a failure of the library, whose kind gives the status. */
+int complain_of(const tqp_error *error);

@@ -1,0 +1,127 @@
+#include "cli/session.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Returns null, with errno set, on failure. */
+static char *read_all(FILE *file, size_t *length)
+{
+    char *text = NULL, block[BUFSIZ];
+    FILE *copy = open_memstream(&text, length);
+    if (!copy)
+        return NULL;
+    while (!feof(file) && !ferror(file) && !ferror(copy))
+        fwrite(block, 1, fread(block, 1, sizeof block, file), copy);
+    bool failed = ferror(file) || ferror(copy);
+    if (fclose(copy) == 0 && !failed)
+        return text;
+    free(text);
+    return NULL;
+}
+
+static int handle_file(Session *session, tqp_script *script, const char *path, ScriptHandler handle)
+{
+    static const char byte_order_mark[] = "\xEF\xBB\xBF";
+    bool is_stdin = strcmp(path, "-") == 0;
+    script->name = is_stdin ? "<stdin>" : path;
+    FILE *file = is_stdin ? stdin : fopen(path, "r");
+    char *text = file ? read_all(file, &script->length) : NULL;
+    if (!text)
+        complain(STATUS_FAILED, "cannot read \"%s\": %s", script->name, strerror(errno));
+    if (file && !is_stdin)
+        fclose(file);
+    if (!text)
+        return STATUS_FAILED;
+
+    size_t skipped =
+        strncmp(text, byte_order_mark, strlen(byte_order_mark)) == 0 ? strlen(byte_order_mark) : 0;
+    script->text = text + skipped;
+    script->length -= skipped;
+    int status = handle(session, script);
+    free(text);
+    return status;
+}
+
+static int handle_input(Session *session, Input input, ScriptHandler handle)
+{
+    tqp_script script = {.parameters = session->options->parameters,
+                         .parameter_count = session->options->parameter_count};
+    if (input.kind != INPUT_TEXT)
+        return handle_file(session, &script, input.argument, handle);
+    script.text = input.argument;
+    return handle(session, &script);
+}
+
+static int run_schema(Session *session, tqp_script *script)
+{
+    tqp_error error;
+    return tqp_execute(session->connection, script, NULL, &error) == TQP_OK ? STATUS_OK
+                                                                            : complain_of(&error);
+}
+
+/* NAME=PATH, unless the = is part of a path, as in trips/year=2024. */
+static int attach(Session *session, const char *argument)
+{
+    size_t length = strcspn(argument, "=/");
+    bool is_named = argument[length] == '=' && access(argument, F_OK) != 0;
+    char *name = is_named ? strndup(argument, length) : NULL;
+    if (is_named && !name)
+        return complain(STATUS_FAILED, "out of memory");
+    tqp_error error;
+    tqp_status attached =
+        tqp_attach(session->connection, name, is_named ? argument + length + 1 : argument, &error);
+    free(name);
+    return attached == TQP_OK ? STATUS_OK : complain_of(&error);
+}
+
+static int open_connection(Session *session)
+{
+    const Options *options = session->options;
+    tqp_error error;
+    if (tqp_connect(&options->connection, &session->connection, &error) != TQP_OK ||
+        (options->disabled_passes && tqp_set(session->connection, "disabled_passes",
+                                             options->disabled_passes, &error) != TQP_OK) ||
+        (options->target &&
+         tqp_set(session->connection, "target", options->target, &error) != TQP_OK))
+        return complain_of(&error);
+    return STATUS_OK;
+}
+
+static int handle_inputs(Session *session, ScriptHandler handle)
+{
+    const Input *inputs = session->options->inputs, *end = inputs + session->options->input_count;
+    int status = STATUS_OK;
+    for (const Input *input = inputs; status == STATUS_OK && input < end; input++)
+        if (input->kind == INPUT_SCHEMA)
+            status = handle_input(session, *input, run_schema);
+    for (const Input *input = inputs; status == STATUS_OK && input < end; input++)
+        if (input->kind == INPUT_DATA)
+            status = attach(session, input->argument);
+    for (const Input *input = inputs; status == STATUS_OK && input < end; input++)
+        if (input->kind >= INPUT_FILE)
+            status = handle_input(session, *input, handle);
+    return status;
+}
+
+int session_run(const Options *options, ScriptHandler handle, void *context)
+{
+    Session session = {.options = options, .context = context};
+    int status = output_open(&session.output, options->output);
+    if (status != STATUS_OK)
+        return status;
+    status = open_connection(&session);
+    if (status == STATUS_OK)
+        status = handle_inputs(&session, handle);
+    tqp_close(session.connection);
+    return output_close(&session.output, status);
+}
+
+FILE *session_next_output(Session *session)
+{
+    if (session->has_printed)
+        fputc('\n', session->output.stream);
+    session->has_printed = true;
+    return session->output.stream;
+}

@@ -1,0 +1,22 @@
+/* What every command that takes SQL does around its own work. */
+#pragma once
+
+#include "cli/options.h"
+#include "cli/output.h"
+
+typedef struct {
+    const Options *options;
+    tqp_connection *connection;
+    Output output;
+    bool has_printed;
+    void *context; /* the command's own */
+} Session;
+
+/* Handles one script of the command line, and returns an exit status. */
+typedef int (*ScriptHandler)(Session *session, tqp_script *script);
+
+/* Connects, runs the schemas, attaches the data, and then hands each script to
+ * `handle` until one fails. Returns the exit status. */
+int session_run(const Options *options, ScriptHandler handle, void *context);
+/* The output's stream, after an empty line if something has been printed already. */
+FILE *session_next_output(Session *session);

@@ -1,0 +1,37 @@
+# What users run: the shared library, the command and the Python package.
+
+find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
+target_link_libraries(tqp_engine PUBLIC ${UTF8PROC_LIBRARY})
+target_compile_definitions(tqp_engine PRIVATE TQP_VERSION="${PROJECT_VERSION}")
+
+# The templates share the prefix tqp_, so the exports are listed by name, from the header.
+set(public_header ${PROJECT_SOURCE_DIR}/include/tqp.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${public_header})
+file(READ ${public_header} declarations)
+string(REGEX MATCHALL "\nTQP_API [^(]+" exported "${declarations}")
+list(TRANSFORM exported REPLACE "^.*[ *]" "")
+set(exports ${PROJECT_BINARY_DIR}/exports.map)
+file(CONFIGURE OUTPUT ${exports} CONTENT "{ global: ${exported}; local: *; };\n")
+
+add_library(tqp SHARED $<TARGET_OBJECTS:tqp_engine>)
+target_link_libraries(tqp PRIVATE tqp_engine)
+target_include_directories(tqp INTERFACE ${PROJECT_SOURCE_DIR}/include)
+target_link_options(tqp PRIVATE LINKER:--version-script=${exports} LINKER:--gc-sections)
+set_target_properties(tqp PROPERTIES LINKER_LANGUAGE CXX LINK_DEPENDS ${exports})
+# Whatever holds the engine loads this module at run time.
+add_dependencies(tqp_engine tqp_formats_arrow)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cli/*.c)
+add_executable(tqpc ${cli_sources})
+target_link_libraries(tqpc PRIVATE tqp ${UTF8PROC_LIBRARY} Threads::Threads)
+
+# The package is made of links, so that an edit to its sources needs no build.
+set(package ${PROJECT_BINARY_DIR}/python/tqpc)
+file(REMOVE_RECURSE ${package})
+file(MAKE_DIRECTORY ${package})
+file(GLOB package_files CONFIGURE_DEPENDS
+  ${PROJECT_SOURCE_DIR}/python/tqpc/*.py ${PROJECT_SOURCE_DIR}/python/tqpc/py.typed)
+foreach(target ${package_files} ${PROJECT_BINARY_DIR}/libtqp.so)
+  cmake_path(GET target FILENAME link)
+  file(CREATE_LINK ${target} ${package}/${link} SYMBOLIC)
+endforeach()

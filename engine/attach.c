@@ -1,0 +1,157 @@
+/* Makes tables of the caller's files and Arrow streams. */
+
+#include "engine/diagnostic.h"
+#include "engine/schema.h"
+#include "engine/statement.h"
+#include "formats/files.h"
+#include "frontend/names.h"
+#include "runtime/arrow.h"
+#include "support/writer.h"
+
+#include <string.h>
+
+typedef struct {
+    const char *name, *path;
+} Attachment;
+
+static void write_identifier(Writer *sql, const char *name)
+{
+    write_string(sql, "\"");
+    for (; *name; name++)
+        write_format(sql, *name == '"' ? "\"%c" : "%c", *name);
+    write_string(sql, "\"");
+}
+
+/* The rows go through the binder, which knows the casts that each column allows.
+ * CSV fields reach those casts as text, so no guessed type comes in between. */
+static void fill_declared(Job *job, void *context)
+{
+    const Attachment *attachment = context;
+    const Table *table = catalog_find(&job->connection->catalog, attachment->name)->table;
+    Writer sql = {.arena = &job->arena};
+    write_string(&sql, "INSERT INTO ");
+    write_identifier(&sql, attachment->name);
+    for (int index = 0; index < table_column_count(table); index++) {
+        write_string(&sql, index == 0 ? " SELECT " : ", ");
+        write_identifier(&sql, table_column(table, index)->name);
+    }
+    write_string(&sql, " FROM ''");
+
+    job->declared_path = attachment->path;
+    Script script = parse_script(&job->arena, writer_string(&sql), sql.length);
+    statement_execute(job, bind_statement(&job->arena, script.items[0], &job->environment));
+}
+
+static void load_declared(Job *job, Attachment attachment)
+{
+    Error failure;
+    if (job_run(job->connection, NULL, fill_declared, &attachment, &failure))
+        return;
+    if (strstr(failure.message, attachment.path))
+        error_set(job->arena.error, failure.kind, NO_SPAN, "%s", failure.message);
+    else
+        error_set(job->arena.error, failure.kind, NO_SPAN, "cannot load \"%s\": %s",
+                  attachment.path, failure.message);
+    error_hint(job->arena.error, "%s", failure.hint);
+    fail_with_error(&job->arena);
+}
+
+static void attach_table(Job *job, const char *name, const char *path)
+{
+    if (name[0] == '\0')
+        fail(&job->arena, ERROR_USAGE, NO_SPAN, "the table for \"%s\" needs a name", path);
+    file_set_find(&job->arena, path, FILE_UNKNOWN);
+    const CatalogEntry *entry = catalog_find(&job->connection->catalog, name);
+    if (!entry) {
+        job->new_files = file_table_create(&job->arena, path, FILE_UNKNOWN, false);
+        job_publish(job, (CatalogEntry){.name = name});
+    } else if (entry->table && table_rows(entry->table) == 0) {
+        load_declared(job, (Attachment){name, path});
+    } else {
+        fail(&job->arena, ERROR_QUERY, NO_SPAN,
+             "cannot make a table of \"%s\": \"%s\" already exists", path, entry->name);
+    }
+}
+
+static void attach(Job *job, void *context)
+{
+    const Attachment *attachment = context;
+    Arena *arena = &job->arena;
+    if (attachment->name || !file_is_folder(attachment->path)) {
+        attach_table(job, attachment->name ? attachment->name : file_stem(arena, attachment->path),
+                     attachment->path);
+        return;
+    }
+    PathList paths = folder_tables(arena, attachment->path);
+    FOR_EACH (path, paths)
+        attach_table(job, file_stem(arena, path), path);
+}
+
+tqp_status tqp_attach(tqp_connection *connection, const char *name, const char *path,
+                      tqp_error *error)
+{
+    Error failure;
+    atomic_store(&connection->cancelled, false);
+    if (job_run(connection, NULL, attach, &(Attachment){name, path}, &failure))
+        return TQP_OK;
+    return publish_error(&failure, NULL, error);
+}
+
+typedef struct {
+    const char *name;
+    struct ArrowArrayStream *stream; /* null once it has been released */
+    struct ArrowSchema schema;
+} Registration;
+
+static void check_column_names(Arena *arena, const TableSource *schema)
+{
+    NameIndex names = {0};
+    for (int index = 0; index < schema->column_count; index++) {
+        const char *name = schema->columns[index].name;
+        if (name_index_find(&names, name) != NOT_FOUND)
+            fail(arena, ERROR_DATA, NO_SPAN, "table \"%s\" has two columns named \"%s\"",
+                 schema->name, name);
+        name_index_add(arena, &names, name);
+    }
+}
+
+static void register_stream(Job *job, void *context)
+{
+    Registration *registration = context;
+    struct ArrowArrayStream *stream = registration->stream;
+    const Resources *resources = &job->connection->resources;
+    Arena *arena = &job->arena;
+    if (!stream)
+        fail(arena, ERROR_USAGE, NO_SPAN, "the stream for \"%s\" has been released",
+             registration->name);
+    if (stream->get_schema(stream, &registration->schema) != 0) {
+        const char *reason = stream->get_last_error(stream);
+        fail(arena, ERROR_DATA, NO_SPAN, "cannot read the schema of \"%s\": %s", registration->name,
+             reason ? reason : "the stream failed");
+    }
+    if (strcmp(registration->schema.format, "+s") != 0 || registration->schema.n_children == 0)
+        fail(arena, ERROR_DATA, NO_SPAN, "the stream for \"%s\" has no columns",
+             registration->name);
+
+    TableSource schema = schema_from_arrow(arena, registration->name, &registration->schema);
+    check_column_names(arena, &schema);
+    job->new_table = schema_create_table(arena, resources->memory, &schema);
+    registration->stream = NULL;
+    if (!table_append_arrow(job->new_table, stream, resources, arena->error))
+        fail_with_error(arena);
+    job_publish(job, (CatalogEntry){.name = registration->name});
+}
+
+tqp_status tqp_register(tqp_connection *connection, const char *name,
+                        struct ArrowArrayStream *stream, tqp_error *error)
+{
+    Registration registration = {.name = name, .stream = stream->release ? stream : NULL};
+    Error failure;
+    atomic_store(&connection->cancelled, false);
+    bool registered = job_run(connection, NULL, register_stream, &registration, &failure);
+    if (registration.schema.release)
+        registration.schema.release(&registration.schema);
+    if (registration.stream)
+        stream->release(stream);
+    return registered ? TQP_OK : publish_error(&failure, NULL, error);
+}

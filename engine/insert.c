@@ -1,0 +1,198 @@
+/* A table can append but cannot take rows back. So rows that might break a key
+ * wait in a table of their own until they are known not to. */
+
+#include "engine/insert.h"
+
+#include "engine/result.h"
+#include "engine/schema.h"
+#include "support/writer.h"
+
+/* The column that `column` merely renames, or else itself. */
+static const Column *origin(const Plan *plan, const Column *column)
+{
+    for (; plan->kind == PLAN_COMPUTE; plan = plan->input)
+        FOR_EACH (defined, plan->columns)
+            if (defined == column &&
+                plan->expressions.items[defined_index]->kind == EXPRESSION_COLUMN)
+                column = plan->expressions.items[defined_index]->column;
+    return column;
+}
+
+/* The files whose columns the query returns as they are, or null. Fills `ordinals`. */
+static const FileTable *files_scanned_bare(const Query *query, int *ordinals)
+{
+    const Plan *scan = query->plan;
+    while (scan->kind == PLAN_COMPUTE)
+        scan = scan->input;
+    if (scan->kind != PLAN_SCAN)
+        return NULL;
+    FOR_EACH (output, query->outputs) {
+        const Column *column = origin(query->plan, output);
+        if (column->table != scan->table)
+            return NULL;
+        ordinals[output_index] = column->ordinal;
+    }
+    return ((const JobTable *)scan->table)->files;
+}
+
+typedef struct {
+    Job *job;
+    Table *table;
+} Destination;
+
+static bool append_batch(void *context, const Batch *batch, Error *error)
+{
+    const Destination *destination = context;
+    double start = job_clock();
+    bool appended =
+        table_append(destination->table, batch, &destination->job->connection->resources, error);
+    destination->job->timing.load_seconds += job_clock() - start;
+    return appended;
+}
+
+/* Files are streamed into the table, since a query would hold their rows twice more. */
+void store_query(Job *job, Query *query, Table *table)
+{
+    int *ordinals = NEW_ARRAY(&job->arena, int, query->outputs.count);
+    const FileTable *files = files_scanned_bare(query, ordinals);
+    if (!files) {
+        job_query(job, query, append_batch, &(Destination){job, table});
+        return;
+    }
+    double start = job_clock();
+    file_table_stream(files, &job->arena, &job->connection->resources, ordinals, table);
+    job->timing.load_seconds += job_clock() - start;
+}
+
+static Plan *scan_columns(Job *job, Query *query, Table *table, OrdinalList ordinals)
+{
+    Plan *scan = plan_create(query, PLAN_SCAN, NULL);
+    scan->table = job_add_table(job, table);
+    FOR_EACH (ordinal, ordinals) {
+        const SourceColumn *source = &scan->table->columns[ordinal];
+        Column *column = query_add_column(query, source->name, source->type);
+        column->table = scan->table;
+        column->ordinal = ordinal;
+        PUSH(query->arena, scan->columns, column);
+    }
+    return scan;
+}
+
+static void add_output(Query *query, Column *column)
+{
+    PUSH(query->arena, query->outputs, column);
+    PUSH(query->arena, query->output_names, column->name);
+}
+
+static Plan *union_of(Query *query, Plan *left, Plan *right)
+{
+    Plan *both = plan_create(query, PLAN_UNION, left);
+    both->right = right;
+    FOR_EACH (column, left->columns)
+        plan_define(query, both, column->name, expression_column(query->arena, column));
+    FOR_EACH (column, right->columns)
+        PUSH(query->arena, both->expressions, expression_column(query->arena, column));
+    return both;
+}
+
+/* SELECT key FROM rows GROUP BY key HAVING count(*) > 1 AND key IS NOT NULL LIMIT 1 */
+static void select_duplicate(Query *query, Plan *rows)
+{
+    Arena *arena = query->arena;
+    Plan *groups = plan_create(query, PLAN_AGGREGATE, rows);
+    groups->key_count = rows->columns.count;
+    ExpressionList conditions = {0};
+    FOR_EACH (column, rows->columns) {
+        Column *key = plan_define(query, groups, column->name, expression_column(arena, column));
+        Expression *is_null =
+            expression_unary(arena, FUNCTION_IS_NULL, TYPE(BOOLEAN), expression_column(arena, key));
+        PUSH(arena, conditions, expression_unary(arena, FUNCTION_NOT, TYPE(BOOLEAN), is_null));
+        add_output(query, key);
+    }
+    Column *count = plan_define(query, groups, "count",
+                                expression_aggregate(arena, AGGREGATE_COUNT, TYPE(BIGINT), NULL));
+    Expression *one = expression_integer(arena, TYPE(BIGINT), 1);
+    PUSH(arena, conditions,
+         expression_binary(arena, FUNCTION_GREATER, TYPE(BOOLEAN), expression_column(arena, count),
+                           one));
+
+    query->plan = plan_create(query, PLAN_LIMIT, plan_filter(query, groups, conditions));
+    PUSH(arena, query->plan->expressions, one);
+    PUSH(arena, query->plan->expressions, expression_integer(arena, TYPE(BIGINT), 0));
+}
+
+/* Whether the facts alone show that no two new rows share a value of the
+ * column, and that none shares one with an old row. */
+static bool brings_only_new_values(const Table *table, const Table *added, int column)
+{
+    ColumnFacts old = table_facts(table, column), new = table_facts(added, column);
+    if (!new.unique && table_rows(added) > 1)
+        return false;
+    return table_rows(table) == 0 ||
+           (type_is_exact(table_column(table, column)->type) &&
+            (new.range.minimum > old.range.maximum || new.range.maximum < old.range.minimum));
+}
+
+_Noreturn static void fail_for_duplicate(Job *job, const Table *table)
+{
+    Writer key = {.arena = &job->arena};
+    for (int32_t column = 0; column < tqp_result_column_count(job->result); column++)
+        write_format(&key, "%s%s = %.100s", column > 0 ? ", " : "",
+                     tqp_result_column(job->result, column)->name,
+                     tqp_result_text(job->result, 0, column, NULL));
+    fail(&job->arena, ERROR_DATA, NO_SPAN, "duplicate key in table \"%s\": %s", table_name(table),
+         writer_string(&key));
+}
+
+static void check_key(Job *job, Table *table, Table *added, OrdinalList key)
+{
+    FOR_EACH (column, key)
+        if (brings_only_new_values(table, added, column))
+            return;
+
+    Query *query = query_create(&job->arena);
+    Plan *rows = scan_columns(job, query, added, key);
+    if (table_rows(table) > 0)
+        rows = union_of(query, scan_columns(job, query, table, key), rows);
+    select_duplicate(query, rows);
+    job_query(job, query, result_capture, &job->result);
+    if (tqp_result_row_count(job->result) > 0)
+        fail_for_duplicate(job, table);
+    tqp_result_release(job->result);
+    job->result = NULL;
+}
+
+static Query *select_all(Job *job, Table *table)
+{
+    OrdinalList ordinals = {0};
+    for (int index = 0; index < table_column_count(table); index++)
+        PUSH(&job->arena, ordinals, index);
+    Query *query = query_create(&job->arena);
+    query->plan = scan_columns(job, query, table, ordinals);
+    FOR_EACH (column, query->plan->columns)
+        add_output(query, column);
+    return query;
+}
+
+void insert_query(Job *job, Query *query, CatalogEntry *entry)
+{
+    if (entry->unique_keys.count == 0) {
+        store_query(job, query, entry->table);
+        return;
+    }
+    TableSource schema = schema_from_table(&job->arena, entry->table);
+    Table *added = schema_create_table(&job->arena, job->connection->resources.memory, &schema);
+    job->new_table = added;
+    store_query(job, query, added);
+    if (table_rows(added) == 0)
+        return;
+    FOR_EACH (key, entry->unique_keys)
+        check_key(job, entry->table, added, key);
+
+    if (table_rows(entry->table) > 0) {
+        store_query(job, select_all(job, added), entry->table);
+    } else {
+        job->new_table = entry->table;
+        entry->table = added;
+    }
+}

@@ -1,0 +1,10 @@
+/* Stores the rows of a query. These functions fail through the job's arena. */
+#pragma once
+
+#include "engine/job.h"
+
+/* Appends all of the rows or none. The query's outputs are the table's columns. */
+void store_query(Job *job, Query *query, Table *table);
+
+/* The same for a table of the catalog, whose keys must stay unique. */
+void insert_query(Job *job, Query *query, CatalogEntry *entry);

@@ -1,0 +1,234 @@
+/* Runs jobs, and answers what the binder and the compiler ask about tables. */
+
+#include "engine/job.h"
+
+#include "engine/parameter.h"
+#include "engine/schema.h"
+#include "formats/files.h"
+#include "frontend/names.h"
+
+#include <string.h>
+#include <time.h>
+
+double job_clock(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+static Job *job_of(Environment *environment)
+{
+    return (Job *)environment;
+}
+
+static JobTable *add_table(Job *job)
+{
+    JobTable *table = NEW(&job->arena, JobTable);
+    PUSH(&job->arena, job->tables, table);
+    return table;
+}
+
+TableSource *job_add_table(Job *job, Table *table)
+{
+    JobTable *added = add_table(job);
+    added->source = schema_from_table(&job->arena, table);
+    added->table = table;
+    return &added->source;
+}
+
+typedef struct {
+    const Resources *resources;
+    JobTable *table;
+    const char *name;
+} Opening;
+
+static void read_schema(Arena *arena, void *context)
+{
+    const Opening *opening = context;
+    opening->table->source =
+        file_table_open(opening->table->files, arena, opening->resources, opening->name);
+}
+
+/* A failure points at the place where the statement names the files. */
+static TableSource *open_files(Job *job, JobTable *table, const char *name, Span span)
+{
+    double start = job_clock();
+    Opening opening = {&job->connection->resources, table, name};
+    if (!arena_try(&job->arena, job->arena.error, read_schema, &opening)) {
+        job->arena.error->span = span;
+        fail_with_error(&job->arena);
+    }
+    job->timing.load_seconds += job_clock() - start;
+    return &table->source;
+}
+
+static TableSource *find_table(Environment *environment, Arena *arena, const char *name, Span span)
+{
+    (void)arena;
+    Job *job = job_of(environment);
+    FOR_EACH (table, job->tables)
+        if (!table->path && names_equal(table->source.name, name))
+            return &table->source;
+
+    const CatalogEntry *entry = catalog_find(&job->connection->catalog, name);
+    if (!entry || entry->view_definition)
+        return NULL;
+    if (entry->table)
+        return job_add_table(job, entry->table);
+    JobTable *table = add_table(job);
+    table->files = entry->files;
+    return open_files(job, table, entry->name, span);
+}
+
+static TableSource *open_file(Environment *environment, Arena *arena, const char *path,
+                              const char *format_name, Span span)
+{
+    Job *job = job_of(environment);
+    FileFormat format =
+        format_name ? file_format_of(arena_format(arena, ".%s", format_name)) : FILE_UNKNOWN;
+    if (job->declared_path)
+        path = job->declared_path;
+    FOR_EACH (table, job->tables)
+        if (table->path && strcmp(table->path, path) == 0 && table->format == format)
+            return &table->source;
+
+    JobTable *table = add_table(job);
+    table->path = path;
+    table->format = format;
+    table->files = file_table_create(arena, path, format, job->declared_path != NULL);
+    return open_files(job, table, file_stem(arena, path), span);
+}
+
+static const char *find_view(Environment *environment, const char *name)
+{
+    const CatalogEntry *entry = catalog_find(&job_of(environment)->connection->catalog, name);
+    return entry ? entry->view_definition : NULL;
+}
+
+static NameList list_names(Environment *environment, Arena *arena)
+{
+    return catalog_names(&job_of(environment)->connection->catalog, arena);
+}
+
+static Expression *find_parameter(Environment *environment, Arena *arena, const char *name)
+{
+    const tqp_script *script = job_of(environment)->script;
+    return script ? parameter_find(arena, script, name) : NULL;
+}
+
+static bool sample(const TableSource *source, int column, int64_t row, Scalar *value)
+{
+    int stored = source->columns[column].storage_column;
+    return stored >= 0 && table_read(source->storage, stored, row, value);
+}
+
+static void describe_table(void *context, Arena *arena, TableSource *source, const bool *used,
+                           int *storage_columns)
+{
+    Job *job = context;
+    const JobTable *table = (JobTable *)source;
+    Table *storage = table->table;
+    if (storage) {
+        for (int index = 0; index < source->column_count; index++)
+            source->columns[index].storage_column = index;
+    } else {
+        double start = job_clock();
+        storage = file_table_load(table->files, arena, &job->connection->resources, source, used);
+        job->timing.load_seconds += job_clock() - start;
+    }
+    source->storage = storage;
+    source->rows = table_rows(storage);
+    source->sample = sample;
+    for (int index = 0; index < source->column_count; index++) {
+        storage_columns[index] = source->columns[index].storage_column;
+        if (used[index])
+            source->columns[index].facts = table_facts(storage, storage_columns[index]);
+    }
+}
+
+static QueryOptions query_options(Job *job)
+{
+    QueryOptions options = job->connection->options;
+    options.describe_table = describe_table;
+    options.context = job;
+    return options;
+}
+
+void job_query(Job *job, Query *query, ResultConsumer consume, void *context)
+{
+    QueryOptions options = query_options(job);
+    tqp_timing *timing = &job->timing;
+    QueryReport report =
+        query_run(query, &options, job->connection->jit, &job->connection->resources,
+                  job->script && job->script->time_steps, consume, context);
+    timing->compile_seconds += report.compiling_seconds;
+    timing->run_seconds += report.running_seconds;
+    timing->kernels_compiled += report.kernels_compiled;
+    timing->kernels_cached += report.kernels_cached;
+    if (report.steps)
+        timing->steps = arena_format(&job->arena, "%s%s", timing->steps, report.steps);
+}
+
+const char *job_explain(Job *job, Query *query, ExplainStage stage)
+{
+    QueryOptions options = query_options(job);
+    return query_explain(query, &options, stage);
+}
+
+void job_publish(Job *job, CatalogEntry entry)
+{
+    entry.table = job->new_table;
+    entry.files = job->new_files;
+    catalog_put(&job->connection->catalog, &job->arena, &entry);
+    job->new_table = NULL;
+    job->new_files = NULL;
+}
+
+static void release(Job *job)
+{
+    bool read_files = false;
+    FOR_EACH (table, job->tables) {
+        if (table->path)
+            file_table_destroy(table->files);
+        read_files = read_files || table->path;
+    }
+    table_destroy(job->new_table);
+    file_table_destroy(job->new_files);
+    tqp_result_release(job->result);
+    arena_release(&job->arena);
+    if (read_files)
+        memory_trim(job->connection->resources.memory);
+}
+
+typedef struct {
+    Job job;
+    void (*work)(Job *, void *);
+    void *context;
+} Attempt;
+
+static void attempt_work(Arena *arena, void *context)
+{
+    (void)arena;
+    Attempt *attempt = context;
+    attempt->work(&attempt->job, attempt->context);
+}
+
+bool job_run(tqp_connection *connection, const tqp_script *script, void (*work)(Job *, void *),
+             void *context, Error *error)
+{
+    Environment environment = {
+        .find_table = find_table,
+        .find_view = find_view,
+        .open_file = open_file,
+        .list_names = list_names,
+        .find_parameter = find_parameter,
+        .integer_division = connection->integer_division,
+        .nulls_first_ascending = connection->nulls_first_ascending,
+        .nulls_first_descending = connection->nulls_first_descending,
+    };
+    Attempt attempt = {{environment, connection, script, .timing.steps = ""}, work, context};
+    bool succeeded = arena_try(&attempt.job.arena, error, attempt_work, &attempt);
+    release(&attempt.job);
+    return succeeded;
+}

@@ -1,0 +1,50 @@
+/* A job is one statement, or one call of the API that acts like one.
+ *
+ * Its work fails through its arena from any depth. So whatever the work makes
+ * outside the arena is first handed to the job, which releases it at the end
+ * unless the catalog has taken it. That is why a failure changes nothing. */
+#pragma once
+
+#include "engine/connection.h"
+
+/* A table that the job's statement names. */
+typedef struct {
+    TableSource source;
+    Table *table;     /* if it is in memory */
+    FileTable *files; /* otherwise */
+    const char *path; /* if the statement named files directly, in which case the job owns them */
+    FileFormat format;
+} JobTable;
+
+typedef struct {
+    Environment environment;
+    tqp_connection *connection;
+    const tqp_script *script; /* may be null */
+    Arena arena;
+    tqp_timing timing;
+
+    /* When files fill a table whose types were declared: what FROM '' reads. */
+    const char *declared_path;
+
+    /* Released with the job. */
+    LIST(JobTable *) tables;
+    Table *new_table;
+    FileTable *new_files;
+    tqp_result *result;
+} Job;
+
+/* Returns false, with `error` filled, if the work failed. */
+bool job_run(tqp_connection *connection, const tqp_script *script, void (*work)(Job *, void *),
+             void *context, Error *error);
+
+/* Puts the entry in the catalog with the job's new table or files, if it has any. */
+void job_publish(Job *job, CatalogEntry entry);
+
+/* Makes a table in memory readable by the job's queries. */
+TableSource *job_add_table(Job *job, Table *table);
+/* Adds the query's times to the job's. */
+void job_query(Job *job, Query *query, ResultConsumer consume, void *context);
+const char *job_explain(Job *job, Query *query, ExplainStage stage);
+
+/* From a clock that never goes back. */
+double job_clock(void);

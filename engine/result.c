@@ -1,0 +1,264 @@
+#include "engine/result.h"
+
+#include "engine/diagnostic.h"
+#include "runtime/arrow.h"
+#include "support/arena.h"
+#include "support/format.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* More than any value but a text takes to print. */
+enum { PRINTED_BYTES = 1024 };
+
+struct tqp_result {
+    Arena arena;
+    tqp_column *columns;
+    int32_t column_count;
+    int64_t rows;
+    tqp_timing timing;
+    /* Room for the longest value, so that tqp_result_text cannot fail. */
+    char *printed;
+    size_t longest_text;
+};
+
+static Type column_type(const tqp_column *column)
+{
+    return (Type){(TypeKind)column->type, (uint8_t)column->precision, (uint8_t)column->scale};
+}
+
+static void *duplicate(Arena *arena, const void *items, size_t count, size_t size)
+{
+    void *copy = arena_allocate(arena, count, size);
+    return count > 0 ? memcpy(copy, items, count * size) : copy;
+}
+
+static void copy_texts(tqp_result *result, const Text *texts, tqp_column *column)
+{
+    int64_t *offsets = NEW_ARRAY(&result->arena, int64_t, (size_t)result->rows + 1);
+    for (int64_t row = 0; row < result->rows; row++)
+        offsets[row + 1] =
+            offsets[row] + (!column->validity || column->validity[row] ? texts[row].length : 0);
+    char *bytes = NEW_ARRAY(&result->arena, char, (size_t)offsets[result->rows] + OVERREAD_BYTES);
+    for (int64_t row = 0; row < result->rows; row++) {
+        size_t length = (size_t)(offsets[row + 1] - offsets[row]);
+        if (length > 0)
+            memcpy(bytes + offsets[row], texts[row].bytes, length);
+        result->longest_text = MAX(result->longest_text, length);
+    }
+    column->values = bytes;
+    column->offsets = offsets;
+}
+
+static void copy_numbers(tqp_result *result, const void *numbers, tqp_column *column)
+{
+    size_t size = machine_size(type_machine(column_type(column)));
+    char *values = duplicate(&result->arena, numbers, (size_t)result->rows, size);
+    for (size_t row = 0; column->validity && row < (size_t)result->rows; row++)
+        if (!column->validity[row])
+            memset(values + row * size, 0, size);
+    column->values = values;
+}
+
+static tqp_column copy_column(tqp_result *result, const BatchColumn *source)
+{
+    Arena *arena = &result->arena;
+    size_t rows = (size_t)result->rows;
+    tqp_column column = {.name = arena_format(arena, "%s", source->name),
+                         .type_name = arena_format(arena, "%s", type_name(source->type).text),
+                         .type = (tqp_type)source->type.kind,
+                         .precision = source->type.precision,
+                         .scale = source->type.scale};
+    if (source->validity && memchr(source->validity, 0, rows))
+        column.validity = duplicate(arena, source->validity, rows, 1);
+    if (source->type.kind == TYPE_TEXT)
+        copy_texts(result, source->values, &column);
+    else
+        copy_numbers(result, source->values, &column);
+    return column;
+}
+
+/* Runs `work` in an arena, where the only failure is a lack of memory. */
+static bool allocating(Arena *arena, Error *error, void (*work)(Arena *, void *), void *context)
+{
+    return (arena && arena_try(arena, error, work, context)) ||
+           error_set(error, ERROR_MEMORY, NO_SPAN, "out of memory while copying the result");
+}
+
+typedef struct {
+    tqp_result *result;
+    const Batch *batch;
+} Capture;
+
+static void copy_batch(Arena *arena, void *context)
+{
+    tqp_result *result = ((Capture *)context)->result;
+    const Batch *batch = ((Capture *)context)->batch;
+    result->rows = batch->rows;
+    result->column_count = batch->column_count;
+    result->columns = NEW_ARRAY(arena, tqp_column, (size_t)batch->column_count);
+    for (int index = 0; index < batch->column_count; index++)
+        result->columns[index] = copy_column(result, &batch->columns[index]);
+    result->printed =
+        NEW_ARRAY(arena, char, MAX(result->longest_text, PRINTED_BYTES) + OVERREAD_BYTES);
+    result->timing.steps = "";
+}
+
+bool result_capture(void *out, const Batch *batch, Error *error)
+{
+    tqp_result *result = calloc(1, sizeof *result);
+    if (!allocating(result ? &result->arena : NULL, error, copy_batch, &(Capture){result, batch})) {
+        tqp_result_release(result);
+        return false;
+    }
+    *(tqp_result **)out = result;
+    return true;
+}
+
+static void copy_steps(Arena *arena, void *timing)
+{
+    const char **steps = &((tqp_timing *)timing)->steps;
+    *steps = arena_copy_string(arena, *steps, strlen(*steps));
+}
+
+bool result_set_timing(tqp_result *result, const tqp_timing *timing, Error *error)
+{
+    result->timing = *timing;
+    return allocating(&result->arena, error, copy_steps, &result->timing);
+}
+
+void tqp_result_release(tqp_result *result)
+{
+    if (result)
+        arena_release(&result->arena);
+    free(result);
+}
+
+int32_t tqp_result_column_count(const tqp_result *result)
+{
+    return result->column_count;
+}
+
+int64_t tqp_result_row_count(const tqp_result *result)
+{
+    return result->rows;
+}
+
+const tqp_column *tqp_result_column(const tqp_result *result, int32_t column)
+{
+    return column >= 0 && column < result->column_count ? &result->columns[column] : NULL;
+}
+
+const tqp_timing *tqp_result_timing(const tqp_result *result)
+{
+    return &result->timing;
+}
+
+bool tqp_result_is_null(const tqp_result *result, int64_t row, int32_t column)
+{
+    const tqp_column *found = tqp_result_column(result, column);
+    return !found || row < 0 || row >= result->rows || (found->validity && !found->validity[row]);
+}
+
+static Scalar value_at(const tqp_column *column, int64_t row)
+{
+    if (column->type != TQP_TYPE_TEXT)
+        return machine_get(type_machine(column_type(column)), column->values, row);
+    return (Scalar){.text = {(const char *)column->values + column->offsets[row],
+                             column->offsets[row + 1] - column->offsets[row]}};
+}
+
+static bool is_number(const tqp_result *result, int64_t row, int32_t column)
+{
+    return !tqp_result_is_null(result, row, column) &&
+           result->columns[column].type != TQP_TYPE_TEXT &&
+           result->columns[column].type != TQP_TYPE_INTERVAL;
+}
+
+int64_t tqp_result_int64(const tqp_result *result, int64_t row, int32_t column)
+{
+    if (!is_number(result, row, column))
+        return 0;
+    Type type = column_type(&result->columns[column]);
+    Scalar value = value_at(&result->columns[column], row);
+    Int128 whole = 0;
+    if (!type_is_float(type))
+        whole = value.integer / power_of_ten(type.scale);
+    else if (!isnan(value.real))
+        whole = (Int128)fmax(fmin(value.real, 0x1p64), -0x1p64);
+    return (int64_t)MAX(MIN(whole, INT64_MAX), INT64_MIN);
+}
+
+double tqp_result_double(const tqp_result *result, int64_t row, int32_t column)
+{
+    if (!is_number(result, row, column))
+        return 0;
+    Type type = column_type(&result->columns[column]);
+    Scalar value = value_at(&result->columns[column], row);
+    return type_is_float(type) ? value.real
+                               : (double)value.integer / (double)power_of_ten(type.scale);
+}
+
+static bool never_grow(TextHeap *heap, int64_t bytes)
+{
+    (void)heap;
+    (void)bytes;
+    return false;
+}
+
+const char *tqp_result_text(tqp_result *result, int64_t row, int32_t column, size_t *length)
+{
+    if (length)
+        *length = 0;
+    if (tqp_result_is_null(result, row, column))
+        return NULL;
+    const tqp_column *found = &result->columns[column];
+    TextHeap heap = {result->printed, result->printed + PRINTED_BYTES, never_grow};
+    Text text = format_value(column_type(found), value_at(found, row), &heap);
+    memmove(result->printed, text.bytes, (size_t)text.length);
+    result->printed[text.length] = '\0';
+    if (length)
+        *length = (size_t)text.length;
+    return result->printed;
+}
+
+typedef struct {
+    const tqp_result *result;
+    Batch batch;
+} View;
+
+static void view_as_batch(Arena *arena, void *context)
+{
+    View *view = context;
+    const tqp_result *result = view->result;
+    BatchColumn *columns = NEW_ARRAY(arena, BatchColumn, (size_t)result->column_count);
+    for (int32_t index = 0; index < result->column_count; index++) {
+        const tqp_column *column = &result->columns[index];
+        columns[index] =
+            (BatchColumn){column->name, column_type(column), column->values, column->validity};
+        if (column->type == TQP_TYPE_TEXT) {
+            Text *texts = NEW_ARRAY(arena, Text, (size_t)result->rows);
+            for (int64_t row = 0; row < result->rows; row++)
+                texts[row] = value_at(column, row).text;
+            columns[index].values = texts;
+        }
+    }
+    view->batch =
+        (Batch){columns, result->column_count, result->column_count > 0 ? result->rows : 0};
+}
+
+/* The connection may be closed or busy, so the calling thread works alone. */
+tqp_status tqp_result_arrow(const tqp_result *result, struct ArrowArrayStream *stream,
+                            tqp_error *error)
+{
+    const atomic_bool cancelled = false;
+    Arena arena = {0};
+    View view = {.result = result};
+    Error failure;
+    bool exported =
+        allocating(&arena, &failure, view_as_batch, &view) &&
+        batch_export_arrow(&view.batch, &(Resources){.cancelled = &cancelled}, stream, &failure);
+    arena_release(&arena);
+    return exported ? TQP_OK : publish_error(&failure, NULL, error);
+}

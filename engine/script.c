@@ -1,0 +1,154 @@
+/* Runs and explains scripts. The whole text is parsed first. Each statement is
+ * then a job with an arena of its own, so that a long script needs no more
+ * memory for compiling than its largest statement does. */
+
+#include "engine/diagnostic.h"
+#include "engine/result.h"
+#include "engine/statement.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { STAGE_AST = EXPLAIN_ASSEMBLY + 1 };
+
+typedef struct {
+    tqp_script script;
+    Script statements;
+    const AstStatement *current;
+    double start; /* of the current statement; the first includes parsing */
+
+    tqp_result *last;
+
+    const char *stage_name;
+    size_t stage;
+    FILE *explanation;
+} ScriptRun;
+
+static void parse(Arena *arena, void *context)
+{
+    static const char *const stages[] = {
+        [EXPLAIN_PLAN] = "plan", [EXPLAIN_PIPELINES] = "pipelines", [EXPLAIN_KERNELS] = "kernels",
+        [EXPLAIN_LLVM] = "llvm", [EXPLAIN_ASSEMBLY] = "asm",        [STAGE_AST] = "ast"};
+    ScriptRun *run = context;
+    if (run->stage_name)
+        run->stage = choose_by_name(arena, "the stage", run->stage_name, stages, COUNT_OF(stages));
+    if (!run->script.text)
+        fail(arena, ERROR_USAGE, NO_SPAN, "the script has no text");
+    if (run->script.length == 0)
+        run->script.length = strlen(run->script.text);
+    run->statements = parse_script(arena, run->script.text, run->script.length);
+}
+
+static bool for_each_statement(tqp_connection *connection, ScriptRun *run,
+                               void (*work)(Job *, void *), Error *error)
+{
+    atomic_store(&connection->cancelled, false);
+    run->start = job_clock();
+    Arena arena = {0};
+    bool succeeded = arena_try(&arena, error, parse, run);
+    for (size_t index = 0; succeeded && index < run->statements.count; index++) {
+        run->current = run->statements.items[index];
+        succeeded = atomic_load(&connection->cancelled)
+                        ? error_set(error, ERROR_CANCELLED, NO_SPAN, "the query was cancelled")
+                        : job_run(connection, &run->script, work, run, error);
+        run->start = job_clock();
+    }
+    arena_release(&arena);
+    return succeeded;
+}
+
+static void execute_statement(Job *job, void *context)
+{
+    ScriptRun *run = context;
+    Error *error = job->arena.error;
+    tqp_result_release(run->last);
+    run->last = NULL;
+
+    int64_t stored =
+        statement_execute(job, bind_statement(&job->arena, run->current, &job->environment));
+    if (!job->result && !result_capture(&job->result, &(Batch){.rows = stored}, error))
+        fail_with_error(&job->arena);
+
+    /* Files are read in the midst of binding and of the passes, so planning is what remains. */
+    tqp_timing *timing = &job->timing;
+    double accounted = timing->load_seconds + timing->compile_seconds + timing->run_seconds;
+    double remaining = job_clock() - run->start - accounted;
+    timing->plan_seconds = MAX(remaining, 0);
+    if (!result_set_timing(job->result, timing, error))
+        fail_with_error(&job->arena);
+
+    if (run->script.on_result && !run->script.on_result(run->script.context, job->result))
+        fail(&job->arena, ERROR_CANCELLED, NO_SPAN, "the script was stopped by its caller");
+    run->last = job->result;
+    job->result = NULL;
+}
+
+tqp_status tqp_execute(tqp_connection *connection, const tqp_script *script, tqp_result **result,
+                       tqp_error *error)
+{
+    ScriptRun run = {.script = *script};
+    Error failure;
+    bool succeeded = for_each_statement(connection, &run, execute_statement, &failure) &&
+                     (run.last || result_capture(&run.last, &(Batch){0}, &failure));
+    if (result)
+        *result = succeeded ? run.last : NULL;
+    if (!result || !succeeded)
+        tqp_result_release(run.last);
+    return succeeded ? TQP_OK : publish_error(&failure, &run.script, error);
+}
+
+tqp_status tqp_query(tqp_connection *connection, const char *sql, tqp_result **result,
+                     tqp_error *error)
+{
+    return tqp_execute(connection, &(tqp_script){.text = sql}, result, error);
+}
+
+static void add_explanation(const ScriptRun *run, const char *text)
+{
+    const char *name = ast_statement_name(run->current);
+    if (ftell(run->explanation) > 0)
+        fputc('\n', run->explanation);
+    if (name)
+        fprintf(run->explanation, "-- name: %s\n", name);
+    fputs(text, run->explanation);
+}
+
+static void explain_statement(Job *job, void *context)
+{
+    const ScriptRun *run = context;
+    if (run->stage == STAGE_AST) {
+        add_explanation(run, ast_print(&job->arena, run->current));
+        return;
+    }
+    const Statement *statement = bind_statement(&job->arena, run->current, &job->environment);
+    if (statement->kind == STATEMENT_SELECT)
+        add_explanation(run, job_explain(job, statement->query, (ExplainStage)run->stage));
+    else
+        statement_execute(job, statement);
+}
+
+tqp_status tqp_explain(tqp_connection *connection, const tqp_script *script, const char *stage,
+                       char **text, tqp_error *error)
+{
+    size_t length;
+    Error failure;
+    error_set(&failure, ERROR_MEMORY, NO_SPAN, "out of memory while explaining");
+    *text = NULL;
+    ScriptRun run = {
+        .script = *script, .stage_name = stage, .explanation = open_memstream(text, &length)};
+    if (run.explanation) {
+        bool explained = for_each_statement(connection, &run, explain_statement, &failure) &&
+                         !ferror(run.explanation);
+        if (fclose(run.explanation) == 0 && explained && *text)
+            return TQP_OK;
+    }
+    free(*text);
+    *text = NULL;
+    return publish_error(&failure, &run.script, error);
+}
+
+void tqp_text_release(char *text)
+{
+    free(text);
+}

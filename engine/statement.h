@@ -1,0 +1,7 @@
+/* Carries out bound statements. */
+#pragma once
+
+#include "engine/job.h"
+
+/* Leaves a SELECT's rows in `job->result`. Returns the number of rows that it stored. */
+int64_t statement_execute(Job *job, const Statement *statement);

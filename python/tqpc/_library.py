@@ -1,0 +1,147 @@
+"""include/tqp.h, declared for ctypes, which releases the interpreter lock during each call."""
+
+from ctypes import (
+    CDLL,
+    POINTER,
+    PYFUNCTYPE,
+    Structure,
+    c_bool,
+    c_char,
+    c_char_p,
+    c_double,
+    c_int,
+    c_int32,
+    c_int64,
+    c_size_t,
+    c_ssize_t,
+    c_uint64,
+    c_void_p,
+    py_object,
+    pythonapi,
+)
+from enum import IntEnum
+from pathlib import Path
+from typing import Any
+
+
+class SqlType(IntEnum):
+    NULL = 0
+    BOOLEAN = 1
+    TINYINT = 2
+    SMALLINT = 3
+    INTEGER = 4
+    BIGINT = 5
+    HUGEINT = 6
+    DECIMAL = 7
+    FLOAT = 8
+    DOUBLE = 9
+    DATE = 10
+    TIMESTAMP = 11
+    INTERVAL = 12
+    TEXT = 13
+
+
+class ErrorStruct(Structure):
+    _fields_ = (
+        ("kind", c_int),
+        ("line", c_int32),
+        ("column", c_int32),
+        ("message", c_char * 768),
+        ("hint", c_char * 256),
+        ("text", c_char * 3072),
+    )
+
+
+class OptionsStruct(Structure):
+    _fields_ = (("threads", c_int32), ("memory_limit", c_uint64))
+
+
+class ParameterStruct(Structure):
+    _fields_ = (
+        ("name", c_char_p),
+        ("type", c_int),
+        ("integer", c_int64),
+        ("months", c_int32),
+        ("days", c_int32),
+        ("real", c_double),
+        ("text", c_char_p),
+        ("length", c_size_t),
+    )
+
+
+class ScriptStruct(Structure):
+    _fields_ = (
+        ("text", c_char_p),
+        ("length", c_size_t),
+        ("name", c_char_p),
+        ("parameters", POINTER(ParameterStruct)),
+        ("parameter_count", c_size_t),
+        ("time_steps", c_bool),
+        ("on_result", c_void_p),
+        ("context", c_void_p),
+    )
+
+
+class ColumnStruct(Structure):
+    _fields_ = (
+        ("name", c_char_p),
+        ("type_name", c_char_p),
+        ("type", c_int),
+        ("precision", c_int32),
+        ("scale", c_int32),
+        ("values", c_void_p),
+        ("offsets", c_void_p),
+        ("validity", c_void_p),
+    )
+
+
+class TimingStruct(Structure):
+    _fields_ = (
+        ("load_seconds", c_double),
+        ("plan_seconds", c_double),
+        ("compile_seconds", c_double),
+        ("run_seconds", c_double),
+        ("kernels_compiled", c_int32),
+        ("kernels_cached", c_int32),
+        ("steps", c_char_p),
+    )
+
+
+_ERROR = POINTER(ErrorStruct)
+_SCRIPT = POINTER(ScriptStruct)
+_OUT = POINTER(c_void_p)
+
+# The result of each function, and then its arguments.
+_SIGNATURES: dict[str, tuple[Any, ...]] = {
+    "tqp_version": (c_char_p,),
+    "tqp_connect": (c_int, POINTER(OptionsStruct), _OUT, _ERROR),
+    "tqp_close": (None, c_void_p),
+    "tqp_cancel": (None, c_void_p),
+    "tqp_memory_in_use": (c_uint64, c_void_p),
+    "tqp_memory_peak": (c_uint64, c_void_p),
+    "tqp_parse_size": (c_int, c_char_p, POINTER(c_uint64), _ERROR),
+    "tqp_attach": (c_int, c_void_p, c_char_p, c_char_p, _ERROR),
+    "tqp_register": (c_int, c_void_p, c_char_p, c_void_p, _ERROR),
+    "tqp_execute": (c_int, c_void_p, _SCRIPT, _OUT, _ERROR),
+    "tqp_explain": (c_int, c_void_p, _SCRIPT, c_char_p, _OUT, _ERROR),
+    "tqp_text_release": (None, c_void_p),
+    "tqp_result_release": (None, c_void_p),
+    "tqp_result_column_count": (c_int32, c_void_p),
+    "tqp_result_row_count": (c_int64, c_void_p),
+    "tqp_result_column": (POINTER(ColumnStruct), c_void_p, c_int32),
+    "tqp_result_timing": (POINTER(TimingStruct), c_void_p),
+    "tqp_result_arrow": (c_int, c_void_p, c_void_p, _ERROR),
+}
+
+
+def _load() -> CDLL:
+    loaded = CDLL(str(Path(__file__).with_name("libtqp.so")))
+    for name, (result, *arguments) in _SIGNATURES.items():
+        function = getattr(loaded, name)
+        function.restype, function.argtypes = result, arguments
+    return loaded
+
+
+library = _load()
+# ctypes.string_at stops at 2 GiB.
+read_bytes = PYFUNCTYPE(py_object, c_void_p, c_ssize_t)(("PyBytes_FromStringAndSize", pythonapi))

@@ -1,0 +1,167 @@
+"""Converts values: Python's to parameters, and a result's columns to lists."""
+
+import numbers
+import struct
+from collections.abc import Callable, Mapping, Sequence
+from datetime import date, datetime, timedelta, timezone
+from decimal import Context, Decimal
+from itertools import pairwise
+from typing import Any
+
+from ._errors import DataError, ProgrammingError
+from ._library import ColumnStruct, ParameterStruct, ScriptStruct, SqlType, read_bytes
+
+Parameters = Sequence[object] | Mapping[str, object] | None
+
+_EPOCH = datetime(1970, 1, 1)
+_EPOCH_ORDINAL = _EPOCH.toordinal()
+_MICROSECOND = timedelta(microseconds=1)
+_DAYS_PER_MONTH = 30
+_DIGITS_IN_64_BITS = 18
+# The thread's own context would round to 28 digits.
+_EXACT = Context(prec=40)
+
+
+def encode(text: str) -> bytes:
+    """Lone surrogates pass, for the library to refuse along with all other broken UTF-8."""
+    return text.encode(errors="surrogatepass")
+
+
+def _text_parameter(kind: SqlType, text: str) -> ParameterStruct:
+    encoded = encode(text)
+    return ParameterStruct(type=kind, text=encoded, length=len(encoded))
+
+
+def _integer_parameter(value: int) -> ParameterStruct:
+    if -(2**31) <= value < 2**31:
+        return ParameterStruct(type=SqlType.INTEGER, integer=value)
+    if -(2**63) <= value < 2**63:
+        return ParameterStruct(type=SqlType.BIGINT, integer=value)
+    return _text_parameter(SqlType.HUGEINT, format(Decimal(value), "f"))
+
+
+def _time_parameter(value: date | timedelta) -> ParameterStruct:
+    if isinstance(value, timedelta):
+        microseconds = value.seconds * 1_000_000 + value.microseconds
+        return ParameterStruct(type=SqlType.INTERVAL, days=value.days, integer=microseconds)
+    if not isinstance(value, datetime):
+        return ParameterStruct(type=SqlType.DATE, integer=value.toordinal() - _EPOCH_ORDINAL)
+    epoch = _EPOCH if value.utcoffset() is None else _EPOCH.replace(tzinfo=timezone.utc)
+    return ParameterStruct(type=SqlType.TIMESTAMP, integer=(value - epoch) // _MICROSECOND)
+
+
+def _parameter(value: object) -> ParameterStruct:
+    if value is None:
+        return ParameterStruct(type=SqlType.NULL)
+    if isinstance(value, bool):
+        return ParameterStruct(type=SqlType.BOOLEAN, integer=value)
+    if isinstance(value, str):
+        return _text_parameter(SqlType.TEXT, value)
+    if isinstance(value, int | numbers.Integral):
+        return _integer_parameter(int(value))
+    if isinstance(value, float | numbers.Real):
+        return ParameterStruct(type=SqlType.DOUBLE, real=float(value))
+    if isinstance(value, Decimal):
+        return _text_parameter(SqlType.DECIMAL, format(value, "f"))
+    if isinstance(value, date | timedelta):
+        return _time_parameter(value)
+    raise ProgrammingError(f"a parameter cannot be of type {type(value).__name__}")
+
+
+def make_script(sql: str, parameters: Parameters) -> ScriptStruct:
+    text = encode(sql)
+    script = ScriptStruct(text, len(text))
+    if parameters is None:
+        return script
+    if isinstance(parameters, Mapping):
+        values = [_parameter(value) for value in parameters.values()]
+        for value, name in zip(values, parameters, strict=True):
+            value.name = encode(str(name))
+    elif isinstance(parameters, Sequence) and not isinstance(parameters, str | bytes):
+        values = [_parameter(value) for value in parameters]
+    else:
+        raise ProgrammingError("parameters must be a list, a tuple or a dict")
+    script.parameters = (ParameterStruct * len(values))(*values)
+    script.parameter_count = len(values)
+    return script
+
+
+def _unpack(address: int, code: str, start: int, stop: int) -> tuple[Any, ...]:
+    size = struct.calcsize(code)
+    data = read_bytes(address + start * size, (stop - start) * size)
+    return struct.unpack(f"{stop - start}{code}", data)
+
+
+def _plain(code: str) -> Callable[[ColumnStruct, int, int], Sequence[Any]]:
+    return lambda column, start, stop: _unpack(column.values, code, start, stop)
+
+
+def _wide(column: ColumnStruct, layout: str, start: int, stop: int) -> list[tuple[Any, ...]]:
+    size = struct.calcsize(layout)
+    data = read_bytes(column.values + start * size, (stop - start) * size)
+    return list(struct.iter_unpack(layout, data))
+
+
+def _huge_integers(column: ColumnStruct, start: int, stop: int) -> Sequence[int]:
+    return [high << 64 | low for low, high in _wide(column, "Qq", start, stop)]
+
+
+def _decimals(column: ColumnStruct, start: int, stop: int) -> Sequence[Decimal]:
+    read = _huge_integers if column.precision > _DIGITS_IN_64_BITS else _plain("q")
+    exponent, scale = Decimal(-column.scale), _EXACT.scaleb
+    return [scale(unscaled, exponent) for unscaled in read(column, start, stop)]
+
+
+def _dates(column: ColumnStruct, start: int, stop: int) -> Sequence[date]:
+    days = _unpack(column.values, "i", start, stop)
+    return [date.fromordinal(_EPOCH_ORDINAL + day) for day in days]
+
+
+def _timestamps(column: ColumnStruct, start: int, stop: int) -> Sequence[datetime]:
+    return [_EPOCH + _MICROSECOND * count for count in _unpack(column.values, "q", start, stop)]
+
+
+def _intervals(column: ColumnStruct, start: int, stop: int) -> Sequence[timedelta]:
+    return [
+        timedelta(months * _DAYS_PER_MONTH + days, 0, microseconds)
+        for months, days, microseconds in _wide(column, "iiq", start, stop)
+    ]
+
+
+def _texts(column: ColumnStruct, start: int, stop: int) -> Sequence[str]:
+    offsets = _unpack(column.offsets, "q", start, stop + 1)
+    first = offsets[0]
+    data = read_bytes(column.values + first, offsets[-1] - first)
+    return [data[begin - first : end - first].decode() for begin, end in pairwise(offsets)]
+
+
+_READERS: dict[int, Callable[[ColumnStruct, int, int], Sequence[Any]]] = {
+    SqlType.BOOLEAN: _plain("?"),
+    SqlType.TINYINT: _plain("b"),
+    SqlType.SMALLINT: _plain("h"),
+    SqlType.INTEGER: _plain("i"),
+    SqlType.BIGINT: _plain("q"),
+    SqlType.HUGEINT: _huge_integers,
+    SqlType.DECIMAL: _decimals,
+    SqlType.FLOAT: _plain("f"),
+    SqlType.DOUBLE: _plain("d"),
+    SqlType.DATE: _dates,
+    SqlType.TIMESTAMP: _timestamps,
+    SqlType.INTERVAL: _intervals,
+    SqlType.TEXT: _texts,
+}
+
+
+def read_column(column: ColumnStruct, start: int, stop: int) -> Sequence[Any]:
+    """Rows `start` to `stop`, with no call into the library for any one of them."""
+    try:
+        values = _READERS[column.type](column, start, stop)
+    except (OverflowError, ValueError) as cause:
+        raise DataError(
+            f'column "{column.name.decode()}" holds a {column.type_name.decode()} beyond the '
+            "range of Python's; cast it to VARCHAR, or fetch with arrow()"
+        ) from cause
+    if not column.validity:
+        return values
+    validity = read_bytes(column.validity + start, stop - start)
+    return [value if valid else None for value, valid in zip(values, validity, strict=True)]

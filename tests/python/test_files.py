@@ -1,0 +1,130 @@
+"""Parquet and CSV files, read in a process that has also imported pyarrow."""
+
+from datetime import date, datetime
+from decimal import Decimal
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import tqpc
+
+
+def read(con: tqpc.Connection, path: Path) -> list[tuple[object, ...]]:
+    return con.execute(f"SELECT * FROM '{path}'").fetchall()
+
+
+@pytest.mark.parametrize(
+    ("fields", "kind", "values"),
+    [
+        (["1", " -2 ", "", '""'], "BIGINT", [1, -2, None, None]),
+        (["1", "2.5", "1e3"], "DOUBLE", [1.0, 2.5, 1000.0]),
+        (["0.30000000000000004", "0.10000000000000001"], "DOUBLE", [0.1 + 0.2, 0.1]),
+        (["1", "100000000000000000000"], "DECIMAL(38,0)", [1, 10**20]),
+        (["9007199254740993", "0.5"], "DECIMAL(38,1)", [2**53 + 1, 0.5]),
+        (["0.12345678901234567891"], "DECIMAL(38,20)", [Decimal("0.12345678901234567891")]),
+        (["1" * 39], "VARCHAR", ["1" * 39]),
+        (["1e999"], "VARCHAR", ["1e999"]),
+        (["10115", "01067"], "VARCHAR", ["10115", "01067"]),
+        (["+4930123"], "VARCHAR", ["+4930123"]),
+        (["TRUE", "false"], "BOOLEAN", [True, False]),
+        (["2024-02-29"], "DATE", [date(2024, 2, 29)]),
+        (["2023-02-29"], "VARCHAR", ["2023-02-29"]),
+        (["03/04/2024"], "VARCHAR", ["03/04/2024"]),
+        (["2024-01-02 03:04:05.5"], "TIMESTAMP", [datetime(2024, 1, 2, 3, 4, 5, 500000)]),
+        (["2024-01-02T03:04:05+02:00"], "VARCHAR", ["2024-01-02T03:04:05+02:00"]),
+        (['"a\r\n""b"", c"', '""', ""], "VARCHAR", ['a\r\n"b", c', "", None]),
+    ],
+)
+def test_csv_types_lose_nothing(
+    con: tqpc.Connection, tmp_path: Path, fields: list[str], kind: str, values: list[object]
+) -> None:
+    path = tmp_path / "t.csv"
+    path.write_bytes(("\ufeffx,other\r\n" + "\r\n".join(f"{x},a" for x in fields)).encode())
+    cursor = con.execute(f"SELECT x FROM '{path}'")
+    assert cursor.description[0][1] == kind
+    assert [x for (x,) in cursor] == values
+
+
+def test_csv_type_holds_for_the_last_row(con: tqpc.Connection, tmp_path: Path) -> None:
+    path = tmp_path / "t.csv"
+    path.write_bytes(b"x\r\n" + b"1\r\n" * 1_100_000 + b"\r\n0.5\r\n")
+    sql = f"SELECT sum(x), count(x), count(*) FROM '{path}'"
+    assert con.execute(sql).fetchall() == [(1_100_000.5, 1_100_001, 1_100_002)]
+
+
+def test_csv_field_longer_than_a_block(con: tqpc.Connection, tmp_path: Path) -> None:
+    text = "line\n" * 700_000
+    (tmp_path / "t.tsv").write_text(f'a\tb\n"{text}"\t1\nend\t2\n')
+    assert read(con, tmp_path / "t.tsv") == [(text, 1), ("end", 2)]
+
+
+def test_csv_files_match_columns_by_name(con: tqpc.Connection, tmp_path: Path) -> None:
+    (tmp_path / "1.csv").write_text("a,b\n1,x\n")
+    (tmp_path / "2.csv").write_text("B, a\ny,2.5\n")
+    assert read(con, tmp_path / "*.csv") == [(1.0, "x"), (2.5, "y")]
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_parquet_folder_keeps_its_order(tmp_path: Path, threads: int) -> None:
+    folder = tmp_path / "odd [name]"
+    (folder / "b").mkdir(parents=True)
+    (folder / "_SUCCESS").touch()
+    first = pa.table({"n": range(5000), "word": ["even", "odd"] * 2500})
+    words = pa.array([str(n) for n in range(5000, 6000)], pa.large_string())
+    second = pa.table({"word": words, "n": pa.array(range(5000, 6000), pa.int32())})
+    pq.write_table(first, folder / "a.parquet", row_group_size=700)
+    pq.write_table(second, folder / "b" / "c.parquet", use_dictionary=False)
+    with tqpc.connect(threads=threads) as con:
+        expected = [(row["n"], row["word"]) for row in first.to_pylist() + second.to_pylist()]
+        assert read(con, folder) == expected
+        assert con.execute(f"SELECT count(*) FROM '{folder}'").fetchall() == [(6000,)]
+
+
+def test_parquet_files_must_agree_on_types(con: tqpc.Connection, tmp_path: Path) -> None:
+    pq.write_table(pa.table({"x": [1]}), tmp_path / "1.parquet")
+    pq.write_table(pa.table({"x": [1.5]}), tmp_path / "2.parquet")
+    with pytest.raises(tqpc.OperationalError, match=r'2\.parquet": column "x" is double'):
+        read(con, tmp_path)
+
+
+def test_unsupported_column_is_refused_only_when_used(con: tqpc.Connection, tmp_path: Path) -> None:
+    path = tmp_path / "t.parquet"
+    pq.write_table(pa.table({"point": [{"x": 1, "y": 2}], "n": [7]}), path)
+    assert con.execute(f"SELECT n FROM '{path}'").fetchall() == [(7,)]
+    with pytest.raises(tqpc.NotSupportedError, match=r"point.*STRUCT"):
+        read(con, path)
+
+
+def test_attached_file_loads_what_is_used_and_follows_changes(
+    con: tqpc.Connection, tmp_path: Path
+) -> None:
+    path = tmp_path / "t.parquet"
+    rows = range(100_000)
+    pq.write_table(pa.table({"wide": [f"{n:040}" for n in rows], "n": rows}), path)
+    con.attach(path)
+    assert con.memory_in_use == 0
+    assert con.execute("SELECT max(n) FROM t").fetchall() == [(99_999,)]
+    narrow = con.memory_in_use
+    assert 0 < narrow < 2_000_000
+    assert con.execute("SELECT max(length(wide)) FROM t").fetchall() == [(40,)]
+    assert con.memory_in_use > narrow + 4_000_000
+
+    pq.write_table(pa.table({"n": [5]}), path)
+    assert con.execute("SELECT * FROM t").fetchall() == [(5,)]
+    con.execute("DROP TABLE t")
+    assert con.memory_in_use == 0
+
+
+def test_loading_a_file_streams_it_and_keeps_one_copy(con: tqpc.Connection, tmp_path: Path) -> None:
+    path = tmp_path / "t.parquet"
+    pq.write_table(pa.table({"a": range(1000), "b": ["x"] * 1000}), path)
+    read(con, path)
+    assert con.memory_in_use == 0
+    loaded = con.execute(f"CREATE TABLE t AS SELECT b, a AS renamed, a FROM '{path}'")
+    assert loaded.rowcount == 1000
+    assert loaded.timing.kernels_compiled + loaded.timing.kernels_cached == 0
+    assert con.execute("SELECT * FROM t WHERE a = 7").fetchall() == [("x", 7, 7)]
+    con.execute("DROP TABLE t")
+    assert con.memory_in_use == 0
