@@ -36,4 +36,5 @@ add_custom_target(format
   COMMAND ${TQP_VENV}/bin/ruff check --fix-only
   COMMAND ${TQP_VENV}/bin/ruff format
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+  COMMENT Formatting
   VERBATIM)

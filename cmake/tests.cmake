@@ -44,10 +44,6 @@ foreach(source ${unit_tests})
   set_tests_properties(${name} PROPERTIES LABELS quick TIMEOUT 600)
 endforeach()
 
-if(NOT TARGET tqp)
-  return()
-endif()
-
 # SQL tests
 
 find_library(MD_LIBRARY md REQUIRED)
