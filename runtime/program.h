@@ -49,6 +49,12 @@ typedef struct {
      * Buffer and order: only this many first rows are kept, or all if it is
      * negative. A kernel that fills such a buffer may be stopped early. */
     int64_t rows;
+    /* Buffer, map: no more than `row_bound` rows or keys can come, and about
+     * `estimate` are expected, which may be far off. */
+    int64_t row_bound;
+    double estimate;
+    /* Buffer: someone can tell the order of its rows. If not, any order will do. */
+    bool ordered;
 
     /* Index, order, marks: the sealed state that it is built over. */
     int source;
@@ -79,6 +85,8 @@ typedef struct {
     int state;
     int field;
     ProbeMode mode;
+    /* An array of the kernel's source that is only ever read at the scanned row. */
+    bool sequential;
 } Binding;
 
 /* Rows of the scanned table outside `range`, or NULL, in this column have no effect. */
@@ -102,7 +110,10 @@ typedef struct {
     int bound_count;
     const ProgramCheck *checks;
     int check_count;
-    size_t frame_bytes; /* of scratch memory for each worker */
+    bool drops_rows;      /* a source row may reach none of the kernel's writes */
+    bool multiplies_rows; /* or reach one of them more than once */
+    bool makes_text;      /* it needs a text heap */
+    size_t frame_bytes; /* of scratch memory for each CPU worker */
 } ProgramKernel;
 
 typedef enum {

@@ -1,0 +1,26 @@
+/* The generic work between kernels. Arrays are in device memory, or in host memory
+ * that the device can read. Results are blocks of the device's pool, for the caller
+ * to free. Failure is the device's own, and sticky. */
+#pragma once
+
+#include "runtime/cpu/sort.h"
+#include "runtime/cuda/device.h"
+#include "templates/index.h"
+
+/* Replaces each of `count` values with the sum of those before it, and writes
+ * the sum of all after them. */
+void gpu_prefix_sums(Device *device, int64_t *values, int64_t count);
+
+/* As sort_rows. */
+int32_t *gpu_sort_rows(Device *device, const SortKey *keys, int key_count, int32_t rows,
+                       int32_t wanted);
+
+typedef struct {
+    Index index;     /* as a kernel takes it */
+    void *blocks[8]; /* that it owns; the rest are null */
+} GpuIndex;
+
+/* `keys` are integers of any width or text, and must outlive the index. */
+GpuIndex gpu_index_build(Device *device, const Array *keys, int key_count, int32_t rows,
+                         bool existence_only);
+void gpu_index_free(Device *device, GpuIndex *index);

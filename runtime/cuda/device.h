@@ -1,0 +1,82 @@
+/* One GPU: its memory pool, and a stream on which work runs in order.
+ *
+ * Failure is sticky. The first call that fails records why, later ones do
+ * nothing, allocations give null and downloads give zeros. Code can therefore
+ * issue a whole algorithm and ask `device_succeeded` once. One thread at a time
+ * uses a device, but it need not always be the same one. */
+#pragma once
+
+#include "runtime/cuda/toolchain.h"
+
+typedef struct Device Device;
+
+typedef struct {
+    int ordinal;
+    char name[128];
+    int architecture; /* such as 90 */
+    int multiprocessors;
+    size_t memory_bytes;
+} DeviceInfo;
+
+/* The driver, and the toolchain that suits it. */
+typedef struct Cuda Cuda;
+
+/* Returns null, with an error that names the cause and the remedy, if there is
+ * no driver, no device or no NVRTC. */
+Cuda *cuda_open(bool use_cache, Error *error);
+/* Its devices must have been closed. */
+void cuda_close(Cuda *cuda);
+int cuda_device_count(const Cuda *cuda);
+Toolchain *cuda_toolchain(const Cuda *cuda);
+
+/* A `memory_limit` of 0 is nearly all of the device's free memory. */
+Device *device_open(Cuda *cuda, int ordinal, size_t memory_limit, Error *error);
+void device_close(Device *device);
+const DeviceInfo *device_info(const Device *device);
+
+/* Whether all calls so far succeeded. If not it reports the first failure, and
+ * forgets it. Running out of memory is ERROR_MEMORY, and names `activity`, such
+ * as "sorting". It does not wait for the stream. */
+bool device_succeeded(Device *device, const char *activity, Error *error);
+bool device_has_failed(const Device *device);
+
+/* Blocks are aligned to 256 bytes and followed by OVERREAD_BYTES. A block may be
+ * freed while work that uses it is still queued on the stream. Freeing null does nothing. */
+void *device_allocate(Device *device, size_t bytes);
+void *device_allocate_zeroed(Device *device, size_t bytes);
+void device_free(Device *device, void *block);
+size_t device_memory_in_use(const Device *device);
+size_t device_memory_limit(const Device *device);
+
+void device_fill(Device *device, void *target, uint8_t byte, size_t bytes);
+void device_copy(Device *device, void *target, const void *source, size_t bytes);
+/* The host's memory may be reused as soon as this returns. */
+void device_upload(Device *device, void *target, const void *host, size_t bytes);
+/* Waits for all earlier work, as `device_wait` does. */
+void device_download(Device *device, void *host, const void *source, size_t bytes);
+void device_wait(Device *device);
+
+typedef struct GpuModule GpuModule;
+typedef struct GpuFunction GpuFunction;
+
+GpuModule *device_load(Device *device, Image image);
+/* Waits for all earlier work first. Accepts null. */
+void device_unload(Device *device, GpuModule *module);
+GpuFunction *device_function(Device *device, GpuModule *module, const char *name);
+/* A kernel of the runtime's own, such as ("templates/cuda/sort.cu", "count_digits").
+ * The file is compiled and loaded on first use, and later calls are cheap. */
+GpuFunction *device_library_function(Device *device, const char *file, const char *name);
+
+/* Every kernel has one parameter, and blocks of GPU_BLOCK_THREADS threads. */
+void device_launch(Device *device, GpuFunction *function, int64_t blocks, const void *parameter);
+/* How many blocks a grid-stride kernel should have for `threads` threads' worth
+ * of work: at least 1, and no more than are resident at once. */
+int64_t device_grid(Device *device, GpuFunction *function, int64_t threads);
+
+/* Seconds spent compiling library kernels, and on uploads and downloads apart
+ * from waiting for kernels, since the device was opened. */
+typedef struct {
+    double compiling, transferring;
+} DeviceTimes;
+
+DeviceTimes device_times(const Device *device);

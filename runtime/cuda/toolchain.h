@@ -1,0 +1,27 @@
+/* NVRTC, loaded at run time, and the cache of what it has compiled. */
+#pragma once
+
+#include "support/error.h"
+
+#include <stddef.h>
+
+typedef struct Toolchain Toolchain;
+
+/* `driver_version` is as cuDriverGetVersion gives it, or 0 if the code is not
+ * for this machine. `use_cache` allows the cache on disk. Returns null, with an
+ * error that names the cause and the remedy, if there is no suitable NVRTC. */
+Toolchain *toolchain_open(int driver_version, bool use_cache, Error *error);
+void toolchain_close(Toolchain *toolchain);
+
+typedef enum { IMAGE_CUBIN, IMAGE_PTX } ImageKind;
+
+typedef struct {
+    char *bytes; /* from malloc */
+    size_t size; /* of PTX, without the NUL that follows it */
+    bool from_cache;
+} Image;
+
+/* Compiles text that stands alone, for an `architecture` such as 90. Any number
+ * of threads may call it at once. */
+bool toolchain_compile(Toolchain *toolchain, const char *text, int architecture, ImageKind kind,
+                       Image *image, Error *error);

@@ -1,0 +1,73 @@
+/* The contract between GPU kernels and the runtime. Pointers here are device
+ * addresses, which host code passes around but never follows.
+ *
+ * A launch is a transaction. What it appends, upserts or reduces goes into
+ * pieces made for that launch alone. If one of them turns out too small, the
+ * kernel says so and the runtime discards them all, makes larger ones, and
+ * launches again. Marks need no piece, as setting one twice does no harm. The
+ * pieces of all launches, chunks and devices are merged when a state is sealed.
+ *
+ * A kernel's one parameter is a Launch followed by, for each binding in order:
+ *
+ *   BINDING_ARRAY      the array
+ *   BINDING_ENTRIES    the entries of a direct map, holding identities
+ *   BINDING_UPSERTER   a MapPiece
+ *   BINDING_APPENDER   a BufferPiece, then the array of each field
+ *   BINDING_PROBER     an Index
+ *
+ * Up to GPU_PARAMETER_BYTES this is passed by value, and beyond that by its address. */
+#pragma once
+
+#include "templates/index.h"
+
+enum {
+    GPU_WARP_LANES = 32,
+    GPU_BLOCK_THREADS = 256,
+    /* A warp takes a tile of consecutive rows at a time. */
+    GPU_THREAD_ROWS = 8,
+    GPU_TILE_ROWS = GPU_WARP_LANES * GPU_THREAD_ROWS,
+    GPU_CHUNK_SHIFT = 16,
+    GPU_PARAMETER_BYTES = 4000,
+    GPU_LOCK_COUNT = 4096,
+};
+
+/* Zero before the launch. */
+typedef struct {
+    uint32_t failed_check; /* 1 plus the number of a check that failed */
+    uint32_t map_is_full;  /* the kernel then stops early */
+    Text detail;           /* what that check names */
+    /* What was asked of the heap. If that is more than it has, some texts came out
+     * empty, and nothing else that the launch reports counts, failed checks included. */
+    uint64_t heap_used;
+    uint32_t text_too_long;
+} LaunchStatus;
+
+typedef struct {
+    /* The rows of the source. `begin` is a multiple of GPU_TILE_ROWS, and the
+     * address of that row in a sequential array is a multiple of 16. Any number
+     * of blocks of GPU_BLOCK_THREADS threads will do. */
+    int64_t begin, end;
+    /* Null, or nonzero at row >> GPU_CHUNK_SHIFT for the rows to skip. */
+    const uint8_t *skipped_chunks;
+    LaunchStatus *status;
+    uint32_t *locks; /* GPU_LOCK_COUNT zeros, for accumulators too wide for an atomic */
+    char *heap;      /* for computed text; it must last as long as the result */
+    uint64_t heap_bytes;
+} Launch;
+
+/* If the kernel neither drops nor multiplies rows, source row r is written at
+ * r - begin, and `count` and `ordinals` are not used. Otherwise rows arrive in
+ * any order, and those past the capacity are counted but not stored. */
+typedef struct {
+    uint64_t *count; /* zero before the launch */
+    int64_t capacity;
+    int64_t *ordinals; /* null, or gets the source row of each */
+} BufferPiece;
+
+/* A hash table of 2^(64 - shift) entries, at least 2 and fewer than 2^31. It
+ * also serves for a map of runs. Accumulators hold identities before the launch. */
+typedef struct {
+    uint32_t *states; /* zero before the launch, and afterwards where there is no key */
+    char *entries;
+    int64_t shift;
+} MapPiece;

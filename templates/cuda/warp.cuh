@@ -1,0 +1,62 @@
+/* What the lanes of a warp do together. All 32 must make each of these calls, so
+ * kernels keep their control flow uniform and carry a flag for the lanes that
+ * have no row. */
+#pragma once
+
+#include "templates/cuda/arguments.h"
+
+constexpr unsigned ALL_LANES = 0xFFFFFFFF;
+constexpr int GPU_BLOCK_WARPS = GPU_BLOCK_THREADS / GPU_WARP_LANES;
+
+inline int lane()
+{
+    return (int)threadIdx.x % GPU_WARP_LANES;
+}
+
+inline int warp_in_block()
+{
+    return (int)threadIdx.x / GPU_WARP_LANES;
+}
+
+inline unsigned lanes_below()
+{
+    return (1U << lane()) - 1;
+}
+
+inline bool any_lane(bool condition)
+{
+    return __any_sync(ALL_LANES, condition);
+}
+
+/* The value that another lane holds, of any plain type. */
+template <class T> T from_lane(T value, int source)
+{
+    uint32_t words[(sizeof(T) + 3) / 4] = {};
+    memcpy(words, &value, sizeof value);
+    for (uint32_t &word : words)
+        word = __shfl_sync(ALL_LANES, word, source);
+    memcpy(&value, words, sizeof value);
+    return value;
+}
+
+/* The sum over this lane and those below it. */
+template <class T> T running_total(T value)
+{
+    for (int distance = 1; distance < GPU_WARP_LANES; distance *= 2) {
+        T below = from_lane(value, lane() - distance);
+        value += lane() >= distance ? below : 0;
+    }
+    return value;
+}
+
+/* Gives the lanes that want one consecutive numbers from a counter, with one atomic. */
+inline int64_t take_numbers(uint64_t *counter, bool wanted)
+{
+    unsigned takers = __ballot_sync(ALL_LANES, wanted);
+    unsigned long long first = 0;
+    if (takers == 0)
+        return 0;
+    if (lane() == 0)
+        first = atomicAdd((unsigned long long *)counter, (unsigned long long)__popc(takers));
+    return (int64_t)from_lane(first, 0) + __popc(takers & lanes_below());
+}
