@@ -35,7 +35,8 @@ class Splitter
         options.newlines_in_values = true;
         read_more();
         if (unparsed.starts_with("\xEF\xBB\xBF"))
-            unparsed.erase(0, 3);
+            consume(3);
+        consume(unparsed.find_first_not_of("\r\n"));
         read_header();
     }
 
@@ -98,16 +99,24 @@ class Splitter
         // A carriage return at the end may be half of a line break.
         std::string_view text(unparsed.data(), unparsed.size() - unparsed.ends_with('\r'));
         uint32_t used = 0;
-        check(block->Parse(text, &used), path);
+        // Arrow takes an unfinished first row for an error, where more text may finish it.
+        arrow::Status parsed = block->Parse(text, &used);
+        if (!names.empty() || !parsed.IsInvalid())
+            check(parsed, path);
         check_encoding(text.substr(0, used));
 
         if (used == 0 && at_end)
             fail_to_read(path, "a quote in the row on " + line_at(0) + " is never closed");
-        lines_before += std::ranges::count(text.substr(0, used), '\n');
-        unparsed.erase(0, used);
+        consume(used);
         if (used == 0)
             read_more();
         return block;
+    }
+
+    void consume(size_t bytes)
+    {
+        lines_before += std::ranges::count(std::string_view(unparsed).substr(0, bytes), '\n');
+        unparsed.erase(0, bytes);
     }
 
     [[nodiscard]] std::string line_at(size_t offset) const
@@ -131,8 +140,11 @@ class Splitter
         fail_to_read(path, line_at(start) + " is not UTF-8 text", "save the file as UTF-8");
     }
 
+    // A line of spaces is no row at all.
     [[nodiscard]] arrow::csv::InvalidRowResult reject(const arrow::csv::InvalidRow &row) const
     {
+        if (trim(row.text).empty())
+            return arrow::csv::InvalidRowResult::Skip;
         auto fields = [](int32_t count) {
             return std::to_string(count) + (count == 1 ? " field" : " fields");
         };

@@ -19,14 +19,24 @@ namespace
 using FileReader = parquet::arrow::FileReader;
 
 // Plain text takes four bytes a value for its lengths alone. A column that takes
-// less than two is therefore dictionary codes, and its dictionary is small.
+// less than two is therefore mostly codes, and its dictionaries are small.
 bool has_small_dictionary(const parquet::FileMetaData &metadata, int leaf)
 {
-    if (metadata.schema()->Column(leaf)->physical_type() != parquet::Type::BYTE_ARRAY ||
-        metadata.num_row_groups() == 0)
+    // Arrow cannot decode these into a dictionary.
+    auto is_delta = [](parquet::Encoding::type encoding) {
+        return encoding == parquet::Encoding::DELTA_BYTE_ARRAY ||
+               encoding == parquet::Encoding::DELTA_LENGTH_BYTE_ARRAY;
+    };
+    if (!metadata.schema()->Column(leaf)->logical_type()->is_string())
         return false;
-    auto chunk = metadata.RowGroup(0)->ColumnChunk(leaf);
-    return chunk->total_uncompressed_size() / 2 < chunk->num_values();
+    double bytes = 0;
+    for (int group = 0; group < metadata.num_row_groups(); group++) {
+        auto chunk = metadata.RowGroup(group)->ColumnChunk(leaf);
+        if (std::ranges::any_of(chunk->encodings(), is_delta))
+            return false;
+        bytes += static_cast<double>(chunk->total_uncompressed_size());
+    }
+    return bytes / 2 < static_cast<double>(metadata.num_rows());
 }
 
 // A whole row group where that is within the limits, since pieces that end
@@ -113,20 +123,24 @@ struct File {
     {
         Schema schema = file_schema(*reader, path);
         for (int position : match_columns(selected, schema->field_names(), path)) {
-            const arrow::Field &wanted = *selected.field(static_cast<int>(leaves.size()));
+            const arrow::Field &wanted = *selected.field(static_cast<int>(places.size()));
             const arrow::DataType &found = without_dictionary(*schema->field(position)->type());
             const arrow::DataType &expected = without_dictionary(*wanted.type());
             if (found.id() != arrow::Type::NA && !same_family(found, expected))
                 fail_to_read(path, "column \"" + wanted.name() + "\" is " + found.ToString() +
                                        " here, but " + expected.ToString() +
                                        " in the table's first file");
-            leaves.push_back(reader->manifest().schema_fields[position].column_index);
+            int leaf = reader->manifest().schema_fields[position].column_index;
+            places.push_back(static_cast<int>(std::ranges::find(leaves, leaf) - leaves.begin()));
+            if (places.back() == std::ssize(leaves))
+                leaves.push_back(leaf);
         }
     }
 
     std::string path;
     std::shared_ptr<FileReader> reader;
-    std::vector<int> leaves;
+    std::vector<int> leaves; // each is read once, however often it is selected
+    std::vector<int> places; // of the selected columns, among the leaves
 };
 
 class RowGroup : public Piece
@@ -159,9 +173,10 @@ class RowGroup : public Piece
         check(batch->Validate(), file->path);
         rows_left -= batch->num_rows();
 
-        arrow::ArrayVector columns = batch->columns();
+        arrow::ArrayVector columns(file->places.size());
         for (int column = 0; column < schema->num_fields(); column++)
-            columns[column] = conform(columns[column], schema->field(column)->type());
+            columns[column] =
+                conform(batch->column(file->places[column]), schema->field(column)->type());
         return arrow::RecordBatch::Make(schema, batch->num_rows(), columns);
     }
 

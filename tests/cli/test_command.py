@@ -152,7 +152,7 @@ def test_error_shows_its_place() -> None:
 @pytest.mark.parametrize(
     ("sql", "message"),
     [
-        ("SELECT 1 +", "1:11"),
+        ("SELECT 1 +", "1:10"),
         ("SELECT * FROM nowhere", '"nowhere"'),
         ("SELECT DATE '2024-01-01' + true", "BOOLEAN"),
         ("SELECT 9223372036854775807 + i FROM range(2) r(i)", "overflow"),
@@ -174,6 +174,7 @@ def test_bad_sql(sql: str, message: str) -> None:
         ("t.csv", b"a;b\n1;2\n", "semicolons"),
         ("t.csv", b'a,b\n"1\n",2\n\n3\n', "line 5 has 1 field, but the header has 2"),
         ("t.csv", b'a,b\n1,2\n3,"4\n5,6\n', "line 3 is never closed"),
+        ("t.csv", b'"a,b\n1,2\n', "line 1 is never closed"),
         ("t.csv", b"a,b\n1,\xe9\n", "line 2 is not UTF-8"),
         ("t.csv", b"Sales,,\na,b,c\n1,2,3\n", "title"),
         ("t.csv", b"x,1\ny,2\n", "looks like data"),

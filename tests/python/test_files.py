@@ -62,7 +62,7 @@ def test_csv_field_longer_than_a_block(con: tqpc.Connection, tmp_path: Path) -> 
 
 def test_csv_files_match_columns_by_name(con: tqpc.Connection, tmp_path: Path) -> None:
     (tmp_path / "1.csv").write_text("a,b\n1,x\n")
-    (tmp_path / "2.csv").write_text("B, a\ny,2.5\n")
+    (tmp_path / "2.csv").write_text("\nB, a\n  \ny,2.5\n")
     assert read(con, tmp_path / "*.csv") == [(1.0, "x"), (2.5, "y")]
 
 
@@ -80,6 +80,12 @@ def test_parquet_folder_keeps_its_order(tmp_path: Path, threads: int) -> None:
         expected = [(row["n"], row["word"]) for row in first.to_pylist() + second.to_pylist()]
         assert read(con, folder) == expected
         assert con.execute(f"SELECT count(*) FROM '{folder}'").fetchall() == [(6000,)]
+
+
+def test_parquet_delta_encoded_text(con: tqpc.Connection, tmp_path: Path) -> None:
+    path, table = tmp_path / "t.parquet", pa.table({"x": ["same"] * 1000})
+    pq.write_table(table, path, use_dictionary=False, column_encoding="DELTA_BYTE_ARRAY")
+    assert read(con, path) == [("same",)] * 1000
 
 
 def test_parquet_files_must_agree_on_types(con: tqpc.Connection, tmp_path: Path) -> None:
