@@ -54,14 +54,15 @@ static TypeKind find_type(Arena *arena, const Ast *type)
     fail_for_name(arena, type->span, type->text, known, "there is no type \"%s\"", type->text);
 }
 
-static int type_argument(Arena *arena, const Ast *type, size_t index, int least, int most)
+static int type_argument(Arena *arena, const Ast *type, size_t index, const char *role, int least,
+                         int most)
 {
     const Ast *number = type->items.items[index];
     char *end;
     long value = strtol(number->text, &end, 10);
     if (*end || value < least || value > most)
-        fail(arena, ERROR_QUERY, number->span, "%s needs a whole number from %d to %d here",
-             type->text, least, most);
+        fail(arena, ERROR_QUERY, number->span, "the %s of a %s is a whole number from %d to %d",
+             role, type->text, least, most);
     return (int)value;
 }
 
@@ -74,17 +75,18 @@ Type bind_type(Arena *arena, const Ast *type)
                                     : (Type){.kind = kind};
 
     if (kind == TYPE_DECIMAL && count <= 2) {
-        int precision = type_argument(arena, type, 0, 1, DECIMAL_DIGIT_LIMIT);
+        int precision = type_argument(arena, type, 0, "precision", 1, DECIMAL_DIGIT_LIMIT);
         return type_decimal(precision,
-                            count == 2 ? type_argument(arena, type, 1, 0, precision) : 0);
+                            count == 2 ? type_argument(arena, type, 1, "scale", 0, precision) : 0);
     }
     if (kind == TYPE_FLOAT && count == 1)
-        return type_argument(arena, type, 0, 1, 53) <= FLOAT_BITS ? TYPE(FLOAT) : TYPE(DOUBLE);
+        return type_argument(arena, type, 0, "precision", 1, 53) <= FLOAT_BITS ? TYPE(FLOAT)
+                                                                               : TYPE(DOUBLE);
     if (kind == TYPE_TEXT && count == 1)
         return TYPE(TEXT);
     if (kind != TYPE_TIMESTAMP || count > 1)
         fail(arena, ERROR_QUERY, type->span, "too many arguments for the type %s", type->text);
-    if (type_argument(arena, type, 0, 0, 9) != TIMESTAMP_DIGITS)
+    if (type_argument(arena, type, 0, "precision", 0, 9) != TIMESTAMP_DIGITS)
         fail(arena, ERROR_UNSUPPORTED, type->span,
              "a TIMESTAMP that does not count microseconds is not supported");
     return TYPE(TIMESTAMP);

@@ -85,11 +85,13 @@ static Value *lower_template(StrictCall *call)
         emit_call(builder, template, (ValueList){call->arguments, call->call->arguments.count, 0});
     if (machine_is_integer(result->type) && call_info[template].range == CALL_RANGE_ANY &&
         result->type != MACHINE_I1) {
+        Value *text = call->arguments[0]->type == MACHINE_TEXT ? call->arguments[0] : NULL;
         const char *message = arena_format(
-            builder->module->arena, "the arguments of \"%s\" give no valid %s, or one out of range",
-            function_info[call->call->function].name, type_name(type).text);
+            builder->module->arena, "the result of \"%s\"%s is out of range, or is no valid %s",
+            function_info[call->call->function].name, text ? " for '{}'" : "",
+            type_name(type).text);
         fail_if(call->row, call->call, is_outside(builder, result, type_range(type)), message,
-                NULL);
+                text);
     }
     return emit_convert(builder, type_machine(type), result);
 }

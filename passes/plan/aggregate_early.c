@@ -34,7 +34,7 @@ static bool is_worthwhile(Query *query, Plan *aggregate, JoinConditions conditio
 
     double groups = 1, rows = estimate_rows(query, side);
     FOR_EACH (key, conditions.keys)
-        groups *= estimate_distinct(query, side, left ? key.left : key.right);
+        groups *= estimate_values(query, side, left ? key.left : key.right);
     return groups * LEAST_REDUCTION <= rows && 2 * estimate_rows(query, join) >= rows;
 }
 

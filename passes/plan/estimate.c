@@ -8,12 +8,12 @@
 
 #define ROW_ESTIMATE_LIMIT 1e30
 
-double estimate_distinct(Query *query, const Plan *plan, const Expression *expression)
+double estimate_values(Query *query, const Plan *plan, const Expression *expression)
 {
     if (expression->kind != EXPRESSION_COLUMN) {
         double combinations = 1;
         FOR_EACH (argument, expression->arguments)
-            combinations *= estimate_distinct(query, plan, argument);
+            combinations *= estimate_values(query, plan, argument);
         return MIN(combinations, expression->type.kind == TYPE_BOOLEAN ? 2 : ROW_ESTIMATE_LIMIT);
     }
 
@@ -24,10 +24,10 @@ double estimate_distinct(Query *query, const Plan *plan, const Expression *expre
     if (definition->kind == PLAN_SCAN)
         return MAX(definition->table->columns[expression->column->ordinal].facts.distinct, 1);
     if (definition->kind == PLAN_SHARED)
-        return estimate_distinct(query, definition->shared->plan,
+        return estimate_values(query, definition->shared->plan,
                                  definition->expressions.items[position]);
     if (definition->kind == PLAN_COMPUTE || position < definition->key_count)
-        return estimate_distinct(query, definition->input, definition->expressions.items[position]);
+        return estimate_values(query, definition->input, definition->expressions.items[position]);
     return definition->kind == PLAN_JOIN ? 2 : estimate_rows(query, definition);
 }
 
@@ -40,8 +40,8 @@ double guess_selectivity(Query *query, const Plan *plan, const Expression *condi
     case FUNCTION_EQUAL:
     case FUNCTION_NOT_DISTINCT:
     case FUNCTION_IN: {
-        double distinct = MAX(estimate_distinct(query, plan, arguments[0]),
-                              estimate_distinct(query, plan, arguments[1]));
+        double distinct = MAX(estimate_values(query, plan, arguments[0]),
+                              estimate_values(query, plan, arguments[1]));
         return MIN((double)(condition->arguments.count - 1) / distinct, 1);
     }
     case FUNCTION_NOT_EQUAL: return 0.9;
@@ -88,7 +88,7 @@ static double estimate_groups(Query *query, Plan *aggregate)
 {
     double rows = estimate_rows(query, aggregate->input), groups = 1;
     for (size_t key = 0; key < aggregate->key_count && groups < rows; key++)
-        groups *= estimate_distinct(query, aggregate->input, aggregate->expressions.items[key]);
+        groups *= estimate_values(query, aggregate->input, aggregate->expressions.items[key]);
     return MIN(groups, rows);
 }
 

@@ -6,7 +6,7 @@
 /* At least 1. It is remembered in `rows`, so ask only once the subplan is final. */
 double estimate_rows(Query *query, Plan *plan);
 /* How many values the expression takes on the unfiltered data beneath `plan`. */
-double estimate_distinct(Query *query, const Plan *plan, const Expression *expression);
+double estimate_values(Query *query, const Plan *plan, const Expression *expression);
 /* The share of rows that pass a condition that cannot be tried on a sample. */
 double guess_selectivity(Query *query, const Plan *plan, const Expression *condition);
 /* The rows out of a join in which `pairs` pairs meet the conditions. */

@@ -115,7 +115,7 @@ static Plan *place(Query *query, Plan *plan)
         double values = built->kind == EXPRESSION_COLUMN
                             ? surviving_values(query, build, built->column)
                             : estimate_rows(query, build);
-        Sifter sifter = {query, plan, built, values / estimate_distinct(query, probe, probing)};
+        Sifter sifter = {query, plan, built, values / estimate_values(query, probe, probing)};
         /* A bitmap over one key is much cheaper to test than a hash table over several. */
         if (sifter.share <= LARGEST_USEFUL_SHARE)
             sift(&sifter, probe, probing->column, conditions.keys.count > 1);
