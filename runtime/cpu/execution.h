@@ -1,0 +1,39 @@
+/* What an execution holds, for the files that carry out its steps. */
+#pragma once
+
+#include "runtime/cpu/executor.h"
+#include "runtime/cpu/index.h"
+
+typedef struct {
+    /* Until it is sealed, a buffer or a map has a sink. */
+    Sink *sink;
+    Holdings sink_holdings;
+    /* Afterwards. An index lies in the relation's holdings. */
+    Relation relation;
+    const Index *index;
+} LiveState;
+
+struct Execution {
+    const Program *program;
+    const Table *const *tables;
+    Resources resources;
+    Holdings holdings;
+    LiveState *states;
+    Worker *workers;
+    /* Kept here, since the program and the threads may be gone before the result is. */
+    int state_count, worker_count;
+    int64_t morsels_begun;
+    _Atomic int64_t last_needed_morsel;
+    const Batch *result;
+};
+
+/* The sink of a buffer or a map, which is made when first wanted. Null for want of memory. */
+Sink *execution_sink(Execution *execution, int state);
+/* What a user would call the work of filling or sealing a state. */
+const char *state_activity(const ProgramState *state);
+
+/* The rows that a kernel would scan, which may be none. */
+int64_t rows_to_scan(const Execution *execution, const ProgramKernel *kernel);
+/* Runs a kernel that has that many. Sets `rows` to those that it did scan. */
+bool run_kernel(Execution *execution, const ProgramKernel *kernel, KernelFunction function,
+                int64_t *rows, Error *error);

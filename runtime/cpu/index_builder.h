@@ -1,0 +1,36 @@
+/* What the steps of building an index share. Each step fails for want of
+ * memory, or on being cancelled. */
+#pragma once
+
+#include "runtime/cpu/index.h"
+#include "runtime/cpu/vectors.h"
+
+typedef struct {
+    const ProgramState *state;
+    const Relation *source;
+    const Resources *resources;
+    const VectorRoutines *vectors;
+    Index *index;
+    Holdings *holdings;
+    Holdings scratch;
+    KeySurvey survey;
+    const int32_t *groups; /* of each row, if the index is hashed and needs them */
+} IndexBuilder;
+
+static inline Array builder_key(const IndexBuilder *builder, int key)
+{
+    return builder->source->fields[builder->state->keys[key].field];
+}
+
+/* Each of these also counts the distinct keys, and settles the kind. */
+bool build_bitmap(IndexBuilder *builder);
+bool build_hash_table(IndexBuilder *builder);
+
+/* Leads from each group to its rows, which it lists in ascending order. */
+bool build_groups(IndexBuilder *builder);
+
+/* Where a step cannot share an array between threads, it cuts the rows into
+ * slices that each have their own. This bounds what they take between them. */
+int64_t slice_count(const IndexBuilder *builder, size_t bytes_each);
+/* Replaces each count with the sum of those before it. Returns the sum of all. */
+int32_t counts_to_positions(int32_t *counts, int64_t length);

@@ -1,0 +1,147 @@
+/* Builds a hash table and its filter, with all threads inserting at once.
+ *
+ * The first row to claim a bucket for its key stands for the group. Later rows
+ * only read that bucket, so a key with millions of rows costs no more than
+ * millions of keys do. The index keeps a copy of the keys, a record for each
+ * row, so that comparing all of them takes one cache miss. */
+
+#include "runtime/column_arrays.h"
+#include "runtime/cpu/index_builder.h"
+#include "runtime/cpu/ranges.h"
+#include "support/arena.h"
+
+#include <string.h>
+
+enum { ROWS_PER_FILTER_WORD = 5, PREFETCH_DISTANCE = 16 };
+
+typedef struct {
+    const IndexBuilder *builder;
+    _Atomic uint64_t *buckets, *filter;
+    char *records;
+    int32_t *groups;
+    atomic_int distinct;
+} Hashing;
+
+static void copy_and_hash(const Hashing *hashing, int64_t first, int32_t count, uint64_t *hashes)
+{
+    const IndexBuilder *builder = hashing->builder;
+    int64_t widened[BLOCK_ROWS + BLOCK_SLACK_ROWS];
+    memset(hashes, 0, (size_t)(count + PREFETCH_DISTANCE) * sizeof *hashes);
+    for (int key = 0; key < builder->index->key_count; key++) {
+        Array array = builder_key(builder, key);
+        KeyColumn copy = builder->index->keys[key];
+        KeyColumn original = {copy.type, element_at(array.type, array.data, first),
+                              (int64_t)machine_size(copy.type)};
+        if (array.type != copy.type) {
+            builder->vectors->widen(array, first, count, widened);
+            original.values = (const char *)widened;
+        }
+        char *target = hashing->records + (key_address(copy, first) - hashing->records);
+        for (int32_t row = 0; row < count; row++, target += copy.stride) {
+            key_copy(copy.type, target, key_address(original, row));
+            hashes[row] = hash_key(hashes[row], copy.type, key_address(original, row));
+        }
+    }
+}
+
+/* Returns the row's group. Claiming a bucket publishes the row's record. */
+static int32_t insert(const Hashing *hashing, const Index *index, int32_t row, uint64_t hash)
+{
+    for (uint64_t attempts = 0;; attempts++) {
+        uint64_t at = index_bucket_number(index, hash, attempts);
+        uint64_t bucket = atomic_load_explicit(&hashing->buckets[at], memory_order_acquire);
+        if (bucket == 0 && atomic_compare_exchange_strong(&hashing->buckets[at], &bucket,
+                                                          index_bucket(hash, row))) {
+            atomic_fetch_or_explicit(&hashing->filter[hash >> index->filter_shift],
+                                     index_filter_bits(hash), memory_order_relaxed);
+            return row;
+        }
+        int32_t group = index_bucket_row(bucket);
+        if (index_bucket_may_hold(bucket, hash) &&
+            keys_equal(index->keys, group, index->keys, row, index->key_count))
+            return group;
+    }
+}
+
+static void insert_range(void *context, int64_t begin, int64_t end)
+{
+    Hashing *hashing = context;
+    const Index *index = hashing->builder->index;
+    uint64_t hashes[BLOCK_ROWS + PREFETCH_DISTANCE];
+    int32_t distinct = 0;
+    for (int64_t first = begin; first < end; first += BLOCK_ROWS) {
+        int32_t count = (int32_t)MIN(end - first, BLOCK_ROWS);
+        copy_and_hash(hashing, first, count, hashes);
+        for (int32_t offset = 0, row = (int32_t)first; offset < count; offset++, row++) {
+            uint64_t ahead = hashes[offset + PREFETCH_DISTANCE];
+            __builtin_prefetch(&index->buckets[ahead >> index->bucket_shift], 1);
+            __builtin_prefetch(&index->filter[ahead >> index->filter_shift], 1);
+            int32_t group = insert(hashing, index, row, hashes[offset]);
+            distinct += group == row;
+            if (hashing->groups)
+                hashing->groups[row] = group;
+        }
+    }
+    hashing->distinct += distinct;
+}
+
+static bool lay_out_records(Hashing *hashing, IndexBuilder *builder)
+{
+    Index *index = builder->index;
+    KeyColumn *keys = hold_new(builder->holdings, (size_t)index->key_count, sizeof *keys);
+    if (!keys)
+        return false;
+    size_t record_bytes = 0;
+    for (int key = 0; key < index->key_count; key++) {
+        keys[key].type = MAX(builder_key(builder, key).type, MACHINE_I64);
+        record_bytes += machine_size(keys[key].type);
+    }
+    const char *next = hashing->records =
+        hold_new(builder->holdings, (size_t)index->rows, record_bytes);
+    for (int key = 0; next && key < index->key_count; key++) {
+        keys[key] = (KeyColumn){keys[key].type, next, (int64_t)record_bytes};
+        next += machine_size(keys[key].type);
+    }
+    index->keys = keys;
+    return hashing->records;
+}
+
+static void clear_range(void *context, int64_t begin, int64_t end)
+{
+    memset((uint64_t *)context + begin, 0, (size_t)(end - begin) * sizeof(uint64_t));
+}
+
+static void *new_words(IndexBuilder *builder, int log2_count)
+{
+    int64_t count = INT64_C(1) << log2_count;
+    uint64_t *words = hold_new(builder->holdings, (size_t)count, sizeof *words);
+    bool cleared = words && for_each_range(builder->resources, count,
+                                           4 * range_rows(builder->resources), clear_range, words);
+    return cleared ? words : NULL;
+}
+
+bool build_hash_table(IndexBuilder *builder)
+{
+    Index *index = builder->index;
+    int bucket_bits = ceiling_log2(index->rows) + 1;
+    int filter_bits = ceiling_log2(index->rows / ROWS_PER_FILTER_WORD + 64);
+    Hashing hashing = {.builder = builder,
+                       .buckets = new_words(builder, bucket_bits),
+                       .filter = new_words(builder, filter_bits)};
+    index->buckets = (const uint64_t *)hashing.buckets;
+    index->filter = (const uint64_t *)hashing.filter;
+    index->bucket_shift = 64 - bucket_bits;
+    index->filter_shift = 64 - filter_bits;
+    if (!builder->state->existence_only) {
+        builder->groups = hashing.groups =
+            hold_new(&builder->scratch, (size_t)index->rows, sizeof(int32_t));
+        if (!hashing.groups)
+            return false;
+    }
+    if (!hashing.buckets || !hashing.filter || !lay_out_records(&hashing, builder) ||
+        !for_each_range(builder->resources, index->rows, range_rows(builder->resources),
+                        insert_range, &hashing))
+        return false;
+    index->distinct = hashing.distinct;
+    return true;
+}

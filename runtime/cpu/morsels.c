@@ -1,0 +1,207 @@
+/* Runs a kernel: workers take morsels of its source in order, until there are
+ * none left or one of them stops.
+ *
+ * A worker looks for a reason to stop before it takes a morsel, and never
+ * between taking and running it. So every morsel before one that fails is run,
+ * and the error that is reported is the one that a single thread would meet. */
+
+#include "runtime/cpu/execution.h"
+#include "runtime/cpu/ranges.h"
+#include "support/arena.h"
+
+enum {
+    /* Enough for workers to end together although morsels differ in cost. */
+    MORSELS_PER_WORKER = 8,
+    /* A morsel repays its overhead, and a second thread its waking, from this many rows. */
+    LEAST_MORSEL_WORK = 4 * BLOCK_ROWS,
+    LEAST_PARALLEL_WORK = 8 * BLOCK_ROWS,
+};
+
+typedef struct {
+    Execution *execution;
+    const ProgramKernel *kernel;
+    KernelFunction function;
+    const Table *table;  /* null unless the source is one */
+    const Sink *limited; /* a buffer that keeps only its first rows, or null */
+    int64_t rows, morsel_rows, morsel_count;
+    alignas(64) _Atomic int64_t next_morsel;
+    _Atomic int64_t rows_scanned;
+} Run;
+
+static bool is_written(const Binding *binding)
+{
+    return binding->kind != BINDING_ARRAY && binding->kind != BINDING_PROBER;
+}
+
+static const Table *scanned_table(const Execution *execution, const ProgramKernel *kernel)
+{
+    const ProgramState *source = &execution->program->states[kernel->source];
+    return source->kind == STATE_TABLE ? execution->tables[source->table] : NULL;
+}
+
+static const ProgramState *limited_buffer(const Execution *execution, const Binding *binding)
+{
+    const ProgramState *state = &execution->program->states[binding->state];
+    return binding->kind == BINDING_APPENDER && state->rows >= 0 ? state : NULL;
+}
+
+int64_t rows_to_scan(const Execution *execution, const ProgramKernel *kernel)
+{
+    for (int number = 0; number < kernel->binding_count; number++) {
+        const ProgramState *limited = limited_buffer(execution, &kernel->bindings[number]);
+        const Sink *sink = execution->states[kernel->bindings[number].state].sink;
+        if (limited && (sink ? buffer_is_full(sink) : limited->rows == 0))
+            return 0;
+    }
+    const Table *table = scanned_table(execution, kernel);
+    return table ? rows_wanted(kernel, table) : execution->states[kernel->source].relation.rows;
+}
+
+static void *bind_for(const Run *run, Worker *worker, const Binding *binding)
+{
+    const LiveState *state = &run->execution->states[binding->state];
+    if (binding->kind == BINDING_ARRAY)
+        return state->relation.fields[binding->field].data;
+    void *bound = is_written(binding) ? state->sink->open(state->sink, worker)
+                                      : prober_create(state->index, binding->mode, worker);
+    if (!bound)
+        worker_out_of_memory(worker,
+                             state_activity(&run->execution->program->states[binding->state]));
+    return bound;
+}
+
+static bool prepare_arguments(const Run *run, Worker *worker)
+{
+    const ProgramKernel *kernel = run->kernel;
+    void **bindings = hold_new(&worker->scratch, (size_t)kernel->binding_count, sizeof *bindings);
+    void *frame = hold_new(&worker->scratch, kernel->frame_bytes, 1);
+    if (!bindings || !frame)
+        return worker_out_of_memory(worker, "starting a scan");
+    for (int number = 0; number < kernel->binding_count; number++)
+        bindings[number] = bind_for(run, worker, &kernel->bindings[number]);
+    worker->arguments = (KernelArguments){bindings, frame, &worker->heap, {NULL, 0}};
+    return worker->stop == STOP_NONE;
+}
+
+/* Returns the rows that it scanned. */
+static int64_t run_morsel(const Run *run, Worker *worker, int64_t morsel)
+{
+    int64_t begin = morsel * run->morsel_rows;
+    int64_t rows = MIN(run->morsel_rows, run->rows - begin);
+    worker->morsel = run->execution->morsels_begun + morsel;
+    if (!worker_may_continue(worker) ||
+        (run->table && !chunk_is_wanted(run->kernel, run->table, begin / CHUNK_ROWS)) ||
+        (!worker->arguments.bindings && !prepare_arguments(run, worker)))
+        return 0;
+    int32_t status = run->function(&worker->arguments, begin, begin + rows);
+    if (status > 0) {
+        worker->check = status - 1;
+        worker_stop(worker, STOP_CHECK);
+    }
+    return rows;
+}
+
+static bool take_morsels(void *context, int worker_number, int64_t task)
+{
+    (void)task;
+    Run *run = context;
+    Worker *worker = &run->execution->workers[worker_number];
+    _Atomic int64_t *last_needed = &run->execution->last_needed_morsel;
+    int64_t scanned = 0;
+    while (*last_needed == INT64_MAX && !(run->limited && buffer_is_full(run->limited))) {
+        int64_t morsel = run->next_morsel++;
+        if (morsel >= run->morsel_count)
+            break;
+        scanned += run_morsel(run, worker, morsel);
+        int64_t last = *last_needed;
+        while (worker->stop != STOP_NONE && worker->morsel < last &&
+               !atomic_compare_exchange_weak(last_needed, &last, worker->morsel))
+            continue;
+    }
+    run->rows_scanned += scanned;
+    return true;
+}
+
+/* Roughly how many rows the kernel's probes make of each that it scans. */
+static int64_t multiplication(const Run *run)
+{
+    int64_t factor = 1;
+    for (int number = 0; number < run->kernel->binding_count; number++) {
+        const Binding *binding = &run->kernel->bindings[number];
+        const Index *index = run->execution->states[binding->state].index;
+        if (binding->kind == BINDING_PROBER && index->starts &&
+            (binding->mode == PROBE_INNER || binding->mode == PROBE_OUTER))
+            factor = MIN(factor * (index->rows / index->distinct), LEAST_PARALLEL_WORK);
+    }
+    return factor;
+}
+
+/* Returns how many workers to use. A morsel's size is a power of two, so none crosses a chunk. */
+static int64_t plan_morsels(Run *run, int64_t wanted_rows)
+{
+    const Resources *resources = &run->execution->resources;
+    int64_t factor = multiplication(run), workers = worker_count(resources);
+    if (wanted_rows <= capacity_for(resources, LEAST_PARALLEL_WORK / factor, 0))
+        workers = 1;
+    int64_t share = workers == 1 ? CHUNK_ROWS : wanted_rows / workers / MORSELS_PER_WORKER;
+    int64_t size = MIN(MAX(share, MAX(LEAST_MORSEL_WORK / factor, BLOCK_ROWS)), CHUNK_ROWS);
+    run->morsel_rows = capacity_for(resources, INT64_C(1) << ceiling_log2(size), BLOCK_ROWS);
+    run->morsel_count = divide_rounding_up(run->rows, run->morsel_rows);
+    return MIN(workers, run->morsel_count);
+}
+
+static bool report_stop(const Run *run, const Worker *worker, Error *error)
+{
+    if (worker->stop == STOP_CANCELLED)
+        return error_set(error, ERROR_CANCELLED, NO_SPAN, "the query was cancelled");
+    if (worker->stop == STOP_MEMORY)
+        return memory_error(worker->resources->memory, error, worker->activity);
+    if (worker->stop == STOP_NOT_NEEDED ||
+        (run->limited && buffer_is_full_before(run->limited, worker->morsel)))
+        return true;
+    if (worker->stop == STOP_CHECK)
+        return check_error(&run->kernel->checks[worker->check], worker->arguments.detail, error);
+    return error_set(error, ERROR_UNSUPPORTED, NO_SPAN,
+                     "a text value would be longer than the limit of %d bytes", TEXT_LENGTH_LIMIT);
+}
+
+static bool finish_run(Run *run, Error *error)
+{
+    Execution *execution = run->execution;
+    bool succeeded = true;
+    for (int number = 0; number < execution->worker_count; number++) {
+        Worker *worker = &execution->workers[number];
+        bool earliest =
+            worker->stop != STOP_NONE && worker->morsel == execution->last_needed_morsel;
+        /* A state that failed to grow is unusable, whichever morsel it was for. */
+        if (earliest || (succeeded && worker->stop == STOP_MEMORY))
+            succeeded &= report_stop(run, worker, error);
+        holdings_release(&worker->scratch);
+        worker->arguments.bindings = NULL;
+        worker->stop = STOP_NONE;
+    }
+    execution->morsels_begun += run->next_morsel;
+    return succeeded;
+}
+
+bool run_kernel(Execution *execution, const ProgramKernel *kernel, KernelFunction function,
+                int64_t *rows, Error *error)
+{
+    Run run = {.execution = execution,
+               .kernel = kernel,
+               .function = function,
+               .table = scanned_table(execution, kernel),
+               .rows = execution->states[kernel->source].relation.rows};
+    for (int number = 0; number < kernel->binding_count; number++) {
+        const Binding *binding = &kernel->bindings[number];
+        if (is_written(binding) && !execution_sink(execution, binding->state))
+            return memory_error(execution->resources.memory, error,
+                                state_activity(&execution->program->states[binding->state]));
+        if (limited_buffer(execution, binding))
+            run.limited = execution->states[binding->state].sink;
+    }
+    execution->last_needed_morsel = INT64_MAX;
+    parallel_for(execution->resources.threads, plan_morsels(&run, *rows), take_morsels, &run);
+    *rows = run.rows_scanned;
+    return finish_run(&run, error);
+}

@@ -1,0 +1,316 @@
+/* Probes an index with a block of keys.
+ *
+ * Most keys miss, so the whole block first meets the cheapest test that the
+ * index has: its span, its bitmap or its filter. Each later step is a loop of
+ * its own over the survivors, in which no load waits for another row's. The
+ * processor therefore overlaps their cache misses. */
+
+#include "runtime/cpu/index.h"
+#include "runtime/cpu/vectors.h"
+#include "support/arena.h"
+
+#include <string.h>
+
+enum {
+    ROOM = BLOCK_ROWS + BLOCK_SLACK_ROWS,
+    /* A test that may be skipped is judged on this many rows. If it passes more
+     * than seven eighths of them, it rests for many more. */
+    TRIAL_ROWS = 8 * BLOCK_ROWS,
+    RESTING_ROWS = 128 * BLOCK_ROWS,
+};
+
+struct Prober {
+    Index index;
+    ProbeMode mode;
+    Worker *worker;
+    const VectorRoutines *vectors;
+    int64_t tested, passed, resting;
+
+    /* A block's results are pending if it has been looked up, and 0 has not yet been returned. */
+    bool pending;
+    /* The probing rows that have positions left to give. */
+    int32_t next, count;
+    alignas(64) int32_t rows[ROOM];
+    int32_t begins[ROOM], ends[ROOM];
+
+    int32_t groups[ROOM];
+    uint64_t hashes[ROOM];
+    KeyColumn keys[];
+};
+
+Prober *prober_create(const Index *index, ProbeMode mode, Worker *worker)
+{
+    size_t bytes = sizeof(Prober) + (size_t)index->key_count * sizeof(KeyColumn);
+    Prober *prober = hold_new(&worker->scratch, 1, bytes);
+    if (!prober)
+        return NULL;
+    memset(prober, 0, offsetof(Prober, rows));
+    prober->index = *index;
+    prober->mode = mode;
+    prober->worker = worker;
+    prober->vectors = vector_routines();
+    for (int key = 0; index->keys && key < index->key_count; key++) {
+        MachineType type = index->keys[key].type;
+        prober->keys[key] = (KeyColumn){type, NULL, (int64_t)machine_size(type)};
+    }
+    return prober;
+}
+
+static int32_t select_all(const Prober *prober, int32_t count, int32_t *selection)
+{
+    prober->vectors->count_up(selection, 0, count);
+    return count;
+}
+
+static void hash_block(Prober *prober, const void *const *keys, int32_t count)
+{
+    for (int key = 0; key < prober->index.key_count; key++)
+        prober->keys[key].values = keys[key];
+    prober->vectors->hash_keys(prober->keys, prober->index.key_count, count, prober->hashes);
+}
+
+/* Exact, unless the index is hashed. Then the block must have been hashed too. */
+static void test_block(const Prober *prober, const void *const *keys, int32_t count, RowMask *mask)
+{
+    const Index *index = &prober->index;
+    switch (index->kind) {
+    case INDEX_ALL: memset(mask, index->rows > 0 ? 0xFF : 0, sizeof *mask); break;
+    case INDEX_RANGE: prober->vectors->test_span(index, keys[0], count, mask); break;
+    case INDEX_HASHED: prober->vectors->test_filter(index, prober->hashes, count, mask); break;
+    default: prober->vectors->test_bitmap(index, keys[0], count, mask); break;
+    }
+}
+
+static int32_t select_passing(const Prober *prober, const void *const *keys, int32_t count,
+                              int32_t *selection)
+{
+    RowMask mask;
+    test_block(prober, keys, count, &mask);
+    return prober->vectors->select(&mask, count, selection);
+}
+
+static int32_t sieve(Prober *prober, const void *const *keys, int32_t count, int32_t *selection)
+{
+    if (prober->resting > 0) {
+        prober->resting -= count;
+        return select_all(prober, count, selection);
+    }
+    if (prober->mode == PROBE_SIEVE && prober->index.kind == INDEX_HASHED)
+        hash_block(prober, keys, count);
+    int32_t passed = select_passing(prober, keys, count, selection);
+    prober->passed += passed;
+    prober->tested += count;
+    if (prober->tested >= TRIAL_ROWS) {
+        prober->resting = prober->passed * 8 > prober->tested * 7 ? RESTING_ROWS : 0;
+        prober->tested = prober->passed = 0;
+    }
+    return passed;
+}
+
+/* Gives each row the first group with its part of the hash, or -1. Rows that
+ * meet another key's bucket try the next one in a further round, so that no
+ * branch depends on the data. */
+static void find_candidates(Prober *prober, const int32_t *selection, int32_t count)
+{
+    const Index index = prober->index;
+    int32_t *waiting = prober->ends;
+    select_all(prober, count, waiting);
+    for (int32_t item = 0; item < count; item++)
+        __builtin_prefetch(&index.buckets[prober->hashes[selection[item]] >> index.bucket_shift]);
+    for (uint64_t round = 0, left = (uint64_t)count; left > 0; round++) {
+        uint64_t still_left = 0;
+        for (uint64_t turn = 0; turn < left; turn++) {
+            int32_t item = waiting[turn];
+            uint64_t hash = prober->hashes[selection[item]];
+            uint64_t bucket = index.buckets[index_bucket_number(&index, hash, round)];
+            prober->groups[item] = index_bucket_row(bucket);
+            waiting[still_left] = item;
+            still_left += (bucket != 0) & !index_bucket_may_hold(bucket, hash);
+        }
+        left = still_left;
+    }
+}
+
+SPECIALISED int32_t confirm_candidates(Prober *prober, int32_t *selection, int32_t count,
+                                       bool one_integer)
+{
+    const Index index = prober->index;
+    KeyColumn held = index.keys[0], sought = prober->keys[0];
+    int32_t *groups = prober->groups, kept = 0;
+    for (int32_t item = 0; item < count; item++) {
+        int32_t group = groups[item];
+        __builtin_prefetch(key_address(held, MAX(group, 0)));
+        selection[kept] = selection[item];
+        groups[kept] = group;
+        kept += group >= 0;
+    }
+    int32_t confirmed = 0;
+    for (int32_t item = 0; item < kept; item++) {
+        int32_t row = selection[item], group = groups[item];
+        if (one_integer
+                ? !key_equal(MACHINE_I64, key_address(held, group), key_address(sought, row))
+                : !keys_equal(index.keys, group, prober->keys, row, index.key_count))
+            group = index_find_hashed(&prober->index, prober->keys, row, prober->hashes[row]);
+        selection[confirmed] = row;
+        groups[confirmed] = group;
+        confirmed += group >= 0;
+    }
+    return confirmed;
+}
+
+/* Selects the rows that have a match. A hashed index finds their groups on the way. */
+static int32_t select_matching(Prober *prober, const void *const *keys, int32_t count,
+                               int32_t *selection)
+{
+    const Index *index = &prober->index;
+    if (index->kind != INDEX_HASHED)
+        return select_passing(prober, keys, count, selection);
+    hash_block(prober, keys, count);
+    int32_t candidates = sieve(prober, keys, count, selection);
+    find_candidates(prober, selection, candidates);
+    if (index->key_count == 1 && index->keys[0].type == MACHINE_I64)
+        return confirm_candidates(prober, selection, candidates, true);
+    return confirm_candidates(prober, selection, candidates, false);
+}
+
+static int32_t select_unmatched(Prober *prober, const void *const *keys, int32_t count,
+                                int32_t *selection)
+{
+    RowMask mask = {{0}};
+    if (prober->index.kind == INDEX_HASHED) {
+        int32_t matched = select_matching(prober, keys, count, selection);
+        for (int32_t item = 0; item < matched; item++)
+            index_set_bit(mask.words, (uint64_t)selection[item]);
+    } else {
+        test_block(prober, keys, count, &mask);
+    }
+    for (size_t word = 0; word < COUNT_OF(mask.words); word++)
+        mask.words[word] = ~mask.words[word];
+    return prober->vectors->select(&mask, count, selection);
+}
+
+static int32_t find_groups(Prober *prober, const void *const *keys, int32_t count,
+                           int32_t *selection, int32_t *groups)
+{
+    int32_t matched = select_matching(prober, keys, count, selection);
+    if (prober->index.kind == INDEX_ALL)
+        memset(groups, 0, (size_t)matched * sizeof *groups);
+    else if (prober->index.kind == INDEX_HASHED)
+        memmove(groups, prober->groups, (size_t)matched * sizeof *groups);
+    else
+        prober->vectors->find_groups(&prober->index, keys[0], matched == count ? NULL : selection,
+                                     matched, groups);
+    return matched;
+}
+
+/* For an index with no more than one row for each key. */
+static int32_t find_rows(Prober *prober, const void *const *keys, int32_t count, int32_t *selection,
+                         int32_t *matches)
+{
+    int32_t matched = find_groups(prober, keys, count, selection, matches);
+    const int32_t *members = prober->index.members;
+    for (int32_t item = 0; members && item < matched; item++)
+        matches[item] = members[matches[item]];
+    return matched;
+}
+
+/* Gives every row once: with its value from `groups` if it is one of `rows`, and else with -1. */
+static int32_t give_every_row(const Prober *prober, int32_t matched, int32_t count,
+                              int32_t *selection, int32_t *matches)
+{
+    memset(matches, 0xFF, (size_t)count * sizeof *matches);
+    for (int32_t item = 0; item < matched; item++)
+        matches[prober->rows[item]] = prober->mode == PROBE_MARK ? 0 : prober->groups[item];
+    return select_all(prober, count, selection);
+}
+
+/* A row without a match has the one position -1, if the mode keeps it. */
+static void find_positions(Prober *prober, const void *const *keys, int32_t count)
+{
+    int32_t matched = find_groups(prober, keys, count, prober->rows, prober->groups);
+    bool outer = prober->mode == PROBE_OUTER;
+    if (outer) {
+        memset(prober->begins, 0xFF, (size_t)count * sizeof(int32_t));
+        memset(prober->ends, 0, (size_t)count * sizeof(int32_t));
+    }
+    const int32_t *starts = prober->index.starts;
+    for (int32_t item = 0; item < matched; item++) {
+        int32_t place = outer ? prober->rows[item] : item, group = prober->groups[item];
+        prober->begins[place] = starts[group];
+        prober->ends[place] = starts[group + 1];
+    }
+    prober->next = 0;
+    prober->count = outer ? select_all(prober, count, prober->rows) : matched;
+}
+
+/* Each row stores a whole vector of results, and the next overwrites those too many. */
+static int32_t give_positions(Prober *prober, int32_t *selection, int32_t *positions)
+{
+    typedef uint32_t Lanes __attribute__((vector_size(32), aligned(4), may_alias));
+    const Lanes lanes = {0, 1, 2, 3, 4, 5, 6, 7};
+    int32_t given = 0, next = prober->next;
+    for (int32_t count = prober->count; next < count; next++) {
+        int32_t begin = prober->begins[next], wanted = prober->ends[next] - begin;
+        int32_t taken = MIN(wanted, BLOCK_ROWS - given), done = 0;
+        uint32_t row = (uint32_t)prober->rows[next];
+        do {
+            *(Lanes *)(selection + given + done) = (Lanes){0} + row;
+            *(Lanes *)(positions + given + done) = lanes + (uint32_t)(begin + done);
+            done += 8;
+        } while (done < taken);
+        given += taken;
+        if (taken < wanted) {
+            prober->begins[next] += taken;
+            break;
+        }
+    }
+    prober->next = next;
+    return given;
+}
+
+static int32_t give_matches(Prober *prober, int32_t *selection, int32_t *matches)
+{
+    if (!worker_may_continue(prober->worker))
+        return KERNEL_STOPPED;
+    int32_t given = give_positions(prober, selection, matches);
+    const int32_t *members = prober->index.members;
+    for (int32_t item = 0; members && item < given; item++) {
+        int32_t missing = matches[item] >> 31;
+        matches[item] = members[matches[item] & ~missing] | missing;
+    }
+    return given;
+}
+
+static int32_t begin_block(Prober *prober, const void *const *keys, int32_t count,
+                           int32_t *selection, int32_t *matches)
+{
+    switch (prober->mode) {
+    case PROBE_SIEVE: return sieve(prober, keys, count, selection);
+    case PROBE_SEMI: return select_matching(prober, keys, count, selection);
+    case PROBE_ANTI: return select_unmatched(prober, keys, count, selection);
+    case PROBE_MARK:
+        return give_every_row(prober, select_matching(prober, keys, count, prober->rows), count,
+                              selection, matches);
+    default: break;
+    }
+    if (prober->index.starts) {
+        find_positions(prober, keys, count);
+        return give_matches(prober, selection, matches);
+    }
+    if (prober->mode == PROBE_INNER)
+        return find_rows(prober, keys, count, selection, matches);
+    return give_every_row(prober, find_rows(prober, keys, count, prober->rows, prober->groups),
+                          count, selection, matches);
+}
+
+int32_t tqp_probe(Prober *prober, const void *const *keys, int32_t count, int32_t *selection,
+                  int32_t *matches)
+{
+    int32_t given = 0;
+    if (!prober->pending)
+        given = begin_block(prober, keys, count, selection, matches);
+    else if (prober->next < prober->count)
+        given = give_matches(prober, selection, matches);
+    prober->pending = given > 0;
+    return given;
+}

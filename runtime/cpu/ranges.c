@@ -1,0 +1,78 @@
+#include "runtime/cpu/ranges.h"
+
+#include "support/arena.h"
+
+/* Fewer rows than this take less time than waking a thread. */
+enum { RANGE_ROWS = 16384, SMALLEST_RANGE_ROWS = 1100 };
+
+bool is_cancelled(const Resources *resources)
+{
+    return resources->cancelled && *resources->cancelled;
+}
+
+int worker_count(const Resources *resources)
+{
+    return resources->threads ? thread_pool_size(resources->threads) : 1;
+}
+
+int64_t capacity_for(const Resources *resources, int64_t usual, int64_t smallest)
+{
+    return resources->smallest_capacities ? smallest : usual;
+}
+
+int64_t divide_rounding_up(int64_t count, int64_t size)
+{
+    return count / size + (count % size != 0);
+}
+
+int ceiling_log2(int64_t count)
+{
+    return count <= 1 ? 0 : 64 - __builtin_clzll((uint64_t)count - 1);
+}
+
+int64_t range_rows(const Resources *resources)
+{
+    return capacity_for(resources, RANGE_ROWS, SMALLEST_RANGE_ROWS);
+}
+
+typedef struct {
+    const Resources *resources;
+    Task task;
+    void *context;
+} Tasks;
+
+static bool run_task(void *context, int worker, int64_t task)
+{
+    const Tasks *tasks = context;
+    return !is_cancelled(tasks->resources) && tasks->task(tasks->context, worker, task);
+}
+
+bool for_each_task(const Resources *resources, int64_t count, int64_t rows, Task task,
+                   void *context)
+{
+    Tasks tasks = {resources, task, context};
+    ThreadPool *threads = rows > range_rows(resources) ? resources->threads : NULL;
+    return parallel_for(threads, count, run_task, &tasks);
+}
+
+typedef struct {
+    int64_t count, size;
+    RangeTask task;
+    void *context;
+} Ranges;
+
+static bool run_range(void *context, int worker, int64_t number)
+{
+    (void)worker;
+    const Ranges *ranges = context;
+    int64_t begin = number * ranges->size;
+    ranges->task(ranges->context, begin, MIN(begin + ranges->size, ranges->count));
+    return true;
+}
+
+bool for_each_range(const Resources *resources, int64_t count, int64_t size, RangeTask task,
+                    void *context)
+{
+    Ranges ranges = {count, size, task, context};
+    return for_each_task(resources, divide_rounding_up(count, size), count, run_range, &ranges);
+}

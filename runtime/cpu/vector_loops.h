@@ -1,0 +1,164 @@
+/* The vector routines that are plain C. Each version includes this file, having
+ * defined ROUTINE to compile a function for its instruction set. The inner
+ * loops of STEP_ROWS are what lets every compiler vectorise them. */
+#pragma once
+
+#include "runtime/column_arrays.h"
+#include "runtime/cpu/vectors.h"
+#include "support/arena.h"
+
+#define FOR_EACH_ROW(row, count)                                                \
+    for (int64_t row##_step = 0; row##_step < (count); row##_step += STEP_ROWS) \
+        for (int64_t row = row##_step; row < row##_step + STEP_ROWS; row++)
+
+ROUTINE void find_groups(const Index *index, const int64_t *restrict keys,
+                         const int32_t *restrict selection, int32_t count, int32_t *restrict groups)
+{
+    int64_t base = index->base;
+    if (selection) {
+#pragma GCC unroll 4
+        for (int32_t row = 0; row < count; row++)
+            groups[row] = (int32_t)index_offset(base, keys[selection[row]]);
+    } else {
+        FOR_EACH_ROW(row, count)
+        groups[row] = (int32_t)index_offset(base, keys[row]);
+    }
+    const uint64_t *bits = index->bits;
+    const int32_t *ranks = index->ranks;
+    for (int32_t row = 0; ranks && row < count; row++)
+        groups[row] = index_rank(bits, ranks, (uint32_t)groups[row]);
+}
+
+ROUTINE int32_t count_bits(const uint64_t *words, int64_t count, int32_t before, int32_t *ranks)
+{
+#pragma GCC unroll 4
+    for (int64_t word = 0; word < count; word++) {
+        if (ranks)
+            ranks[word] = before;
+        before += bits_count(words[word]);
+    }
+    return before;
+}
+
+ROUTINE void count_up(int32_t *numbers, int32_t first, int32_t count)
+{
+    for (int32_t step = 0; step < count; step += STEP_ROWS)
+        for (uint32_t lane = 0; lane < STEP_ROWS; lane++)
+            (numbers + step)[lane] = (int32_t)((uint32_t)first + (uint32_t)step + lane);
+}
+
+ROUTINE void hash_column(KeyColumn column, uint64_t seed_mask, int32_t count,
+                         uint64_t *restrict hashes)
+{
+    const uint64_t *restrict integers = (const uint64_t *)column.values;
+    if (column.type != MACHINE_I64) {
+        for (int32_t row = 0; row < count; row++)
+            hashes[row] = hash_key(hashes[row] & seed_mask, column.type, key_address(column, row));
+    } else if (seed_mask == 0) {
+        FOR_EACH_ROW(row, count)
+        hashes[row] = hash_integer(integers[row]);
+    } else {
+        FOR_EACH_ROW(row, count)
+        hashes[row] = hash_integer(hashes[row] ^ integers[row]);
+    }
+}
+
+ROUTINE void hash_keys(const KeyColumn *keys, int key_count, int32_t count, uint64_t *hashes)
+{
+    for (int key = 0; key < key_count; key++)
+        hash_column(keys[key], key == 0 ? 0 : UINT64_MAX, count, hashes);
+}
+
+ROUTINE void narrow_hashes(const uint64_t *restrict hashes, int32_t count,
+                           uint32_t *restrict narrowed)
+{
+    FOR_EACH_ROW(row, count)
+    narrowed[row] = (uint32_t)hashes[row];
+}
+
+ROUTINE void widen_from(MachineType type, const void *restrict values, int32_t count,
+                        int64_t *restrict keys)
+{
+    switch (type) {
+    case MACHINE_I16:
+        FOR_EACH_ROW(row, count)
+        keys[row] = narrow_integer_at(MACHINE_I16, values, row);
+        break;
+    case MACHINE_I24:
+        FOR_EACH_ROW(row, count)
+        keys[row] = (int64_t)(key_word((const char *)values + 3 * row) << 40) >> 40;
+        break;
+    case MACHINE_I32:
+        FOR_EACH_ROW(row, count)
+        keys[row] = narrow_integer_at(MACHINE_I32, values, row);
+        break;
+    default: convert_integers(MACHINE_I64, keys, type, values, count); break;
+    }
+}
+
+ROUTINE void widen(Array array, int64_t first, int32_t count, int64_t *keys)
+{
+    widen_from(array.type, element_at(array.type, array.data, first), count, keys);
+}
+
+SPECIALISED void survey_rows(const int64_t *keys, int32_t begin, int32_t end, KeySurvey *survey)
+{
+    int64_t minimum = survey->minimum, maximum = survey->maximum, falls = 0, rises = 0;
+    for (int32_t row = begin; row < end; row++) {
+        minimum = MIN(minimum, keys[row + 1]);
+        maximum = MAX(maximum, keys[row + 1]);
+        falls += keys[row + 1] < keys[row];
+        rises += keys[row + 1] > keys[row];
+    }
+    *survey = (KeySurvey){survey->rows, minimum, maximum, survey->ascending && falls == 0,
+                          survey->strict && rises == end - begin};
+}
+
+ROUTINE KeySurvey survey(const int64_t *keys, int32_t count)
+{
+    KeySurvey result = {count, keys[0], keys[0], true, true};
+    int32_t whole = (count - 1) & -STEP_ROWS;
+    survey_rows(keys, 0, whole, &result);
+    survey_rows(keys, whole, count - 1, &result);
+    return result;
+}
+
+#define PLAIN_ROUTINES                                                          \
+    .find_groups = find_groups, .count_bits = count_bits, .count_up = count_up, \
+    .hash_keys = hash_keys, .narrow_hashes = narrow_hashes, .widen = widen, .survey = survey
+
+/* The marks of one step, without those past the last row. */
+SPECIALISED unsigned marks_of_step(const RowMask *mask, int32_t first, int32_t count)
+{
+    return mask->steps[first / STEP_ROWS] & ((1U << MIN(count - first, STEP_ROWS)) - 1);
+}
+
+/* These are for the versions that have nothing better. */
+
+SPECIALISED void test_filter_by_row(const Index *index, const uint64_t *hashes, int32_t count,
+                                    RowMask *mask)
+{
+    const uint64_t *filter = index->filter;
+    int shift = index->filter_shift;
+    for (int32_t first = 0; first < count; first += STEP_ROWS) {
+        unsigned marks = 0;
+#pragma GCC unroll 16
+        for (int lane = STEP_ROWS - 1; lane >= 0; lane--)
+            marks = 2 * marks + index_filter_passes(filter, shift, hashes[first + lane]);
+        mask->steps[first / STEP_ROWS] = (uint16_t)marks;
+    }
+}
+
+SPECIALISED int32_t find_runs_by_row(const int64_t *keys, int32_t count, int32_t *runs,
+                                     int32_t *firsts)
+{
+    int64_t run = 0;
+    runs[0] = firsts[0] = 0;
+#pragma GCC unroll 4
+    for (int32_t row = 1; row < count; row++) {
+        firsts[run + 1] = row;
+        run += keys[row] != keys[row - 1];
+        runs[row] = (int32_t)run;
+    }
+    return (int32_t)run + 1;
+}

@@ -1,0 +1,65 @@
+#include "runtime/cpu/worker.h"
+
+#include "runtime/cpu/ranges.h"
+#include "support/arena.h"
+
+enum { FIRST_TEXT_CHUNK_BYTES = 4096, LARGEST_TEXT_CHUNK_BYTES = 1 << 20 };
+
+void *worker_stop(Worker *worker, Stop reason)
+{
+    if (worker->stop == STOP_NONE)
+        worker->stop = reason;
+    return NULL;
+}
+
+void *worker_out_of_memory(Worker *worker, const char *activity)
+{
+    if (worker->stop == STOP_NONE)
+        worker->activity = activity;
+    return worker_stop(worker, STOP_MEMORY);
+}
+
+bool worker_may_continue(Worker *worker)
+{
+    if (is_cancelled(worker->resources))
+        worker_stop(worker, STOP_CANCELLED);
+    if (worker->morsel > *worker->last_needed_morsel)
+        worker_stop(worker, STOP_NOT_NEEDED);
+    return worker->stop == STOP_NONE;
+}
+
+static bool grow_heap(TextHeap *heap, int64_t bytes)
+{
+    Worker *worker = (Worker *)heap;
+    if (bytes > TEXT_LENGTH_LIMIT)
+        worker_stop(worker, STOP_TEXT_TOO_LONG);
+    if (worker->stop != STOP_NONE)
+        return false;
+
+    size_t size = MAX((size_t)bytes, worker->text_chunk_bytes);
+    char *chunk = hold_new(&worker->texts, size, 1);
+    if (!chunk)
+        return worker_out_of_memory(worker, "computing text");
+    heap->next = chunk;
+    heap->end = chunk + size;
+    if (worker->text_chunk_bytes < LARGEST_TEXT_CHUNK_BYTES)
+        worker->text_chunk_bytes *= 2;
+    return true;
+}
+
+void worker_initialise(Worker *worker, int number, const Resources *resources)
+{
+    *worker = (Worker){
+        .heap = {worker->empty_heap, worker->empty_heap, grow_heap},
+        .texts = {.pool = resources->memory},
+        .text_chunk_bytes = resources->smallest_capacities ? 0 : FIRST_TEXT_CHUNK_BYTES,
+        .number = number,
+        .resources = resources,
+        .scratch = {.pool = resources->memory},
+    };
+}
+
+char *tqp_upsert(Upserter *upserter, const void *const *keys, int32_t count, int32_t *slots)
+{
+    return upserter->upsert(upserter, keys, count, slots);
+}

@@ -1,0 +1,78 @@
+/* What a thread has of its own while it runs kernels, and the states that kernels write. */
+#pragma once
+
+#include "runtime/cpu/kernel.h"
+#include "runtime/relation.h"
+
+#include <stdalign.h>
+
+/* Why a worker gave up its morsel. */
+typedef enum {
+    STOP_NONE,
+    STOP_NOT_NEEDED, /* a buffer has all of its rows, or an earlier morsel has stopped */
+    STOP_CHECK,
+    STOP_CANCELLED,
+    STOP_MEMORY,
+    STOP_TEXT_TOO_LONG,
+} Stop;
+
+typedef struct {
+    alignas(64) TextHeap heap;
+    Holdings texts;
+    size_t text_chunk_bytes;
+
+    int number;
+    const Resources *resources;
+    /* Morsels are numbered through the whole execution, in the order of their rows. */
+    int64_t morsel;
+    /* The earliest morsel that has stopped. Nothing that follows it matters. */
+    const _Atomic int64_t *last_needed_morsel;
+
+    /* These last for one step. */
+    Holdings scratch;
+    KernelArguments arguments;
+    Stop stop;
+    const char *activity; /* that ran out of memory */
+    int check;            /* that failed */
+
+    char empty_heap[OVERREAD_BYTES];
+} Worker;
+
+void worker_initialise(Worker *worker, int number, const Resources *resources);
+/* Each of these records the first reason to stop, and returns null. */
+void *worker_stop(Worker *worker, Stop reason);
+void *worker_out_of_memory(Worker *worker, const char *activity);
+/* For loops that a morsel's size does not bound. Returns false once it has stopped the worker. */
+bool worker_may_continue(Worker *worker);
+
+/* A buffer or a map, until it is sealed. */
+typedef struct Sink Sink;
+struct Sink {
+    /* Returns what the worker's kernels are bound to, or null for want of memory. */
+    void *(*open)(Sink *sink, Worker *worker);
+    /* Fails for want of memory, or on being cancelled. */
+    bool (*seal)(Sink *sink, Relation *relation);
+    void (*destroy)(Sink *sink);
+    const ProgramState *state;
+    const Resources *resources;
+};
+
+/* Each returns null for want of memory. The sink lies in `holdings`, and its
+ * `destroy` frees what the workers have added. */
+Sink *buffer_create(const ProgramState *state, const Resources *resources, Holdings *holdings);
+Sink *direct_map_create(const ProgramState *state, const Resources *resources, Holdings *holdings);
+Sink *hashed_map_create(const ProgramState *state, const Resources *resources, Holdings *holdings);
+Sink *run_map_create(const ProgramState *state, const Resources *resources, Holdings *holdings);
+
+#define ACTIVITY_COLLECTING "collecting rows"
+#define ACTIVITY_GROUPING "grouping"
+
+/* Whether a buffer will have all the rows that it keeps, once the morsels that have begun end. */
+bool buffer_is_full(const Sink *buffer);
+/* Whether it gets them all from the morsels before this one. No kernel may be running. */
+bool buffer_is_full_before(const Sink *buffer, int64_t morsel);
+
+/* The first member of each strategy's own upserter. */
+struct Upserter {
+    char *(*upsert)(Upserter *upserter, const void *const *keys, int32_t count, int32_t *slots);
+};

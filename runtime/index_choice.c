@@ -1,0 +1,36 @@
+#include "runtime/index_choice.h"
+
+#include "support/arena.h"
+
+enum {
+    /* A hash table costs more than this for each row. */
+    BITS_PER_ROW = 128,
+    /* Up to here a bitmap stays in the cache and beats hashing however sparse
+     * it is, provided that there are enough keys to repay clearing it. */
+    CACHED_BITS = 1 << 26,
+    CACHED_BITS_PER_ROW = 1 << 17,
+    /* An array saves a probe the step through the ranks, and costs a slot for each absent key. */
+    ARRAY_SLOTS_PER_KEY = 2,
+};
+
+IndexKind index_kind_from_survey(KeySurvey survey)
+{
+    uint64_t rows = (uint64_t)survey.rows;
+    uint64_t last_offset = index_offset(survey.minimum, survey.maximum);
+    if (survey.strict && last_offset == rows - 1)
+        return INDEX_RANGE;
+    uint64_t bits = MAX(rows * BITS_PER_ROW, MIN(rows * CACHED_BITS_PER_ROW, CACHED_BITS));
+    return last_offset < MIN(bits, INT32_MAX) ? INDEX_BITMAP : INDEX_HASHED;
+}
+
+IndexKind index_kind_from_bitmap(KeySurvey survey, int32_t distinct, bool existence_only)
+{
+    int64_t span = survey.maximum - survey.minimum + 1;
+    if (span == distinct)
+        return INDEX_RANGE;
+    if (existence_only)
+        return INDEX_BITMAP;
+    if (survey.ascending || span > (int64_t)distinct * ARRAY_SLOTS_PER_KEY)
+        return INDEX_RANKED;
+    return INDEX_ARRAY;
+}
