@@ -24,9 +24,10 @@ int complain_of(const tqp_error *error)
     return error->kind == TQP_ERROR_USAGE ? STATUS_USAGE : STATUS_FAILED;
 }
 
-/* getopt gives 1 for an argument that is not an option. */
+/* What getopt gives for an argument that is not an option. */
+enum { OPTION_NONE = 1 };
+
 enum {
-    OPTION_NONE = 1,
     OPTION_SCHEMA = 256,
     OPTION_DATA,
     OPTION_THREADS,

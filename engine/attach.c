@@ -99,7 +99,7 @@ tqp_status tqp_attach(tqp_connection *connection, const char *name, const char *
 
 typedef struct {
     const char *name;
-    struct ArrowArrayStream *stream; /* null once it has been released */
+    struct ArrowArrayStream *stream;
     struct ArrowSchema schema;
 } Registration;
 
@@ -121,7 +121,7 @@ static void register_stream(Job *job, void *context)
     struct ArrowArrayStream *stream = registration->stream;
     const Resources *resources = &job->connection->resources;
     Arena *arena = &job->arena;
-    if (!stream)
+    if (!stream->release)
         fail(arena, ERROR_USAGE, NO_SPAN, "the stream for \"%s\" has been released",
              registration->name);
     if (stream->get_schema(stream, &registration->schema) != 0) {
@@ -136,7 +136,6 @@ static void register_stream(Job *job, void *context)
     TableSource schema = schema_from_arrow(arena, registration->name, &registration->schema);
     check_column_names(arena, &schema);
     job->new_table = schema_create_table(arena, resources->memory, &schema);
-    registration->stream = NULL;
     if (!table_append_arrow(job->new_table, stream, resources, arena->error))
         fail_with_error(arena);
     job_publish(job, (CatalogEntry){.name = registration->name});
@@ -145,13 +144,13 @@ static void register_stream(Job *job, void *context)
 tqp_status tqp_register(tqp_connection *connection, const char *name,
                         struct ArrowArrayStream *stream, tqp_error *error)
 {
-    Registration registration = {.name = name, .stream = stream->release ? stream : NULL};
+    Registration registration = {.name = name, .stream = stream};
     Error failure;
     atomic_store(&connection->cancelled, false);
     bool registered = job_run(connection, NULL, register_stream, &registration, &failure);
     if (registration.schema.release)
         registration.schema.release(&registration.schema);
-    if (registration.stream)
+    if (stream->release)
         stream->release(stream);
     return registered ? TQP_OK : publish_error(&failure, NULL, error);
 }

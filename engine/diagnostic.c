@@ -16,7 +16,7 @@
 #include <string.h>
 #include <utf8proc.h>
 
-_Static_assert((int)TQP_ERROR_INTERNAL == (int)ERROR_INTERNAL, "statuses are the kinds of error");
+_Static_assert(TQP_ERROR_INTERNAL == (tqp_status)ERROR_INTERNAL, "statuses are the kinds of error");
 
 /* A long line is cut to this many characters around the caret. */
 enum { SHOWN_BEFORE = 60, SHOWN_IN_ALL = 120, SHOWN_NAME_BYTES = 512 };

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <utf8proc.h>
 
-_Static_assert((int)TQP_TYPE_TEXT == (int)TYPE_TEXT, "the public types are the kinds of type");
+_Static_assert(TQP_TYPE_TEXT == (tqp_type)TYPE_TEXT, "the public types are the kinds of type");
 
 static const tqp_parameter *look_up(const tqp_script *script, const char *name)
 {
@@ -54,7 +54,7 @@ static bool read_value(Arena *arena, const tqp_parameter *parameter, Type *type,
         value->text = arena_copy_text(arena, parameter->text, parameter->length);
         return value->text.length <= TEXT_LENGTH_LIMIT &&
                utf8proc_decompose((const uint8_t *)value->text.bytes, value->text.length, NULL, 0,
-                                  0) >= 0;
+                                  UTF8PROC_STABLE) >= 0;
     case TYPE_HUGEINT:
     case TYPE_DECIMAL:
         return read_exact(arena_copy_text(arena, parameter->text, parameter->length), type,

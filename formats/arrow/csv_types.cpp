@@ -30,8 +30,8 @@ std::optional<bool> parse_boolean(std::string_view field)
 template <typename Number> std::optional<Number> parse_number(std::string_view field)
 {
     Number value;
-    const char *end = field.data() + field.size();
-    auto [stop, problem] = std::from_chars(field.data(), end, value);
+    const char *begin = std::to_address(field.begin()), *end = begin + field.size();
+    auto [stop, problem] = std::from_chars(begin, end, value);
     return problem == std::errc() && stop == end ? std::optional(value) : std::nullopt;
 }
 

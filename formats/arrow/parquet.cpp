@@ -98,11 +98,11 @@ Schema file_schema(FileReader &reader, const std::string &path)
     return schema;
 }
 
-const arrow::DataType &without_dictionary(const arrow::DataType &type)
+const arrow::DataType &without_dictionary(const std::shared_ptr<arrow::DataType> &type)
 {
-    if (type.id() != arrow::Type::DICTIONARY)
-        return type;
-    return *static_cast<const arrow::DictionaryType &>(type).value_type();
+    if (type->id() != arrow::Type::DICTIONARY)
+        return *type;
+    return *static_cast<const arrow::DictionaryType &>(*type).value_type();
 }
 
 // Whether a cast between the types either keeps a value exactly or fails.
@@ -124,8 +124,8 @@ struct File {
         Schema schema = file_schema(*reader, path);
         for (int position : match_columns(selected, schema->field_names(), path)) {
             const arrow::Field &wanted = *selected.field(static_cast<int>(places.size()));
-            const arrow::DataType &found = without_dictionary(*schema->field(position)->type());
-            const arrow::DataType &expected = without_dictionary(*wanted.type());
+            const arrow::DataType &found = without_dictionary(schema->field(position)->type());
+            const arrow::DataType &expected = without_dictionary(wanted.type());
             if (found.id() != arrow::Type::NA && !same_family(found, expected))
                 fail_to_read(path, "column \"" + wanted.name() + "\" is " + found.ToString() +
                                        " here, but " + expected.ToString() +
@@ -187,7 +187,7 @@ class RowGroup : public Piece
     {
         if (column->type()->Equals(*type))
             return column;
-        auto plain = check(arrow::compute::Cast(*column, &without_dictionary(*type)), file->path);
+        auto plain = check(arrow::compute::Cast(*column, &without_dictionary(type)), file->path);
         return check(arrow::compute::Cast(*plain, type), file->path);
     }
 
