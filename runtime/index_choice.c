@@ -1,5 +1,6 @@
 #include "runtime/index_choice.h"
 
+#include "runtime/cpu/ranges.h"
 #include "support/arena.h"
 
 enum {
@@ -11,6 +12,7 @@ enum {
     CACHED_BITS_PER_ROW = 1 << 17,
     /* An array saves a probe the step through the ranks, and costs a slot for each absent key. */
     ARRAY_SLOTS_PER_KEY = 2,
+    ROWS_PER_FILTER_WORD = 5,
 };
 
 IndexKind index_kind_from_survey(KeySurvey survey)
@@ -33,4 +35,10 @@ IndexKind index_kind_from_bitmap(KeySurvey survey, int32_t distinct, bool existe
     if (survey.ascending || span > (int64_t)distinct * ARRAY_SLOTS_PER_KEY)
         return INDEX_RANKED;
     return INDEX_ARRAY;
+}
+
+void index_size_hash_table(Index *index)
+{
+    index->bucket_shift = 64 - (ceiling_log2(index->rows) + 1);
+    index->filter_shift = 64 - ceiling_log2(index->rows / ROWS_PER_FILTER_WORD + 64);
 }

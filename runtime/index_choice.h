@@ -14,3 +14,6 @@ typedef struct {
  * returns INDEX_BITMAP: build one, count its bits, and ask again below. */
 IndexKind index_kind_from_survey(KeySurvey survey);
 IndexKind index_kind_from_bitmap(KeySurvey survey, int32_t distinct, bool existence_only);
+
+/* Sets the two shifts of a hashed index, from its rows. */
+void index_size_hash_table(Index *index);

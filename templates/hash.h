@@ -17,26 +17,28 @@ static inline const char *key_address(KeyColumn column, int64_t row)
     return column.values + row * column.stride;
 }
 
+/* On a GPU, keys are aligned to 8 bytes. The bytes of their texts need not be. */
 static inline uint64_t key_word(const char *bytes)
 {
-    uint64_t word;
-    bytes_copy(&word, bytes, sizeof word);
-    return word;
+    return bytes_aligned_word(bytes);
 }
 
 static inline Text key_text(const char *bytes)
 {
+    uint64_t words[2] = {key_word(bytes), key_word(bytes + 8)};
     Text text;
-    bytes_copy(&text, bytes, sizeof text);
+    bytes_copy(&text, words, sizeof text);
     return text;
 }
 
-/* Eight bytes of a text from `offset`, with zeros for those past its end. */
-static inline uint64_t key_text_word(Text text, int64_t offset)
+/* The 16 bytes that start n before the zeros keep n bytes of a text. A GPU reads one word more. */
+CONSTANT_TABLE uint64_t key_tail_masks[5] = {UINT64_MAX, UINT64_MAX, 0, 0, 0};
+
+/* Word 0 or 1 of the at most 16 bytes that a text has from `offset` on, padded with zeros. */
+static inline uint64_t key_tail_word(Text text, int64_t offset, int64_t word)
 {
-    int64_t left = text.length - offset;
-    int64_t half_bits = 4 * (left < 0 ? 0 : left > 8 ? 8 : left);
-    return key_word(text.bytes + offset) & ~(~UINT64_C(0) << half_bits << half_bits);
+    const char *masks = (const char *)key_tail_masks + 16 - (text.length - offset);
+    return bytes_word(text.bytes + offset + 8 * word) & bytes_word(masks + 8 * word);
 }
 
 /* Uses only operations that vector units have. */
@@ -60,8 +62,9 @@ static inline uint64_t hash_text(uint64_t hash, Text text)
 {
     int64_t offset = 0;
     for (; text.length - offset > 16; offset += 16)
-        hash = hash_pair(hash, key_word(text.bytes + offset), key_word(text.bytes + offset + 8));
-    hash = hash_pair(hash, key_text_word(text, offset), key_text_word(text, offset + 8));
+        hash =
+            hash_pair(hash, bytes_word(text.bytes + offset), bytes_word(text.bytes + offset + 8));
+    hash = hash_pair(hash, key_tail_word(text, offset, 0), key_tail_word(text, offset, 1));
     return hash_integer(hash + (uint64_t)text.length);
 }
 
@@ -80,10 +83,10 @@ static inline bool key_texts_equal(Text left, Text right)
         return false;
     int64_t offset = 0;
     for (; left.length - offset > 16; offset += 8)
-        if (key_word(left.bytes + offset) != key_word(right.bytes + offset))
+        if (bytes_word(left.bytes + offset) != bytes_word(right.bytes + offset))
             return false;
-    return ((key_text_word(left, offset) ^ key_text_word(right, offset)) |
-            (key_text_word(left, offset + 8) ^ key_text_word(right, offset + 8))) == 0;
+    return ((key_tail_word(left, offset, 0) ^ key_tail_word(right, offset, 0)) |
+            (key_tail_word(left, offset, 1) ^ key_tail_word(right, offset, 1))) == 0;
 }
 
 static inline bool key_equal(MachineType type, const char *left, const char *right)

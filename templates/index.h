@@ -42,6 +42,19 @@ typedef struct {
     const int32_t *members;
 } Index;
 
+static inline int64_t index_bitmap_words(const Index *index)
+{
+    return (int64_t)(index->span / 64) + 1;
+}
+
+/* Some groups may be empty, if the index is hashed or an array. No key leads to those. */
+static inline int64_t index_group_count(const Index *index)
+{
+    if (index->kind == INDEX_HASHED)
+        return index->rows;
+    return index->kind == INDEX_ARRAY ? (int64_t)index->span : index->distinct;
+}
+
 /* Wraps around, so that keys on either side of the span are at or above `span`. */
 static inline uint64_t index_offset(int64_t base, int64_t key)
 {

@@ -17,7 +17,8 @@
 
 #if defined(__CUDACC_RTC__) || defined(__CUDA_ARCH__)
 
-#define CONSTANT_TABLE static __device__ const
+/* The alignment keeps `bytes_word` from reading before the start of a table. */
+#define CONSTANT_TABLE static __device__ const __attribute__((aligned(16)))
 #define OUT_OF_LINE __noinline__
 
 /* Neither of the two counts of zeros accepts 0. */
@@ -39,6 +40,28 @@ static inline int bits_count(uint64_t bits)
 static inline void bytes_copy(void *target, const void *source, int64_t count)
 {
     memcpy(target, source, (size_t)count);
+}
+
+/* Eight bytes at an address that, on a GPU, is a multiple of 8. */
+static inline uint64_t bytes_aligned_word(const char *bytes)
+{
+    typedef uint64_t __attribute__((may_alias)) Word;
+    return *(const Word *)bytes;
+}
+
+/* Eight bytes at any address. A copy would load them one by one, so this cuts
+ * them out of the two aligned words in which they lie. */
+static inline uint64_t bytes_word(const char *bytes)
+{
+    int skew = (int)((uint64_t)bytes & 7);
+    uint64_t low = bytes_aligned_word(bytes - skew), high = bytes_aligned_word(bytes - skew + 8);
+    return low >> 8 * skew | high << 1 << (63 - 8 * skew);
+}
+
+static inline uint64_t bytes_reversed(uint64_t word)
+{
+    return (uint64_t)__byte_perm((uint32_t)word, 0, 0x0123) << 32 |
+           __byte_perm((uint32_t)(word >> 32), 0, 0x0123);
 }
 
 enum { MATCH_WINDOW = 1, DIFFER_WINDOW = 1 };
@@ -80,6 +103,23 @@ static inline void bytes_copy(void *target, const void *source, int64_t count)
     __builtin_memcpy(target, source, (uint64_t)count);
 }
 
+static inline uint64_t bytes_word(const char *bytes)
+{
+    uint64_t word;
+    bytes_copy(&word, bytes, sizeof word);
+    return word;
+}
+
+static inline uint64_t bytes_aligned_word(const char *bytes)
+{
+    return bytes_word(bytes);
+}
+
+static inline uint64_t bytes_reversed(uint64_t word)
+{
+    return __builtin_bswap64(word);
+}
+
 #if defined(__clang__) && __clang_major__ >= 15
 
 /* A search gains from seeing most texts whole, in one step with no branch to
@@ -108,13 +148,6 @@ enum { MATCH_WINDOW = 8, DIFFER_WINDOW = 8 };
 
 #define IN_EVERY_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
 
-static inline uint64_t window_word(const char *bytes)
-{
-    uint64_t word;
-    bytes_copy(&word, bytes, sizeof word);
-    return word;
-}
-
 /* The sum carries any set bit to the top of its byte, and the product gathers the tops. */
 static inline uint64_t window_nonzero(uint64_t word)
 {
@@ -124,13 +157,13 @@ static inline uint64_t window_nonzero(uint64_t word)
 
 static inline uint64_t window_match(const char *bytes, uint8_t care, uint8_t wanted)
 {
-    uint64_t word = window_word(bytes) & IN_EVERY_BYTE(care);
+    uint64_t word = bytes_word(bytes) & IN_EVERY_BYTE(care);
     return window_nonzero(word ^ IN_EVERY_BYTE(wanted)) ^ 0xFF;
 }
 
 static inline uint64_t window_differ(const char *left, const char *right)
 {
-    return window_nonzero(window_word(left) ^ window_word(right));
+    return window_nonzero(bytes_word(left) ^ bytes_word(right));
 }
 
 #endif

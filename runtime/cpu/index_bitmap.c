@@ -118,7 +118,7 @@ bool build_bitmap(IndexBuilder *builder)
     Index *index = builder->index;
     const Resources *resources = builder->resources;
     Bitmap bitmap = {.builder = builder,
-                     .words = (int64_t)index->span / 64 + 1,
+                     .words = index_bitmap_words(index),
                      .section_words =
                          capacity_for(resources, SECTION_WORDS, SMALLEST_SECTION_WORDS)};
     int64_t sections = divide_rounding_up(bitmap.words, bitmap.section_words);

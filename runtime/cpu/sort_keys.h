@@ -4,22 +4,10 @@
 #pragma once
 
 #include "runtime/cpu/sort.h"
-
-/* A row's number in the low bits, under a word of its key. */
-typedef uint64_t Item;
+#include "templates/order.h"
 
 /* Longer strings are cut, and rows that tie on them are compared in full. */
-enum { KEY_BIT_LIMIT = 512 };
-
-typedef enum { FIELD_INTEGER, FIELD_TEXT_BYTES, FIELD_TEXT_LENGTH } KeyFieldKind;
-
-/* Bits [begin, begin + bits) of the string. */
-typedef struct {
-    Int128 base; /* the least integer or length, or the length of the prefix that all texts share */
-    const SortKey *key;
-    KeyFieldKind kind;
-    int begin, bits;
-} KeyField;
+enum { KEY_BIT_LIMIT = 512, FIELDS_PER_KEY = 2 };
 
 typedef struct {
     const SortKey *keys;
@@ -32,13 +20,16 @@ typedef struct {
 } KeyLayout;
 
 KeyLayout key_layout_start(const SortKey *keys, int key_count, int32_t rows);
-/* Reads all the rows, to give each key only the bits that its values need.
- * `fields` is then a block of the pool. Returns false when out of memory. */
+/* Gives each key only the bits that its values need. `measures` are by key, and then
+ * by piece of the rows. `fields` must have room for FIELDS_PER_KEY for each key. */
+void key_layout_fit(KeyLayout *layout, const KeyMeasure *measures, int pieces);
+/* Measures all the rows and fits the layout to them. `fields` is then a block of
+ * the pool. Returns false when out of memory. */
 bool key_layout_measure(KeyLayout *layout, int32_t rows, int pieces, const Resources *resources);
 
 static inline int32_t item_row(const KeyLayout *layout, Item item)
 {
-    return (int32_t)(item & ((UINT64_C(1) << layout->row_bits) - 1));
+    return row_of_item(item, layout->row_bits);
 }
 
 /* Whether rows that tie on this word and all before it have equal keys. */
