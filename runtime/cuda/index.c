@@ -1,0 +1,234 @@
+/* Builds an index on a GPU, of the kind that the CPU would choose.
+ *
+ * The host waits at most twice: for the survey of an integer key, and for the
+ * number of distinct keys. Rows that share keys are grouped by a radix sort. That
+ * takes no atomic on global memory, however skewed they are, and leaves the rows of
+ * a key in ascending order, as on the CPU. */
+
+#include "runtime/cpu/ranges.h"
+#include "runtime/cuda/algorithms.h"
+#include "runtime/cuda/launch.h"
+#include "runtime/cuda/sort.h"
+#include "runtime/index_choice.h"
+#include "support/arena.h"
+#include "templates/cuda/index_build.h"
+
+static const char kernels[] = "templates/cuda/index_build.cu";
+
+typedef struct {
+    Device *device;
+    const Array *keys;
+    bool existence_only;
+    Index index;
+    void **blocks;
+    KeySurvey survey; /* zeroed, unless there is one narrow integer key */
+    int32_t *groups;  /* of each row, if the index is hashed and may need them */
+} Builder;
+
+static void *owned(Builder *builder, void *block)
+{
+    if (block)
+        *builder->blocks++ = block;
+    return block;
+}
+
+static int32_t *new_numbers(const Builder *builder, int64_t count)
+{
+    return device_allocate(builder->device, (size_t)count * sizeof(int32_t));
+}
+
+static uint64_t *new_clear_words(const Builder *builder, int64_t count)
+{
+    return device_allocate_zeroed(builder->device, (size_t)count * sizeof(uint64_t));
+}
+
+static IndexKey key_of(const Builder *builder, int key)
+{
+    return (IndexKey){builder->keys[key].data, builder->keys[key].type};
+}
+
+static void for_each_row(const Builder *builder, const char *kernel, const void *parameter)
+{
+    launch_over(builder->device, kernels, kernel, builder->index.rows, parameter);
+}
+
+static void build_keyless(Builder *builder)
+{
+    Index *index = &builder->index;
+    index->kind = INDEX_ALL;
+    index->distinct = index->rows > 0;
+    if (index->rows <= 1)
+        return;
+    int32_t *starts = owned(builder, new_numbers(builder, 2));
+    device_upload(builder->device, starts, (int32_t[]){0, index->rows}, 2 * sizeof *starts);
+    index->starts = starts;
+}
+
+static KeySurvey survey_keys(const Builder *builder)
+{
+    SurveyTally tally;
+    Surveying surveying = {key_of(builder, 0), builder->index.rows,
+                           device_allocate_zeroed(builder->device, sizeof tally)};
+    for_each_row(builder, "survey_keys", &surveying);
+    device_download(builder->device, &tally, surveying.tally, sizeof tally);
+    device_free(builder->device, surveying.tally);
+    return (KeySurvey){builder->index.rows, (int64_t)(~tally.flipped_minimum ^ KEY_SIGN_BIT),
+                       (int64_t)(tally.maximum ^ KEY_SIGN_BIT), tally.worst_step != KEY_FALLS,
+                       tally.worst_step == KEY_RISES};
+}
+
+/* Takes the kernels' count, unless the survey has already told it. */
+static void settle_distinct(Builder *builder, int32_t *count)
+{
+    builder->index.distinct = builder->index.rows;
+    if (!builder->survey.strict)
+        device_download(builder->device, &builder->index.distinct, count, sizeof *count);
+    device_free(builder->device, count);
+}
+
+static void build_bitmap(Builder *builder)
+{
+    Device *device = builder->device;
+    Index *index = &builder->index;
+    int64_t words = index_bitmap_words(index);
+    GpuFunction *rank = device_library_function(device, kernels, "rank_bits");
+    int64_t blocks = device_grid(device, rank, divide_rounding_up(words, SCAN_THREAD_VALUES));
+    BitmapFilling filling = {*index, key_of(builder, 0),
+                             .bits = owned(builder, new_clear_words(builder, words)),
+                             .totals = new_numbers(builder, blocks),
+                             .distinct = device_allocate_zeroed(device, sizeof(int32_t))};
+    index->bits = filling.bits;
+    for_each_row(builder, "set_bits", &filling);
+    device_launch(device, device_library_function(device, kernels, "count_bits"), blocks, &filling);
+    settle_distinct(builder, filling.distinct);
+
+    index->kind = index_kind_from_bitmap(builder->survey, index->distinct, builder->existence_only);
+    if (index->kind == INDEX_RANKED) {
+        index->ranks = filling.ranks = owned(builder, new_numbers(builder, words));
+        device_launch(device, rank, blocks, &filling);
+    }
+    device_free(device, filling.totals);
+}
+
+static size_t key_bytes(const Builder *builder, int key)
+{
+    return machine_size(MAX(builder->keys[key].type, MACHINE_I64));
+}
+
+/* The keys of a row lie side by side, so that comparing them takes one cache miss. */
+static void copy_keys(Builder *builder)
+{
+    Index *index = &builder->index;
+    size_t record_bytes = 0;
+    for (int key = 0; key < index->key_count; key++)
+        record_bytes += key_bytes(builder, key);
+    KeyColumn *columns = owned(
+        builder, device_allocate(builder->device, (size_t)index->key_count * sizeof *columns));
+    char *next =
+        owned(builder, device_allocate(builder->device, (size_t)index->rows * record_bytes));
+    for (int key = 0; columns && next && key < index->key_count; key++) {
+        KeyCopying copying = {key_of(builder, key), index->rows, next, (int64_t)record_bytes,
+                              &columns[key]};
+        for_each_row(builder, "copy_key", &copying);
+        next += key_bytes(builder, key);
+    }
+    index->keys = columns;
+}
+
+static void build_hash_table(Builder *builder)
+{
+    Index *index = &builder->index;
+    index_size_hash_table(index);
+    copy_keys(builder);
+    if (!builder->existence_only && !builder->survey.strict)
+        builder->groups = new_numbers(builder, index->rows);
+    Hashing hashing = {
+        *index, owned(builder, new_clear_words(builder, INT64_C(1) << (64 - index->bucket_shift))),
+        owned(builder, new_clear_words(builder, INT64_C(1) << (64 - index->filter_shift))),
+        builder->groups, device_allocate_zeroed(builder->device, sizeof(int32_t))};
+    index->buckets = hashing.buckets;
+    index->filter = hashing.filter;
+    for_each_row(builder, "insert_rows", &hashing);
+    settle_distinct(builder, hashing.distinct);
+}
+
+/* Returns the rows as items, in the order of their groups. */
+static Item *sort_by_group(const Builder *builder, Grouping grouping, int64_t group_count)
+{
+    int32_t rows = builder->index.rows;
+    grouping.items = device_allocate(builder->device, (size_t)rows * sizeof(Item));
+    for_each_row(builder, "make_items", &grouping);
+    Items items = {grouping.items, rows, GROUP_SHIFT};
+    gpu_sort_items(builder->device, &items, GROUP_SHIFT, ceiling_log2(group_count));
+    return items.items;
+}
+
+static void build_groups(Builder *builder)
+{
+    Index *index = &builder->index;
+    bool hashed = index->kind == INDEX_HASHED, unique = index->distinct == index->rows;
+    bool ascending = !hashed && builder->survey.ascending;
+    if (unique && (hashed || ascending))
+        return;
+    int64_t group_count = index_group_count(index);
+    Grouping grouping = {*index, key_of(builder, 0), .groups = builder->groups};
+    if (unique) {
+        index->members = grouping.members = owned(builder, new_numbers(builder, group_count));
+        for_each_row(builder, "place_unique_rows", &grouping);
+        return;
+    }
+    if (!ascending) {
+        grouping.items = sort_by_group(builder, grouping, group_count);
+        index->members = grouping.members = owned(builder, new_numbers(builder, index->rows));
+    }
+    index->starts = grouping.starts = owned(builder, new_numbers(builder, group_count + 1));
+    for_each_row(builder, "list_groups", &grouping);
+    device_free(builder->device, grouping.items);
+}
+
+static void build(Builder *builder)
+{
+    Index *index = &builder->index;
+    index->kind = INDEX_HASHED;
+    if (index->key_count == 1 && builder->keys[0].type <= MACHINE_I64) {
+        builder->survey = survey_keys(builder);
+        if (device_has_failed(builder->device))
+            return;
+        index->kind = index_kind_from_survey(builder->survey);
+        index->base = builder->survey.minimum;
+        index->span = index_offset(index->base, builder->survey.maximum) + 1;
+    }
+    if (index->kind == INDEX_RANGE)
+        index->distinct = index->rows;
+    else if (index->kind == INDEX_HASHED)
+        build_hash_table(builder);
+    else
+        build_bitmap(builder);
+    if (!builder->existence_only && !device_has_failed(builder->device))
+        build_groups(builder);
+    device_free(builder->device, builder->groups);
+}
+
+GpuIndex gpu_index_build(Device *device, const Array *keys, int key_count, int32_t rows,
+                         bool existence_only)
+{
+    GpuIndex built = {0};
+    Builder builder = {device,
+                       keys,
+                       existence_only,
+                       {.rows = rows, .key_count = key_count},
+                       .blocks = built.blocks};
+    if (rows == 0 || key_count == 0)
+        build_keyless(&builder);
+    else
+        build(&builder);
+    built.index = builder.index;
+    return built;
+}
+
+void gpu_index_free(Device *device, GpuIndex *index)
+{
+    for (size_t block = 0; block < COUNT_OF(index->blocks); block++)
+        device_free(device, index->blocks[block]);
+    *index = (GpuIndex){0};
+}
