@@ -8,6 +8,8 @@
 
 #include "runtime/cuda/device.h"
 
+#include <limits.h>
+
 typedef struct GpuContext GpuContext;
 typedef struct GpuStream GpuStream;
 typedef struct GpuEvent GpuEvent;
@@ -26,6 +28,9 @@ typedef struct {
 #define DRIVER_FUNCTION(member, symbol, ...) DriverResult (*member)(__VA_ARGS__);
 #include "runtime/cuda/driver.def"
 #undef DRIVER_FUNCTION
+    int cuda_version; /* such as 12040; 0 unless it is one that tqpc can use */
+    int devices;
+    char path[PATH_MAX];
 } Driver;
 
 /* Also makes the device's context current on this thread. Calls through the
@@ -52,7 +57,9 @@ void device_fail(Device *device, const Error *error);
 /* Loads and initialises the driver, which then stays loaded, as it has threads of
  * its own. Returns false, with the cause and the remedy, if that leaves no device to use. */
 bool driver_load(Driver *driver, Error *error);
-/* Finds what a device is, without creating a context on it. */
-DriverResult driver_describe_device(const Driver *driver, int ordinal, DeviceInfo *info);
+/* Finds what a device is, without creating a context on it. Fails if tqpc cannot use it. */
+bool driver_describe_device(const Driver *driver, int ordinal, DeviceInfo *info, Error *error);
+/* Among the devices that tqpc can use; 0 if there are none. */
+int driver_newest_architecture(const Driver *driver);
 /* Explains a failed `call`, with the remedy if one is known. Returns false. */
 bool driver_error(const Driver *driver, DriverResult result, const char *call, Error *error);

@@ -11,6 +11,8 @@ typedef struct Toolchain Toolchain;
  * for this machine. `use_cache` allows the cache on disk. Returns null, with an
  * error that names the cause and the remedy, if there is no suitable NVRTC. */
 Toolchain *toolchain_open(int driver_version, bool use_cache, Error *error);
+/* The same, passing over any NVRTC that does not know `architecture`, unless that is 0. */
+Toolchain *toolchain_open_for(int driver_version, int architecture, bool use_cache, Error *error);
 void toolchain_close(Toolchain *toolchain);
 
 typedef enum { IMAGE_CUBIN, IMAGE_PTX } ImageKind;

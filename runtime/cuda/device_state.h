@@ -1,0 +1,55 @@
+/* The inside of a device, shared by the files that implement device.h. */
+#pragma once
+
+#include "runtime/cpu/threads.h"
+#include "runtime/cuda/driver.h"
+
+typedef struct PoolBlock PoolBlock;
+typedef struct LibraryEntry LibraryEntry;
+
+/* Eight classes to each doubling, for any size that 64 bits can hold. */
+enum { POOL_CLASS_SHIFT = 3, POOL_CLASS_COUNT = 64 << POOL_CLASS_SHIFT };
+
+typedef struct {
+    size_t limit, in_use, kept_bytes;
+    void *blocks; /* all of them by address, as a tree of tsearch */
+    PoolBlock *kept[POOL_CLASS_COUNT];
+} DevicePool;
+
+/* Two buffers of pinned host memory, through which all transfers pass. */
+typedef struct {
+    char *memory;
+    GpuEvent *copied[2]; /* reached when the stream has done with a buffer */
+    int current;         /* the buffer that uploads are filling */
+    size_t filled;
+    ThreadPool *copiers; /* made for the first long transfer; may stay null */
+} Staging;
+
+struct Device {
+    const Driver *driver;
+    Toolchain *toolchain;
+    DeviceInfo info;
+    int handle;
+    GpuContext *context;
+    GpuStream *stream;
+
+    Error failure; /* of kind ERROR_NONE while all is well */
+    DevicePool pool;
+    Staging staging;
+    LibraryEntry *library;
+    DeviceTimes times;
+};
+
+/* Returns zeroed host memory from calloc, or fails the device. */
+void *device_bookkeeping(Device *device, size_t bytes);
+
+void device_pool_open(Device *device, size_t limit);
+void device_pool_close(Device *device);
+/* If `result` says that the driver lacks memory, gives it the blocks that are kept
+ * for reuse. Returns whether there were any, and so whether to repeat the call. */
+bool device_pool_relieve(Device *device, DriverResult result);
+
+void device_staging_open(Device *device);
+void device_staging_close(Device *device);
+
+void device_library_close(Device *device);
