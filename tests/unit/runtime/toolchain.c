@@ -1,0 +1,195 @@
+/* The real NVRTC, which needs no GPU. Without one, the whole program is skipped. */
+
+#include "runtime/cuda/toolchain.h"
+
+#include "runtime/cuda/toolchain_nvrtc.h"
+#include "support/calls.h"
+#include "support/cuda_source.h"
+#include "support/writer.h"
+#include "tests/unit/runtime/scratch_folder.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { EXIT_SKIPPED = 77 };
+
+static const char *const template_files[] = {
+#define TEMPLATE_FILE(path, function) path,
+#include "support/template_files.def"
+#undef TEMPLATE_FILE
+};
+
+static const char arithmetic[] = "extern \"C\" __global__ void run(float *x)\n"
+                                 "{ x[0] = sqrtf(x[1] * x[2] + x[3]) / x[4]; }\n";
+
+static Toolchain *open_toolchain(bool use_cache)
+{
+    Error error;
+    Toolchain *toolchain = toolchain_open(0, use_cache, &error);
+    if (!toolchain)
+        fail_msg("%s", error.message);
+    return toolchain;
+}
+
+static void compile_pasted(Arena *arena, const char *text, int architecture)
+{
+    Image image;
+    Toolchain *toolchain = open_toolchain(false);
+    if (!toolchain_compile(toolchain, cuda_paste_includes(arena, text), architecture, IMAGE_CUBIN,
+                           &image, arena->error))
+        fail_msg("%.60s: %s", text, arena->error->message);
+    assert_memory_equal(image.bytes, "\177ELF", 4);
+    free(image.bytes);
+    toolchain_close(toolchain);
+}
+
+static void compile_each_file(Arena *arena, void *architecture)
+{
+    for (size_t index = 0; index < COUNT_OF(template_files); index++) {
+        const char *path = template_files[index], *extension = strrchr(path, '.');
+        if (strcmp(extension, ".c") == 0 || strcmp(extension, ".cu") == 0)
+            compile_pasted(arena, arena_format(arena, "#include \"%s\"\n", path),
+                           *(int *)architecture);
+    }
+}
+
+/* Code is generated only for the functions that a kernel reaches. */
+static void compile_every_template(Arena *arena, void *architecture)
+{
+    Writer text = {.arena = arena};
+    for (int call = 0; call < CALL_COUNT; call++)
+        write_format(&text, "#include \"%s\"\n", cuda_file_defining(call_info[call].symbol));
+    write_string(&text, "extern \"C\" __global__ void keep(void **addresses)\n{\n");
+    for (int call = 0; call < CALL_COUNT; call++)
+        write_format(&text, "    addresses[%d] = (void *)%s;\n", call, call_info[call].symbol);
+    write_string(&text, "}\n");
+    compile_pasted(arena, writer_string(&text), *(int *)architecture);
+}
+
+static void for_each_architecture(void (*work)(Arena *, void *))
+{
+    for (int architecture = 80; architecture <= 90; architecture += 10) {
+        Arena arena = {0};
+        Error error;
+        if (!arena_try(&arena, &error, work, &architecture))
+            fail_msg("%s", error.message);
+        arena_release(&arena);
+    }
+}
+
+static void each_file_compiles_alone(void **state)
+{
+    (void)state;
+    for_each_architecture(compile_each_file);
+}
+
+static void all_templates_assemble_together(void **state)
+{
+    (void)state;
+    for_each_architecture(compile_every_template);
+}
+
+static void floating_point_is_exact(void **state)
+{
+    (void)state;
+    Image image;
+    Toolchain *toolchain = open_toolchain(false);
+    assert_true(toolchain_compile(toolchain, arithmetic, 90, IMAGE_PTX, &image, &(Error){0}));
+    assert_int_equal(image.size, strlen(image.bytes));
+    ASSERT_CONTAINS(image.bytes, ".target sm_90");
+    ASSERT_CONTAINS(image.bytes, "mul.rn.f32");
+    ASSERT_CONTAINS(image.bytes, "sqrt.rn.f32");
+    ASSERT_CONTAINS(image.bytes, "div.rn.f32");
+    assert_null(strstr(image.bytes, "fma."));
+    free(image.bytes);
+    toolchain_close(toolchain);
+}
+
+static bool comes_from_cache(bool use_cache, int architecture, ImageKind kind)
+{
+    Image image;
+    Toolchain *toolchain = open_toolchain(use_cache);
+    assert_true(toolchain_compile(toolchain, arithmetic, architecture, kind, &image, &(Error){0}));
+    assert_int_equal(memcmp(image.bytes, "\177ELF", 4) == 0, kind == IMAGE_CUBIN);
+    free(image.bytes);
+    toolchain_close(toolchain);
+    return image.from_cache;
+}
+
+static void the_cache_serves_only_the_same_request(void **state)
+{
+    (void)state;
+    assert_false(comes_from_cache(false, 80, IMAGE_CUBIN));
+    assert_false(comes_from_cache(true, 80, IMAGE_CUBIN));
+    assert_true(comes_from_cache(true, 80, IMAGE_CUBIN));
+    assert_false(comes_from_cache(false, 80, IMAGE_CUBIN));
+    assert_false(comes_from_cache(true, 90, IMAGE_CUBIN));
+    assert_false(comes_from_cache(true, 80, IMAGE_PTX));
+}
+
+static void failures_say_why(void **state)
+{
+    (void)state;
+    Image image;
+    Error error;
+    Toolchain *toolchain = open_toolchain(false);
+    assert_false(toolchain_compile(toolchain, "int x = mistake;", 80, IMAGE_CUBIN, &image, &error));
+    assert_int_equal(error.kind, ERROR_INTERNAL);
+    ASSERT_CONTAINS(error.message, "identifier \"mistake\" is undefined");
+    assert_null(image.bytes);
+    assert_false(toolchain_compile(toolchain, arithmetic, 999, IMAGE_CUBIN, &image, &error));
+    ASSERT_CONTAINS(error.message, "cannot compile for sm_999");
+    toolchain_close(toolchain);
+
+    assert_null(toolchain_open_for(0, 999, false, &error));
+    ASSERT_CONTAINS(error.message, "cannot compile for sm_999");
+    assert_null(toolchain_open(11080, false, &error));
+    ASSERT_CONTAINS(error.message, "supports CUDA 11.8, which is too old for code from NVRTC");
+}
+
+static void assert_choice_refused(const char *choice, const char *reason)
+{
+    Error error;
+    setenv("TQP_NVRTC", choice, 1);
+    assert_null(toolchain_open(0, false, &error));
+    ASSERT_CONTAINS(error.message, reason);
+    ASSERT_CONTAINS(error.hint, "pip install nvidia-cuda-nvrtc");
+}
+
+static void the_user_may_choose_the_library(void **state)
+{
+    Nvrtc usual, chosen;
+    assert_true(nvrtc_find(&usual, 0, 0, &(Error){0}));
+    assert_choice_refused(*state, "cannot find NVRTC");
+    assert_choice_refused(scratch_path(state, "absent.so").text, "cannot load NVRTC");
+    assert_choice_refused("libm.so.6", "libm.so.6 is not NVRTC");
+
+    Path folder = scratch_path(state, "[odd]{name,*}");
+    assert_int_equal(mkdir(folder.text, S_IRWXU), 0);
+    assert_int_equal(symlink(usual.path, scratch_path(state, "[odd]{name,*}/libnvrtc.so.12").text),
+                     0);
+    setenv("TQP_NVRTC", folder.text, 1);
+    assert_true(nvrtc_find(&chosen, 0, 0, &(Error){0}));
+    assert_string_equal(chosen.path, usual.path);
+    unsetenv("TQP_NVRTC");
+}
+
+int main(void)
+{
+    Nvrtc nvrtc;
+    Error error;
+    if (!nvrtc_find(&nvrtc, 0, 0, &error)) {
+        printf("skipped: %s\n", error.message);
+        return EXIT_SKIPPED;
+    }
+    printf("NVRTC %d.%d, %s\n", nvrtc.major, nvrtc.minor, nvrtc.path);
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_file_compiles_alone),
+        cmocka_unit_test(all_templates_assemble_together),
+        cmocka_unit_test(floating_point_is_exact),
+        SCRATCH_TEST(the_cache_serves_only_the_same_request),
+        cmocka_unit_test(failures_say_why),
+        SCRATCH_TEST(the_user_may_choose_the_library),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
