@@ -1,5 +1,6 @@
 #include "runtime/cpu/group_table.h"
 
+#include "runtime/cpu/prefetch.h"
 #include "runtime/cpu/ranges.h"
 #include "runtime/cpu/vectors.h"
 #include "support/arena.h"
@@ -53,7 +54,6 @@ static bool resize_entries(GroupTable *table)
     if (!entries || !hashes || !table->keys)
         return false;
     memset(entries, 0, layout->bytes);
-    hashes[0] = 0;
     keys_of_entries(layout, entries, layout->bytes, table->keys);
     return true;
 }
@@ -107,7 +107,7 @@ SPECIALISED bool entry_matches(const Lookup *lookup, int32_t entry, int32_t row,
     if (simple)
         return key_word(table->entries + (size_t)entry * lookup->entry_bytes) ==
                key_word(key_address(lookup->first_key, row));
-    return table->hashes[entry] == lookup->hashes[row] && entry != 0 &&
+    return table->hashes[entry] == lookup->hashes[row] &&
            keys_equal(table->keys, entry, lookup->keys, row, table->layout->key_count);
 }
 
@@ -135,20 +135,49 @@ SPECIALISED int32_t find_or_add(Lookup *lookup, int32_t row, bool simple)
     return table->buckets[bucket] = add_entry(lookup, row, simple);
 }
 
-/* No load in the first two loops waits for another row's, so their cache misses overlap. */
+static void read_first_buckets(const GroupTable *table, const uint32_t *hashes, int32_t count,
+                               int32_t *slots)
+{
+    const int32_t *buckets = table->buckets;
+    int shift = table->shift;
+    for (int32_t row = 0; is_worth_prefetching(bucket_bytes(table)) && row < count; row++)
+        __builtin_prefetch(&buckets[hashes[row] >> shift]);
+#pragma GCC unroll 4
+    for (int32_t row = 0; row < count; row++)
+        slots[row] = buckets[hashes[row] >> shift];
+    prefetch_elements(table->entries, (size_t)table->count, table->layout->bytes, slots, count);
+}
+
+/* Sets the slot of each row whose entry has another key to 0. */
+SPECIALISED void compare_key(MachineType type, KeyColumn held, KeyColumn sought, int32_t count,
+                             int32_t *slots)
+{
+    for (int32_t row = 0; type == MACHINE_TEXT && row < count; row++)
+        __builtin_prefetch(key_text(key_address(held, slots[row])).bytes);
+    for (int32_t row = 0; row < count; row++)
+        if (type != MACHINE_TEXT || slots[row] != 0)
+            slots[row] &=
+                -(int32_t)key_equal(type, key_address(held, slots[row]), key_address(sought, row));
+}
+
 SPECIALISED void upsert_as(Lookup *lookup, int32_t count, int32_t *slots, bool simple)
 {
     const GroupTable *table = &lookup->table;
-#pragma GCC unroll 4
-    for (int32_t row = 0; row < count; row++)
-        slots[row] = table->buckets[lookup->hashes[row] >> table->shift];
-
+    for (int key = 0; !simple && key < table->layout->key_count; key++) {
+        KeyColumn held = table->keys[key], sought = lookup->keys[key];
+        switch (held.type) {
+        case MACHINE_I64: compare_key(MACHINE_I64, held, sought, count, slots); break;
+        case MACHINE_I128: compare_key(MACHINE_I128, held, sought, count, slots); break;
+        default: compare_key(MACHINE_TEXT, held, sought, count, slots); break;
+        }
+    }
     int32_t misses[BLOCK_ROWS];
     size_t miss_count = 0;
 #pragma GCC unroll 4
     for (int32_t row = 0; row < count; row++) {
+        int32_t slot = slots[row];
         misses[miss_count] = row;
-        miss_count += (slots[row] == 0) | !entry_matches(lookup, slots[row], row, simple);
+        miss_count += (slot == 0) | (simple && !entry_matches(lookup, slot, row, true));
     }
 
     entries_clear(table->layout, group_table_entry(table, table->count + 1), (int64_t)miss_count);
@@ -165,6 +194,7 @@ static Lookup begin_lookup(const GroupTable *table, const KeyColumn *keys, const
 void group_table_upsert(GroupTable *table, const KeyColumn *keys, const uint32_t *hashes,
                         int32_t count, int32_t *slots)
 {
+    read_first_buckets(table, hashes, count, slots);
     Lookup lookup = begin_lookup(table, keys, hashes);
     if (has_one_integer_key(table->layout))
         upsert_as(&lookup, count, slots, true);

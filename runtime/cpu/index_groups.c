@@ -6,6 +6,7 @@
  * ascending keys only the starts. */
 
 #include "runtime/cpu/index_builder.h"
+#include "runtime/cpu/prefetch.h"
 #include "runtime/cpu/ranges.h"
 #include "support/arena.h"
 
@@ -43,10 +44,16 @@ SPECIALISED void pass_over_rows(const Grouping *grouping, int64_t begin, int64_t
     for (int64_t first = begin; first < end; first += BLOCK_ROWS) {
         int32_t count = (int32_t)MIN(end - first, BLOCK_ROWS);
         const int32_t *groups = groups_of_rows(grouping->builder, first, count, room);
-        /* Finding every position before storing any lets the cache misses overlap. */
+        if (pass != PLACE_UNIQUE)
+            prefetch_elements(cursors, (size_t)grouping->group_count, sizeof *cursors, groups,
+                              count);
         for (int32_t row = 0; row < count; row++)
             room[row] = pass == PLACE_UNIQUE ? groups[row] : cursors[groups[row]]++;
-        for (int32_t row = 0; pass != COUNT && row < count; row++)
+        if (pass == COUNT)
+            continue;
+        prefetch_elements(members, (size_t)grouping->builder->index->rows, sizeof *members, room,
+                          count);
+        for (int32_t row = 0; row < count; row++)
             members[room[row]] = (int32_t)first + row;
     }
 }
@@ -142,10 +149,7 @@ bool build_groups(IndexBuilder *builder)
     if (unique && (hashed || ascending))
         return true;
 
-    Grouping grouping = {.builder = builder,
-                         .group_count = hashed                       ? index->rows
-                                        : index->kind == INDEX_ARRAY ? (int64_t)index->span
-                                                                     : index->distinct};
+    Grouping grouping = {.builder = builder, .group_count = index_group_count(index)};
     size_t groups = (size_t)grouping.group_count;
     if (!ascending) {
         size_t positions = unique ? groups : (size_t)index->rows;

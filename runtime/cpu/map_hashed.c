@@ -12,6 +12,7 @@
  * directly instead. */
 
 #include "runtime/cpu/partitions.h"
+#include "runtime/cpu/prefetch.h"
 #include "runtime/cpu/ranges.h"
 #include "runtime/cpu/vectors.h"
 #include "runtime/cpu/worker.h"
@@ -23,7 +24,6 @@ enum {
     /* A table's bytes for each entry, besides the entry: its hash and its buckets. */
     OVERHEAD_BYTES = 20,
     PRIVATE_CACHE_BYTES = 768 << 10,
-    SHARED_CACHE_BYTES = 16 << 20,
     /* For how many tables' worth of rows the table is bypassed. */
     BYPASS_TABLES = 16,
 };

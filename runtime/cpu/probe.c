@@ -6,6 +6,7 @@
  * processor therefore overlaps their cache misses. */
 
 #include "runtime/cpu/index.h"
+#include "runtime/cpu/prefetch.h"
 #include "runtime/cpu/vectors.h"
 #include "support/arena.h"
 
@@ -203,14 +204,25 @@ static int32_t find_groups(Prober *prober, const void *const *keys, int32_t coun
     return matched;
 }
 
+/* Turns positions into rows. Position -1 stays as it is. */
+static void find_members(const Index *index, int32_t *matches, int32_t count)
+{
+    const int32_t *members = index->members;
+    if (!members)
+        return;
+    prefetch_elements(members, (size_t)index->rows, sizeof *members, matches, count);
+    for (int32_t item = 0; item < count; item++) {
+        int32_t missing = matches[item] >> 31;
+        matches[item] = members[matches[item] & ~missing] | missing;
+    }
+}
+
 /* For an index with no more than one row for each key. */
 static int32_t find_rows(Prober *prober, const void *const *keys, int32_t count, int32_t *selection,
                          int32_t *matches)
 {
     int32_t matched = find_groups(prober, keys, count, selection, matches);
-    const int32_t *members = prober->index.members;
-    for (int32_t item = 0; members && item < matched; item++)
-        matches[item] = members[matches[item]];
+    find_members(&prober->index, matches, matched);
     return matched;
 }
 
@@ -234,6 +246,8 @@ static void find_positions(Prober *prober, const void *const *keys, int32_t coun
         memset(prober->ends, 0, (size_t)count * sizeof(int32_t));
     }
     const int32_t *starts = prober->index.starts;
+    prefetch_elements(starts, (size_t)prober->index.distinct, sizeof *starts, prober->groups,
+                      matched);
     for (int32_t item = 0; item < matched; item++) {
         int32_t place = outer ? prober->rows[item] : item, group = prober->groups[item];
         prober->begins[place] = starts[group];
@@ -273,11 +287,7 @@ static int32_t give_matches(Prober *prober, int32_t *selection, int32_t *matches
     if (!worker_may_continue(prober->worker))
         return KERNEL_STOPPED;
     int32_t given = give_positions(prober, selection, matches);
-    const int32_t *members = prober->index.members;
-    for (int32_t item = 0; members && item < given; item++) {
-        int32_t missing = matches[item] >> 31;
-        matches[item] = members[matches[item] & ~missing] | missing;
-    }
+    find_members(&prober->index, matches, given);
     return given;
 }
 

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "runtime/column_arrays.h"
+#include "runtime/cpu/prefetch.h"
 #include "runtime/cpu/vectors.h"
 #include "support/arena.h"
 
@@ -25,6 +26,10 @@ ROUTINE void find_groups(const Index *index, const int64_t *restrict keys,
     }
     const uint64_t *bits = index->bits;
     const int32_t *ranks = index->ranks;
+    for (int32_t row = 0; ranks && is_worth_prefetching(index->span / 8) && row < count; row++) {
+        __builtin_prefetch(&bits[groups[row] >> 6]);
+        __builtin_prefetch(&ranks[groups[row] >> 6]);
+    }
     for (int32_t row = 0; ranks && row < count; row++)
         groups[row] = index_rank(bits, ranks, (uint32_t)groups[row]);
 }
@@ -51,9 +56,15 @@ ROUTINE void hash_column(KeyColumn column, uint64_t seed_mask, int32_t count,
                          uint64_t *restrict hashes)
 {
     const uint64_t *restrict integers = (const uint64_t *)column.values;
-    if (column.type != MACHINE_I64) {
+    if (column.type == MACHINE_TEXT) {
+        const Text *texts = (const Text *)column.values;
         for (int32_t row = 0; row < count; row++)
-            hashes[row] = hash_key(hashes[row] & seed_mask, column.type, key_address(column, row));
+            __builtin_prefetch(texts[row].bytes);
+        for (int32_t row = 0; row < count; row++)
+            hashes[row] = hash_text(hashes[row] & seed_mask, texts[row]);
+    } else if (column.type == MACHINE_I128) {
+        for (int32_t row = 0; row < count; row++)
+            hashes[row] = hash_key(hashes[row] & seed_mask, MACHINE_I128, key_address(column, row));
     } else if (seed_mask == 0) {
         FOR_EACH_ROW(row, count)
         hashes[row] = hash_integer(integers[row]);
@@ -130,25 +141,43 @@ ROUTINE KeySurvey survey(const int64_t *keys, int32_t count)
 /* The marks of one step, without those past the last row. */
 SPECIALISED unsigned marks_of_step(const RowMask *mask, int32_t first, int32_t count)
 {
-    return mask->steps[first / STEP_ROWS] & ((1U << MIN(count - first, STEP_ROWS)) - 1);
+    uint32_t left = (uint32_t)(count - first);
+    return mask->steps[first / STEP_ROWS] & ((1U << MIN(left, STEP_ROWS)) - 1);
 }
 
-/* These are for the versions that have nothing better. */
-
-SPECIALISED void test_filter_by_row(const Index *index, const uint64_t *hashes, int32_t count,
-                                    RowMask *mask)
+/* Fetches the 32-bit word of the bitmap that holds each offset. Plain loads
+ * measure faster than a gather instruction, which some processors slow down further.
+ * The stores are volatile so that no compiler makes a gather of them. */
+SPECIALISED void load_bitmap_words(const Index *index, const uint32_t *offsets, int32_t count,
+                                   uint32_t *words)
 {
-    const uint64_t *filter = index->filter;
-    int shift = index->filter_shift;
-    for (int32_t first = 0; first < count; first += STEP_ROWS) {
-        unsigned marks = 0;
+    const uint32_t *bits = (const uint32_t *)index->bits;
+    if (index->span / 8 > SHARED_CACHE_BYTES)
+        for (int32_t row = 0; row < count; row++)
+            __builtin_prefetch(&bits[offsets[row] / 32]);
+    for (int64_t step = 0; step < count; step += STEP_ROWS) {
 #pragma GCC unroll 16
-        for (int lane = STEP_ROWS - 1; lane >= 0; lane--)
-            marks = 2 * marks + index_filter_passes(filter, shift, hashes[first + lane]);
-        mask->steps[first / STEP_ROWS] = (uint16_t)marks;
+        for (int64_t lane = 0; lane < STEP_ROWS; lane++)
+            ((volatile uint32_t *)words)[step + lane] = bits[offsets[step + lane] / 32];
     }
 }
 
+SPECIALISED void load_filter_words(const Index *index, const uint64_t *hashes, int32_t count,
+                                   uint64_t *words)
+{
+    const uint64_t *filter = index->filter;
+    int shift = index->filter_shift;
+    if (sizeof *filter << (64 - shift) > SHARED_CACHE_BYTES)
+        for (int32_t row = 0; row < count; row++)
+            __builtin_prefetch(&filter[hashes[row] >> shift]);
+    for (int64_t step = 0; step < count; step += STEP_ROWS) {
+#pragma GCC unroll 16
+        for (int64_t lane = 0; lane < STEP_ROWS; lane++)
+            ((volatile uint64_t *)words)[step + lane] = filter[hashes[step + lane] >> shift];
+    }
+}
+
+/* For the versions that have nothing better. */
 SPECIALISED int32_t find_runs_by_row(const int64_t *keys, int32_t count, int32_t *runs,
                                      int32_t *firsts)
 {

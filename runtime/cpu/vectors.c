@@ -34,7 +34,15 @@ static void test_bitmap(const Index *index, const int64_t *keys, int32_t count, 
 
 static void test_filter(const Index *index, const uint64_t *hashes, int32_t count, RowMask *mask)
 {
-    test_filter_by_row(index, hashes, count, mask);
+    const uint64_t *filter = index->filter;
+    int shift = index->filter_shift;
+    for (int32_t first = 0; first < count; first += STEP_ROWS) {
+        unsigned marks = 0;
+#pragma GCC unroll 16
+        for (int lane = STEP_ROWS - 1; lane >= 0; lane--)
+            marks = 2 * marks + index_filter_passes(filter, shift, hashes[first + lane]);
+        mask->steps[first / STEP_ROWS] = (uint16_t)marks;
+    }
 }
 
 static int32_t select_marked(const RowMask *mask, int32_t count, int32_t *selection)

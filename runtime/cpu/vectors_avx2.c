@@ -9,12 +9,18 @@
 #include "runtime/cpu/vector_loops.h"
 
 #include <immintrin.h>
+#include <stdalign.h>
 
 enum { LANES = 8 };
 
 ROUTINE inline __m256i load(const void *address)
 {
     return _mm256_loadu_si256((const __m256i *)address);
+}
+
+ROUTINE inline void store(void *address, __m256i lanes)
+{
+    _mm256_storeu_si256((__m256i *)address, lanes);
 }
 
 /* The offsets of 8 keys. Those outside the span become `span`. */
@@ -42,28 +48,59 @@ ROUTINE void test_span(const Index *index, const int64_t *keys, int32_t count, R
             signs(_mm256_cmpgt_epi32(span, load_offsets(keys + part * LANES, base, span)));
 }
 
-/* Keys that lie within 8 words of the first are looked up in a register. */
+/* Looks up each 8 offsets in the 8 words from the first of them on, if they all lie there. */
+ROUTINE bool permute_bitmap_words(const Index *index, const uint32_t *offsets, int32_t count,
+                                  uint32_t *words)
+{
+    const uint32_t *bits = (const uint32_t *)index->bits;
+    uint32_t last_start = MAX((uint32_t)index->span / 32 + 1, LANES) - LANES;
+    for (int64_t row = 0; row < count; row += LANES) {
+        uint32_t start = MIN(offsets[row] / 32, last_start);
+        __m256i places = _mm256_sub_epi32(_mm256_srli_epi32(load(offsets + row), 5),
+                                          _mm256_set1_epi32((int32_t)start));
+        if (!_mm256_testz_si256(places, _mm256_set1_epi32(-LANES)))
+            return false;
+        store(words + row, _mm256_permutevar8x32_epi32(load(bits + start), places));
+    }
+    return true;
+}
+
 ROUTINE void test_bitmap(const Index *index, const int64_t *keys, int32_t count, RowMask *mask)
 {
-    const int32_t *bits = (const int32_t *)index->bits;
-    int32_t last_start = MAX((int32_t)(index->span / 32) + 1 - LANES, 0);
+    alignas(32) uint32_t offsets[BLOCK_ROWS], words[BLOCK_ROWS];
     __m256i base = _mm256_set1_epi64x(index->base), span = _mm256_set1_epi32((int32_t)index->span);
-    for (int64_t part = 0; part * LANES < count; part++) {
-        __m256i offsets = load_offsets(keys + part * LANES, base, span);
-        __m256i numbers = _mm256_srli_epi32(offsets, 5);
-        int32_t start = MIN(_mm256_cvtsi256_si32(numbers), last_start);
-        __m256i places = _mm256_sub_epi32(numbers, _mm256_set1_epi32(start));
-        __m256i words = _mm256_testz_si256(places, _mm256_set1_epi32(-LANES))
-                            ? _mm256_permutevar8x32_epi32(load(bits + start), places)
-                            : _mm256_i32gather_epi32(bits, numbers, 4);
-        __m256i to_sign = _mm256_andnot_si256(offsets, _mm256_set1_epi32(31));
-        ((uint8_t *)mask)[part] = signs(_mm256_sllv_epi32(words, to_sign));
+    for (int64_t row = 0; row < count; row += STEP_ROWS) {
+        store(offsets + row, load_offsets(keys + row, base, span));
+        store(offsets + row + LANES, load_offsets(keys + row + LANES, base, span));
     }
+    if (!permute_bitmap_words(index, offsets, count, words))
+        load_bitmap_words(index, offsets, count, words);
+    for (int64_t row = 0; row < count; row += LANES) {
+        __m256i to_sign = _mm256_andnot_si256(load(offsets + row), _mm256_set1_epi32(31));
+        ((uint8_t *)mask)[row / LANES] = signs(_mm256_sllv_epi32(load(words + row), to_sign));
+    }
+}
+
+/* Marks which of 4 hashes find all their bits in their words. */
+ROUTINE inline unsigned test_filter_words(__m256i hashes, __m256i words)
+{
+    __m256i all = _mm256_set1_epi64x(-1);
+#pragma GCC unroll 4
+    for (int bit = 0; bit < 4; bit++, hashes = _mm256_srli_epi64(hashes, 6)) {
+        __m256i to_sign = _mm256_andnot_si256(hashes, _mm256_set1_epi64x(63));
+        all = _mm256_and_si256(all, _mm256_sllv_epi64(words, to_sign));
+    }
+    return (unsigned)_mm256_movemask_pd(_mm256_castsi256_pd(all));
 }
 
 ROUTINE void test_filter(const Index *index, const uint64_t *hashes, int32_t count, RowMask *mask)
 {
-    test_filter_by_row(index, hashes, count, mask);
+    alignas(32) uint64_t words[BLOCK_ROWS];
+    load_filter_words(index, hashes, count, words);
+    for (int64_t row = 0; row < count; row += LANES)
+        ((uint8_t *)mask)[row / LANES] =
+            (uint8_t)(test_filter_words(load(hashes + row), load(words + row)) |
+                      test_filter_words(load(hashes + row + 4), load(words + row + 4)) << 4);
 }
 
 /* For each 4 marks, the lanes that are marked, a byte each. */

@@ -9,6 +9,7 @@
 #include "runtime/cpu/vector_loops.h"
 
 #include <immintrin.h>
+#include <stdalign.h>
 
 /* Two registers hold a window of this many 32-bit words of a bitmap. */
 enum { WINDOW_WORDS = 32, WINDOW_LEAD = 4 };
@@ -41,65 +42,60 @@ ROUTINE inline uint16_t test_words(__m512i words, __m512i offsets)
 }
 
 /* Looks up each step's keys in a window of the bitmap around the first of them,
- * which is all of a tiny bitmap. Returns the steps whose keys were too far apart. */
-ROUTINE uint64_t test_in_windows(const Index *index, const int64_t *keys, int32_t count,
-                                 RowMask *mask)
+ * which is all of a tiny bitmap. Gives up once many steps have keys too far apart. */
+ROUTINE bool test_in_windows(const Index *index, const int64_t *keys, int32_t count, RowMask *mask)
 {
-    enum { TRIAL_STEPS = 4 };
     const uint32_t *bits = (const uint32_t *)index->bits;
     int64_t first_key = index->base;
     uint64_t last_start = MAX(index->span / 32 + 1, WINDOW_WORDS) - WINDOW_WORDS;
     __m512i base = _mm512_set1_epi64(first_key), span = _mm512_set1_epi64((int64_t)index->span);
     __m512i outside = _mm512_set1_epi32((int32_t)index->span);
-    uint64_t scattered = 0;
-    for (int64_t step = 0; step * STEP_ROWS < count; step++, keys += STEP_ROWS) {
+    for (int64_t step = 0, gathers = 0; step * STEP_ROWS < count; step++, keys += STEP_ROWS) {
         uint64_t lead = index_offset(first_key, keys[0]) / 32;
         uint64_t start = MIN(MAX(lead, WINDOW_LEAD) - WINDOW_LEAD, last_start);
-        __m512i offsets = load_offsets(keys, base, span);
+        __m512i offsets = load_offsets(keys, base, span), numbers = _mm512_srli_epi32(offsets, 5);
         __mmask16 inside = _mm512_cmpneq_epi32_mask(offsets, outside);
-        __m512i places =
-            _mm512_sub_epi32(_mm512_srli_epi32(offsets, 5), _mm512_set1_epi32((int32_t)start));
+        __m512i places = _mm512_sub_epi32(numbers, _mm512_set1_epi32((int32_t)start));
         __m512i words =
             _mm512_maskz_permutex2var_epi32(inside, _mm512_loadu_si512(bits + start), places,
                                             _mm512_loadu_si512(bits + start + 16));
+        if (_mm512_mask_cmpge_epu32_mask(inside, places, _mm512_set1_epi32(WINDOW_WORDS))) {
+            if (++gathers > 1 + step / 4)
+                return false;
+            words = _mm512_i32gather_epi32(numbers, bits, 4);
+        }
         mask->steps[step] = test_words(words, offsets);
-        __mmask16 far =
-            _mm512_mask_cmpge_epu32_mask(inside, places, _mm512_set1_epi32(WINDOW_WORDS));
-        scattered |= (uint64_t)(far != 0) << step;
-        if (step == TRIAL_STEPS - 1 && scattered == (1 << TRIAL_STEPS) - 1)
-            return UINT64_MAX;
     }
-    return scattered;
+    return true;
 }
 
 ROUTINE void test_bitmap(const Index *index, const int64_t *keys, int32_t count, RowMask *mask)
 {
-    uint64_t steps = window_first(test_in_windows(index, keys, count, mask),
-                                  (count + STEP_ROWS - 1) / STEP_ROWS);
-    const void *bits = index->bits;
+    if (test_in_windows(index, keys, count, mask))
+        return;
+    alignas(64) uint32_t offsets[BLOCK_ROWS], words[BLOCK_ROWS];
     __m512i base = _mm512_set1_epi64(index->base), span = _mm512_set1_epi64((int64_t)index->span);
-    for (; steps != 0; steps &= steps - 1) {
-        int64_t step = bits_trailing_zeros(steps);
-        __m512i offsets = load_offsets(keys + step * STEP_ROWS, base, span);
-        __m512i words = _mm512_i32gather_epi32(_mm512_srli_epi32(offsets, 5), bits, 4);
-        mask->steps[step] = test_words(words, offsets);
-    }
+    for (int64_t row = 0; row < count; row += STEP_ROWS)
+        _mm512_store_si512(offsets + row, load_offsets(keys + row, base, span));
+    load_bitmap_words(index, offsets, count, words);
+    for (int64_t row = 0; row < count; row += STEP_ROWS)
+        mask->steps[row / STEP_ROWS] =
+            test_words(_mm512_load_si512(words + row), _mm512_load_si512(offsets + row));
 }
 
 ROUTINE void test_filter(const Index *index, const uint64_t *hashes, int32_t count, RowMask *mask)
 {
-    const void *filter = index->filter;
-    __m512i shift = _mm512_set1_epi64(index->filter_shift);
-    for (int64_t half = 0; half * 8 < count; half++) {
-        __m512i hash = _mm512_loadu_si512(hashes + half * 8);
-        __m512i words = _mm512_i64gather_epi64(_mm512_srlv_epi64(hash, shift), filter, 8);
-        __m512i all = _mm512_rorv_epi64(words, hash);
+    alignas(64) uint64_t words[BLOCK_ROWS];
+    load_filter_words(index, hashes, count, words);
+    for (int64_t row = 0; row < count; row += 8) {
+        __m512i hash = _mm512_loadu_si512(hashes + row), word = _mm512_load_si512(words + row);
+        __m512i all = _mm512_rorv_epi64(word, hash);
 #pragma GCC unroll 3
         for (int bit = 1; bit < 4; bit++) {
             hash = _mm512_srli_epi64(hash, 6);
-            all = _mm512_and_si512(all, _mm512_rorv_epi64(words, hash));
+            all = _mm512_and_si512(all, _mm512_rorv_epi64(word, hash));
         }
-        ((uint8_t *)mask)[half] = _mm512_test_epi64_mask(all, _mm512_set1_epi64(1));
+        ((uint8_t *)mask)[row / 8] = _mm512_test_epi64_mask(all, _mm512_set1_epi64(1));
     }
 }
 
@@ -135,7 +131,7 @@ ROUTINE inline __m512i count_marks(__mmask16 marks)
 
 ROUTINE int32_t find_runs(const int64_t *keys, int32_t count, int32_t *runs, int32_t *firsts)
 {
-    RowMask starts;
+    RowMask starts = {{0}};
     __m512i before = _mm512_set1_epi64(~keys[0]), run = _mm512_set1_epi32(-1);
     for (int64_t step = 0; step * STEP_ROWS < count; step++) {
         __m512i low = _mm512_loadu_si512(keys + step * STEP_ROWS);
