@@ -44,6 +44,8 @@ foreach(source ${unit_tests})
   set_tests_properties(${name} PROPERTIES LABELS quick TIMEOUT 600)
 endforeach()
 
+include(cmake/stand_in.cmake)
+
 # SQL tests
 
 find_library(MD_LIBRARY md REQUIRED)
