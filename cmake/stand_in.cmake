@@ -50,7 +50,7 @@ foreach(source ${unit_tests})
 endforeach()
 
 # Its own tests.
-foreach(name kernels)
+foreach(name kernels faults driver)
   add_executable(test_stand_in_${name}
     ${stand_in_sources}/tests/${name}.c ${stand_in_sources}/tests/fixture.c)
   target_link_libraries(test_stand_in_${name} PRIVATE

@@ -27,16 +27,31 @@ extern "C" {
 typedef unsigned long size_t;
 typedef long ptrdiff_t;
 
+/* Clang does not check the alignment of a trivial copy, so vectors have a member that makes
+ * theirs a call. They remain aggregates of the same size. */
+struct StandInCopiedByCall {
+    StandInCopiedByCall() = default;
+    constexpr StandInCopiedByCall(const StandInCopiedByCall &)
+    {
+    }
+    constexpr void operator=(const StandInCopiedByCall &)
+    {
+    }
+};
+
 struct alignas(8) uint2 {
     unsigned x, y;
+    [[no_unique_address]] StandInCopiedByCall stand_in_check;
 };
 
 struct alignas(16) uint4 {
     unsigned x, y, z, w;
+    [[no_unique_address]] StandInCopiedByCall stand_in_check;
 };
 
 struct alignas(16) ulonglong2 {
     unsigned long long x, y;
+    [[no_unique_address]] StandInCopiedByCall stand_in_check;
 };
 
 extern "C" {

@@ -19,6 +19,7 @@ CUcontext use_device(int ordinal)
 
 int open_device(void **state)
 {
+    (void)state;
     char bytes[32];
     snprintf(bytes, sizeof bytes, "%d", DEVICE_BYTES);
     setenv("TQP_STAND_IN_MEMORY", bytes, 1);
@@ -26,7 +27,7 @@ int open_device(void **state)
     /* These kernels are not the product's, and many are wrong on purpose. */
     unsetenv("TQP_STAND_IN_KEEP");
     OK(cuInit(0));
-    *state = use_device(0);
+    use_device(0);
     return 0;
 }
 

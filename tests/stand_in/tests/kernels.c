@@ -90,6 +90,22 @@ static void intrinsics_match_their_definitions(void **state)
     assert_memory_equal(data, expected, sizeof expected);
 }
 
+static void vectors_are_copied_whole(void **state)
+{
+    (void)state;
+    const char *text = CUDA(extern "C" __global__ void run(uint4 * data) {
+        __shared__ uint4 held[2];
+        if (threadIdx.x == 0) {
+            held[0] = __ldg(data);
+            held[1] = {held[0].w, held[0].z, held[0].y, sizeof held};
+            data[1] = held[1];
+        }
+    });
+    int data[8] = {1, 2, 3, 4}, expected[] = {1, 2, 3, 4, 4, 3, 2, 32};
+    OK(run_on(text, 1, 32, data, sizeof data));
+    assert_memory_equal(data, expected, sizeof expected);
+}
+
 static void atomics_combine(void **state)
 {
     (void)state;
@@ -210,6 +226,7 @@ int main(void)
         TEST(every_thread_runs_once_in_a_shuffled_order),
         TEST(warps_exchange_values),
         TEST(intrinsics_match_their_definitions),
+        TEST(vectors_are_copied_whole),
         TEST(atomics_combine),
         TEST(a_missing_barrier_shows),
         TEST(a_lock_excludes_and_races_show),
