@@ -13,7 +13,8 @@ typedef struct {
     const Index *index;
 } LiveState;
 
-struct Execution {
+typedef struct {
+    Execution outcome;
     const Program *program;
     const Table *const *tables;
     Resources resources;
@@ -24,16 +25,13 @@ struct Execution {
     int state_count, worker_count;
     int64_t morsels_begun;
     _Atomic int64_t last_needed_morsel;
-    const Batch *result;
-};
+} CpuExecution;
 
 /* The sink of a buffer or a map, which is made when first wanted. Null for want of memory. */
-Sink *execution_sink(Execution *execution, int state);
-/* What a user would call the work of filling or sealing a state. */
-const char *state_activity(const ProgramState *state);
+Sink *execution_sink(CpuExecution *execution, int state);
 
 /* The rows that a kernel would scan, which may be none. */
-int64_t rows_to_scan(const Execution *execution, const ProgramKernel *kernel);
+int64_t rows_to_scan(const CpuExecution *execution, const ProgramKernel *kernel);
 /* Runs a kernel that has that many. Sets `rows` to those that it did scan. */
-bool run_kernel(Execution *execution, const ProgramKernel *kernel, KernelFunction function,
+bool run_kernel(CpuExecution *execution, const ProgramKernel *kernel, KernelFunction function,
                 int64_t *rows, Error *error);

@@ -3,22 +3,11 @@
 #include "runtime/cpu/ranges.h"
 #include "runtime/cpu/sort.h"
 #include "support/arena.h"
+#include "support/clock.h"
 
 #include <string.h>
-#include <time.h>
 
-const char *state_activity(const ProgramState *state)
-{
-    switch (state->kind) {
-    case STATE_MAP: return ACTIVITY_GROUPING;
-    case STATE_INDEX:
-    case STATE_MARKS: return "joining";
-    case STATE_ORDER: return "sorting";
-    default: return ACTIVITY_COLLECTING;
-    }
-}
-
-Sink *execution_sink(Execution *execution, int state)
+Sink *execution_sink(CpuExecution *execution, int state)
 {
     const ProgramState *described = &execution->program->states[state];
     LiveState *live = &execution->states[state];
@@ -49,7 +38,7 @@ static void release_state(LiveState *live)
     live->index = NULL;
 }
 
-static bool seal_sink(Execution *execution, int state)
+static bool seal_sink(CpuExecution *execution, int state)
 {
     Sink *sink = execution_sink(execution, state);
     bool sealed = sink && sink->seal(sink, &execution->states[state].relation);
@@ -65,7 +54,7 @@ static bool seal_marks(Relation *marks, const ProgramState *state, const Relatio
     return true;
 }
 
-static bool seal_index(Execution *execution, LiveState *live, const ProgramState *state)
+static bool seal_index(CpuExecution *execution, LiveState *live, const ProgramState *state)
 {
     const Relation *source = &execution->states[state->source].relation;
     live->relation.rows = source->rows;
@@ -75,7 +64,7 @@ static bool seal_index(Execution *execution, LiveState *live, const ProgramState
 }
 
 /* Fills `error` only if the sort itself fails. */
-static bool seal_order(Execution *execution, Relation *order, const ProgramState *state,
+static bool seal_order(CpuExecution *execution, Relation *order, const ProgramState *state,
                        Error *error)
 {
     const Relation *source = &execution->states[state->source].relation;
@@ -94,14 +83,14 @@ static bool seal_order(Execution *execution, Relation *order, const ProgramState
 }
 
 /* A failure that leaves `error` alone is for want of memory, or a cancellation. */
-static bool try_to_seal(Execution *execution, int number, Error *error)
+static bool try_to_seal(CpuExecution *execution, int number, Error *error)
 {
     const ProgramState *state = &execution->program->states[number];
     LiveState *live = &execution->states[number];
     if ((state->kind == STATE_INDEX || state->kind == STATE_ORDER) &&
-        execution->states[state->source].relation.rows > INT32_MAX)
-        return error_set(error, ERROR_UNSUPPORTED, NO_SPAN, "%s more than %d rows is not supported",
-                         state_activity(state), INT32_MAX);
+        !check_row_numbers_fit(execution->states[state->source].relation.rows,
+                               state_activity(state), error))
+        return false;
     switch (state->kind) {
     case STATE_TABLE:
     case STATE_DICTIONARY:
@@ -115,7 +104,7 @@ static bool try_to_seal(Execution *execution, int number, Error *error)
     }
 }
 
-static bool seal_state(Execution *execution, int number, Error *error)
+static bool seal_state(CpuExecution *execution, int number, Error *error)
 {
     error->kind = ERROR_NONE;
     if (try_to_seal(execution, number, error))
@@ -126,14 +115,7 @@ static bool seal_state(Execution *execution, int number, Error *error)
     return false;
 }
 
-static double seconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
-
-static bool take_step(Execution *execution, Step step, KernelProvider *provider,
+static bool take_step(CpuExecution *execution, Step step, KernelProvider *provider,
                       StepProfile *profile, Error *error)
 {
     const ProgramKernel *kernel = NULL;
@@ -149,7 +131,7 @@ static bool take_step(Execution *execution, Step step, KernelProvider *provider,
             return false;
     }
 
-    double start = seconds_now();
+    double start = clock_seconds();
     bool succeeded = true;
     if (step.kind == STEP_RUN) {
         succeeded = run_kernel(execution, kernel, function, &profile->rows, error);
@@ -159,29 +141,41 @@ static bool take_step(Execution *execution, Step step, KernelProvider *provider,
     } else {
         release_state(&execution->states[step.subject]);
     }
-    profile->seconds = seconds_now() - start;
+    profile->seconds = clock_seconds() - start;
     return succeeded;
 }
 
-static Execution *execution_create(const Program *program, const Table *const *tables,
-                                   const Resources *resources)
+static void destroy_execution(Execution *outcome)
+{
+    CpuExecution *execution = (CpuExecution *)outcome;
+    for (int state = 0; state < execution->state_count; state++)
+        release_state(&execution->states[state]);
+    for (int worker = 0; worker < execution->worker_count; worker++)
+        holdings_release(&execution->workers[worker].texts);
+    Holdings holdings = execution->holdings;
+    holdings_release(&holdings);
+}
+
+static CpuExecution *execution_create(const Program *program, const Table *const *tables,
+                                      const Resources *resources)
 {
     Holdings holdings = {.pool = resources->memory};
-    Execution *execution = hold_new(&holdings, 1, sizeof *execution);
+    CpuExecution *execution = hold_new(&holdings, 1, sizeof *execution);
     LiveState *states = hold_new(&holdings, (size_t)program->state_count, sizeof *states);
     Worker *workers = hold_new(&holdings, (size_t)worker_count(resources), sizeof *workers);
     if (!execution || !states || !workers) {
         holdings_release(&holdings);
         return NULL;
     }
-    *execution = (Execution){.program = program,
-                             .tables = tables,
-                             .resources = *resources,
-                             .holdings = holdings,
-                             .states = states,
-                             .state_count = program->state_count,
-                             .workers = workers,
-                             .worker_count = worker_count(resources)};
+    *execution = (CpuExecution){.outcome = {.destroy = destroy_execution},
+                                .program = program,
+                                .tables = tables,
+                                .resources = *resources,
+                                .holdings = holdings,
+                                .states = states,
+                                .state_count = program->state_count,
+                                .workers = workers,
+                                .worker_count = worker_count(resources)};
     Holdings none = {.pool = resources->memory};
     for (int state = 0; state < program->state_count; state++)
         states[state] = (LiveState){.sink_holdings = none, .relation = {.holdings = none}};
@@ -192,7 +186,7 @@ static Execution *execution_create(const Program *program, const Table *const *t
     return execution;
 }
 
-static bool take_steps(Execution *execution, KernelProvider *provider, StepProfile *profile,
+static bool take_steps(CpuExecution *execution, KernelProvider *provider, StepProfile *profile,
                        Error *error)
 {
     const Program *program = execution->program;
@@ -201,8 +195,9 @@ static bool take_steps(Execution *execution, KernelProvider *provider, StepProfi
             !take_step(execution, program->steps[step], provider,
                        profile ? &profile[step] : &(StepProfile){0}, error))
             return false;
-    execution->result = relation_as_result(&execution->states[program->result].relation, program);
-    return execution->result ||
+    execution->outcome.result =
+        relation_as_result(&execution->states[program->result].relation, program);
+    return execution->outcome.result ||
            memory_error(execution->resources.memory, error, ACTIVITY_COLLECTING);
 }
 
@@ -210,30 +205,13 @@ Execution *execute_program(const Program *program, const Table *const *tables,
                            KernelProvider *provider, const Resources *resources,
                            StepProfile *profile, Error *error)
 {
-    Execution *execution = execution_create(program, tables, resources);
+    CpuExecution *execution = execution_create(program, tables, resources);
     if (!execution) {
         memory_error(resources->memory, error, "starting a query");
         return NULL;
     }
     if (take_steps(execution, provider, profile, error))
-        return execution;
-    execution_destroy(execution);
+        return &execution->outcome;
+    destroy_execution(&execution->outcome);
     return NULL;
-}
-
-const Batch *execution_result(const Execution *execution)
-{
-    return execution->result;
-}
-
-void execution_destroy(Execution *execution)
-{
-    if (!execution)
-        return;
-    for (int state = 0; state < execution->state_count; state++)
-        release_state(&execution->states[state]);
-    for (int worker = 0; worker < execution->worker_count; worker++)
-        holdings_release(&execution->workers[worker].texts);
-    Holdings holdings = execution->holdings;
-    holdings_release(&holdings);
 }

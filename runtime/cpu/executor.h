@@ -2,8 +2,7 @@
 #pragma once
 
 #include "runtime/cpu/kernel.h"
-#include "runtime/program.h"
-#include "runtime/table.h"
+#include "runtime/execution.h"
 
 /* Supplies a kernel's code just before it runs over `rows` rows, which is never
  * 0. Called on the thread that runs the program. Returns null, with `error`
@@ -12,19 +11,9 @@ typedef struct KernelProvider {
     KernelFunction (*provide)(struct KernelProvider *, int kernel, int64_t rows, Error *error);
 } KernelProvider;
 
-typedef struct {
-    double seconds; /* without the time that the provider took */
-    int64_t rows;   /* that a kernel scanned, or that a state was sealed with */
-} StepProfile;
-
-typedef struct Execution Execution;
-
 /* Runs the program to its end. `profile` is null, or has one item per step.
- * Returns null on failure. */
+ * Returns null on failure. The result borrows from the execution, the program,
+ * the tables and the kernels' code. */
 Execution *execute_program(const Program *program, const Table *const *tables,
                            KernelProvider *provider, const Resources *resources,
                            StepProfile *profile, Error *error);
-
-/* The result borrows from the execution, the program, the tables and the kernels' code. */
-const Batch *execution_result(const Execution *execution);
-void execution_destroy(Execution *execution);

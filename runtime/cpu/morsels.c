@@ -18,7 +18,7 @@ enum {
 };
 
 typedef struct {
-    Execution *execution;
+    CpuExecution *execution;
     const ProgramKernel *kernel;
     KernelFunction function;
     const Table *table;  /* null unless the source is one */
@@ -28,32 +28,16 @@ typedef struct {
     _Atomic int64_t rows_scanned;
 } Run;
 
-static bool is_written(const Binding *binding)
+int64_t rows_to_scan(const CpuExecution *execution, const ProgramKernel *kernel)
 {
-    return binding->kind != BINDING_ARRAY && binding->kind != BINDING_PROBER;
-}
-
-static const Table *scanned_table(const Execution *execution, const ProgramKernel *kernel)
-{
-    const ProgramState *source = &execution->program->states[kernel->source];
-    return source->kind == STATE_TABLE ? execution->tables[source->table] : NULL;
-}
-
-static const ProgramState *limited_buffer(const Execution *execution, const Binding *binding)
-{
-    const ProgramState *state = &execution->program->states[binding->state];
-    return binding->kind == BINDING_APPENDER && state->rows >= 0 ? state : NULL;
-}
-
-int64_t rows_to_scan(const Execution *execution, const ProgramKernel *kernel)
-{
-    for (int number = 0; number < kernel->binding_count; number++) {
-        const ProgramState *limited = limited_buffer(execution, &kernel->bindings[number]);
-        const Sink *sink = execution->states[kernel->bindings[number].state].sink;
-        if (limited && (sink ? buffer_is_full(sink) : limited->rows == 0))
+    const Program *program = execution->program;
+    int limited = limited_buffer(program, kernel);
+    if (limited >= 0) {
+        const Sink *sink = execution->states[limited].sink;
+        if (sink ? buffer_is_full(sink) : program->states[limited].rows == 0)
             return 0;
     }
-    const Table *table = scanned_table(execution, kernel);
+    const Table *table = scanned_table(program, execution->tables, kernel);
     return table ? rows_wanted(kernel, table) : execution->states[kernel->source].relation.rows;
 }
 
@@ -62,8 +46,8 @@ static void *bind_for(const Run *run, Worker *worker, const Binding *binding)
     const LiveState *state = &run->execution->states[binding->state];
     if (binding->kind == BINDING_ARRAY)
         return state->relation.fields[binding->field].data;
-    void *bound = is_written(binding) ? state->sink->open(state->sink, worker)
-                                      : prober_create(state->index, binding->mode, worker);
+    void *bound = binding_is_written(binding) ? state->sink->open(state->sink, worker)
+                                              : prober_create(state->index, binding->mode, worker);
     if (!bound)
         worker_out_of_memory(worker,
                              state_activity(&run->execution->program->states[binding->state]));
@@ -129,9 +113,8 @@ static int64_t multiplication(const Run *run)
     for (int number = 0; number < run->kernel->binding_count; number++) {
         const Binding *binding = &run->kernel->bindings[number];
         const Index *index = run->execution->states[binding->state].index;
-        if (binding->kind == BINDING_PROBER && index->starts &&
-            (binding->mode == PROBE_INNER || binding->mode == PROBE_OUTER))
-            factor = MIN(factor * (index->rows / index->distinct), LEAST_PARALLEL_WORK);
+        if (binding->kind == BINDING_PROBER)
+            factor = MIN(factor * probe_fan_out(index, binding->mode), LEAST_PARALLEL_WORK);
     }
     return factor;
 }
@@ -161,13 +144,12 @@ static bool report_stop(const Run *run, const Worker *worker, Error *error)
         return true;
     if (worker->stop == STOP_CHECK)
         return check_error(&run->kernel->checks[worker->check], worker->arguments.detail, error);
-    return error_set(error, ERROR_UNSUPPORTED, NO_SPAN,
-                     "a text value would be longer than the limit of %d bytes", TEXT_LENGTH_LIMIT);
+    return text_too_long_error(error);
 }
 
 static bool finish_run(Run *run, Error *error)
 {
-    Execution *execution = run->execution;
+    CpuExecution *execution = run->execution;
     bool succeeded = true;
     for (int number = 0; number < execution->worker_count; number++) {
         Worker *worker = &execution->workers[number];
@@ -184,22 +166,22 @@ static bool finish_run(Run *run, Error *error)
     return succeeded;
 }
 
-bool run_kernel(Execution *execution, const ProgramKernel *kernel, KernelFunction function,
+bool run_kernel(CpuExecution *execution, const ProgramKernel *kernel, KernelFunction function,
                 int64_t *rows, Error *error)
 {
     Run run = {.execution = execution,
                .kernel = kernel,
                .function = function,
-               .table = scanned_table(execution, kernel),
+               .table = scanned_table(execution->program, execution->tables, kernel),
                .rows = execution->states[kernel->source].relation.rows};
     for (int number = 0; number < kernel->binding_count; number++) {
         const Binding *binding = &kernel->bindings[number];
-        if (is_written(binding) && !execution_sink(execution, binding->state))
+        if (binding_is_written(binding) && !execution_sink(execution, binding->state))
             return memory_error(execution->resources.memory, error,
                                 state_activity(&execution->program->states[binding->state]));
-        if (limited_buffer(execution, binding))
-            run.limited = execution->states[binding->state].sink;
     }
+    int limited = limited_buffer(execution->program, kernel);
+    run.limited = limited < 0 ? NULL : execution->states[limited].sink;
     execution->last_needed_morsel = INT64_MAX;
     parallel_for(execution->resources.threads, plan_morsels(&run, *rows), take_morsels, &run);
     *rows = run.rows_scanned;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/cpu/kernel.h"
+#include "runtime/execution.h"
 #include "runtime/relation.h"
 
 #include <stdalign.h>
@@ -63,9 +64,6 @@ Sink *buffer_create(const ProgramState *state, const Resources *resources, Holdi
 Sink *direct_map_create(const ProgramState *state, const Resources *resources, Holdings *holdings);
 Sink *hashed_map_create(const ProgramState *state, const Resources *resources, Holdings *holdings);
 Sink *run_map_create(const ProgramState *state, const Resources *resources, Holdings *holdings);
-
-#define ACTIVITY_COLLECTING "collecting rows"
-#define ACTIVITY_GROUPING "grouping"
 
 /* Whether a buffer will have all the rows that it keeps, once the morsels that have begun end. */
 bool buffer_is_full(const Sink *buffer);

@@ -287,8 +287,8 @@ static void a_scan_skips_chunks(void **state)
     Execution *execution = run_script(&script, *state);
     assert_int_equal(execution_result(execution)->rows, CHUNK_ROWS + 10);
     assert_int_equal(*(const int64_t *)sealed(execution, buffer)->fields[0].data, 2 * CHUNK_ROWS);
-    assert_int_equal(execution->states[index].index->kind, INDEX_RANGE);
-    assert_int_equal(execution->states[index].index->span, table_rows(table));
+    assert_int_equal(sealed_index(execution, index)->kind, INDEX_RANGE);
+    assert_int_equal(sealed_index(execution, index)->span, table_rows(table));
     execution_destroy(execution);
 
     bound.range = (Range){-5, -1};

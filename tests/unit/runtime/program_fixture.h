@@ -139,7 +139,12 @@ static inline void expect_clean_failures(Script *script, const Resources *usual,
 
 static inline const Relation *sealed(const Execution *execution, int state)
 {
-    return &execution->states[state].relation;
+    return &((const CpuExecution *)execution)->states[state].relation;
+}
+
+static inline const Index *sealed_index(const Execution *execution, int state)
+{
+    return ((const CpuExecution *)execution)->states[state].index;
 }
 
 static inline int32_t block_rows(int64_t first, int64_t end)

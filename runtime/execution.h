@@ -1,0 +1,43 @@
+/* What running a program gives, and the rules for it, on any kind of device. */
+#pragma once
+
+#include "runtime/program.h"
+#include "runtime/table.h"
+#include "templates/index.h"
+
+typedef struct {
+    double seconds; /* without the time spent compiling */
+    int64_t rows;   /* that a kernel scanned, or that a state was sealed with */
+} StepProfile;
+
+/* A program that has run to its end. Each executor's own record starts with this. */
+typedef struct Execution {
+    const Batch *result;
+    void (*destroy)(struct Execution *);
+} Execution;
+
+const Batch *execution_result(const Execution *execution);
+/* Accepts null. */
+void execution_destroy(Execution *execution);
+
+#define ACTIVITY_COLLECTING "collecting rows"
+#define ACTIVITY_GROUPING "grouping"
+
+/* What a user would call the work of filling or sealing a state. */
+const char *state_activity(const ProgramState *state);
+
+/* Whether the kernel adds to a buffer or a map through it. */
+bool binding_is_written(const Binding *binding);
+/* Null unless the kernel's source is a table. */
+const Table *scanned_table(const Program *program, const Table *const *tables,
+                           const ProgramKernel *kernel);
+/* The buffer that the kernel fills and that keeps only its first rows, or -1. */
+int limited_buffer(const Program *program, const ProgramKernel *kernel);
+/* Roughly how many rows a probe makes of each that matches. At least 1. */
+int64_t probe_fan_out(const Index *index, ProbeMode mode);
+
+/* Indexes and orders number their rows in 32 bits. Returns false, with `error` filled, beyond that.
+ */
+bool check_row_numbers_fit(int64_t rows, const char *activity, Error *error);
+/* Returns false. */
+bool text_too_long_error(Error *error);
