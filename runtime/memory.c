@@ -364,6 +364,11 @@ void *memory_fit(MemoryPool *pool, void *block, size_t bytes)
     return open_block(header, bytes);
 }
 
+bool memory_has_own_pages(const void *block)
+{
+    return header_of((void *)block)->large;
+}
+
 size_t memory_in_use(const MemoryPool *pool)
 {
     return pool->in_use;

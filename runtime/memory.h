@@ -24,6 +24,8 @@ void *memory_resize(MemoryPool *pool, void *block, size_t bytes);
  * to the system. Returns where the block now is, and cannot fail. */
 void *memory_fit(MemoryPool *pool, void *block, size_t bytes);
 void memory_free(MemoryPool *pool, void *block);
+/* Whether no other memory lies in the pages of a block and its overread. */
+bool memory_has_own_pages(const void *block);
 /* Gives the blocks that are kept for reuse back to the system. */
 void memory_trim(MemoryPool *pool);
 

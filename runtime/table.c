@@ -15,6 +15,7 @@ struct Table {
     int64_t rows, provisional_rows;
     int column_count;
     int *loading_order; /* text first: it takes longest, and numbers fill the gaps */
+    TableWatch *watches;
     Column columns[];
 };
 
@@ -42,7 +43,7 @@ Table *table_create(MemoryPool *memory, const char *name, const ColumnDefinition
         return NULL;
     int *order = (int *)&table->columns[column_count];
     char *names = (char *)&order[column_count];
-    *table = (Table){memory, copy_name(&names, name), 0, 0, column_count, order};
+    *table = (Table){memory, copy_name(&names, name), 0, 0, column_count, order, NULL};
 
     int next_text = 0, next_other = text_count;
     for (int index = 0; index < column_count; index++) {
@@ -54,10 +55,34 @@ Table *table_create(MemoryPool *memory, const char *name, const ColumnDefinition
     return table;
 }
 
+/* Being watched is no part of a table's value. */
+void table_watch(const Table *table, TableWatch *watch)
+{
+    watch->link = &((Table *)table)->watches;
+    watch->next = table->watches;
+    if (watch->next)
+        watch->next->link = &watch->next;
+    *watch->link = watch;
+}
+
+void table_end_watch(TableWatch *watch)
+{
+    *watch->link = watch->next;
+    if (watch->next)
+        watch->next->link = watch->link;
+}
+
+static void announce_change(Table *table)
+{
+    while (table->watches)
+        table->watches->forget(table->watches);
+}
+
 void table_destroy(Table *table)
 {
     if (!table)
         return;
+    announce_change(table);
     for (int index = 0; index < table->column_count; index++)
         column_release(&table->columns[index]);
     memory_free(table->memory, table);
@@ -83,6 +108,7 @@ bool table_feed(Table *table, ColumnFeeder feeder, const void *source, int64_t r
                 const Resources *resources, Error *error)
 {
     Feeding feeding = {table, feeder, source, resources};
+    announce_change(table);
     table->provisional_rows += rows;
     return for_each_column(table->column_count, rows, feed_column, &feeding, resources, error);
 }
@@ -226,6 +252,12 @@ Array table_part(const Table *table, int column, ColumnPart part)
 {
     const Part *stored = &table->columns[column].now.parts[part];
     return (Array){stored->type, stored->length > 0 ? stored->data : (void *)zeros};
+}
+
+size_t table_part_bytes(const Table *table, int column, ColumnPart part)
+{
+    const Part *stored = &table->columns[column].now.parts[part];
+    return (size_t)stored->length * machine_size(stored->type);
 }
 
 int64_t table_dictionary_size(const Table *table, int column)

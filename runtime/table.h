@@ -36,9 +36,21 @@ ColumnFacts table_facts(const Table *table, int column);
 /* One of the column's arrays, valid until the next append. Any part that the
  * facts call for is readable, even in an empty table. */
 Array table_part(const Table *table, int column, ColumnPart part);
+size_t table_part_bytes(const Table *table, int column, ColumnPart part);
 int64_t table_dictionary_size(const Table *table, int column);
 /* Bounds the integers or codes of one chunk that are not NULL. If there are
  * none, the minimum exceeds the maximum. Floats and plain text are unbounded. */
 Range table_chunk_range(const Table *table, int column, int64_t chunk);
 /* Reads one value, as text if it is a code. Returns false for NULL. */
 bool table_read(const Table *table, int column, int64_t row, Scalar *value);
+
+/* For whoever keeps something made from a table's arrays. Just before they
+ * change, move or are freed, `forget` is called, and must end the watch. */
+typedef struct TableWatch {
+    void (*forget)(struct TableWatch *);
+    struct TableWatch *next, **link;
+} TableWatch;
+
+/* Only one thread at a time may watch or change a table. */
+void table_watch(const Table *table, TableWatch *watch);
+void table_end_watch(TableWatch *watch);

@@ -1,11 +1,54 @@
+/* The launches of one kernel on one device. Each is a transaction: it gets fresh
+ * pieces, and they are kept only if all of them proved large enough. */
 #pragma once
 
-#include "runtime/cuda/device.h"
+#include "runtime/cuda/pieces.h"
 
-/* Launches a grid-stride kernel of the library that has work for `threads` threads. */
-static inline void launch_over(Device *device, const char *file, const char *name, int64_t threads,
-                               const void *parameter)
-{
-    GpuFunction *function = device_library_function(device, file, name);
-    device_launch(device, function, device_grid(device, function, threads), parameter);
-}
+/* What is known of the room that a piece or the heap needs. */
+typedef struct {
+    double amount; /* was needed, or is expected, for this many source rows: */
+    int64_t rows;
+    int64_t least; /* for the rows that have just been tried */
+} Demand;
+
+/* A binding, on the device. */
+typedef struct {
+    void *array;
+    void *saved_marks; /* as they were before the launch */
+    const Index *index;
+    Demand demand;
+    GpuPiece piece;
+} Bound;
+
+typedef struct LaunchReport LaunchReport;
+
+typedef struct {
+    Site *site;
+    const ProgramKernel *kernel;
+    GpuFunction *function;
+    Bound *bound;  /* the caller supplies the arrays and indexes */
+    Launch launch; /* and `skipped_chunks` */
+
+    Demand heap;
+    LaunchReport *report, *device_report;
+    char *parameter;
+    bool waits_for_report, has_kept;
+} Launcher;
+
+/* `total_rows` is what the kernel will scan in all its launches, on all devices. */
+Launcher launcher_create(Site *site, int kernel, int64_t total_rows);
+void launcher_destroy(Launcher *launcher);
+
+/* Queues a launch over rows [begin, end). */
+void launch_start(Launcher *launcher, int64_t begin, int64_t end);
+
+typedef enum {
+    LAUNCH_KEPT,
+    LAUNCH_AGAIN,   /* over the same rows, with more room */
+    LAUNCH_SHORTER, /* over fewer of them; never said of a single tile */
+    LAUNCH_FAILED,  /* a row of this tile has an error */
+} LaunchOutcome;
+
+/* Keeps or discards the pieces. It waits for the kernel if that has something
+ * to report, or if `must_wait`. */
+LaunchOutcome launch_finish(Launcher *launcher, bool must_wait, Error *failure);

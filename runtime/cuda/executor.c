@@ -1,0 +1,214 @@
+/* How much working memory a query needs is only known once it has run. So it
+ * starts by keeping on the devices as much of its tables as it likes, within
+ * reason. If a device then runs out, it starts again and keeps less, and in the
+ * end nothing. A query has no effects, which makes that safe. */
+
+#include "runtime/cuda/executor.h"
+
+#include "runtime/column_tasks.h"
+#include "runtime/cuda/run.h"
+#include "runtime/cuda/states.h"
+#include "support/clock.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+Gpus *gpus_create(Device *const *devices, int count)
+{
+    Gpus *gpus = calloc(1, sizeof *gpus + (size_t)count * sizeof(Device *));
+    for (int number = 0; number < count; number++) {
+        if (gpus)
+            gpus->devices[gpus->count++] = devices[number];
+        else
+            device_close(devices[number]);
+    }
+    return gpus;
+}
+
+void gpus_destroy(Gpus *gpus)
+{
+    if (!gpus)
+        return;
+    residency_clear(&gpus->residency);
+    for (int number = 0; number < gpus->count; number++)
+        device_close(gpus->devices[number]);
+    free(gpus);
+}
+
+int gpus_count(const Gpus *gpus)
+{
+    return gpus->count;
+}
+
+Device *gpus_device(const Gpus *gpus, int number)
+{
+    return gpus->devices[number];
+}
+
+void gpus_set_zero_copy(Gpus *gpus, bool zero_copy)
+{
+    gpus->zero_copy = zero_copy;
+}
+
+GpuCounters gpus_counters(const Gpus *gpus)
+{
+    return gpus->counters;
+}
+
+/* Nothing of a query outlives it on the devices. */
+typedef struct {
+    Execution execution;
+    Relation result;
+} GpuExecution;
+
+typedef struct {
+    Attempt attempt;
+    StepProfile *profile;
+    GpuExecution *outcome;
+} Work;
+
+static void destroy_execution(Execution *execution)
+{
+    Holdings holdings = ((GpuExecution *)execution)->result.holdings;
+    holdings_release(&holdings);
+}
+
+static DeviceTimes total_times(const Gpus *gpus)
+{
+    DeviceTimes total = {0, 0};
+    for (int number = 0; number < gpus->count; number++) {
+        total.compiling += device_times(gpus->devices[number]).compiling;
+        total.transferring += device_times(gpus->devices[number]).transferring;
+    }
+    return total;
+}
+
+static Site open_site(Attempt *attempt, Device *device)
+{
+    Arena *arena = &attempt->arena;
+    return (Site){attempt, arena, device,
+                  .states = NEW_ARRAY(arena, SiteState, (size_t)attempt->program->state_count)};
+}
+
+static void open_attempt(Attempt *attempt)
+{
+    Arena *arena = &attempt->arena;
+    attempt->host = open_site(attempt, NULL);
+    attempt->sites = NEW_ARRAY(arena, Site, (size_t)attempt->gpus->count);
+    for (int number = 0; number < attempt->gpus->count; number++)
+        attempt->sites[number] = open_site(attempt, attempt->gpus->devices[number]);
+    attempt->relations = NEW_ARRAY(arena, Relation, (size_t)attempt->program->state_count);
+    for (int state = 0; state < attempt->program->state_count; state++)
+        attempt->relations[state].holdings.pool = attempt->resources->memory;
+}
+
+static void close_attempt(Attempt *attempt)
+{
+    for (int number = 0; attempt->sites && number < attempt->gpus->count; number++)
+        site_close(&attempt->sites[number]);
+    site_close(&attempt->host);
+    for (int state = 0; attempt->relations && state < attempt->program->state_count; state++)
+        holdings_release(&attempt->relations[state].holdings);
+    arena_release(&attempt->arena);
+}
+
+/* Returns the rows for its profile. */
+static int64_t take_step(Attempt *attempt, Step step)
+{
+    if (step.kind == STEP_RUN) {
+        attempt->activity = "reading a table";
+        return gpu_run_kernel(attempt, step.subject);
+    }
+    if (step.kind == STEP_RELEASE) {
+        state_release(attempt, step.subject);
+        return 0;
+    }
+    attempt->activity = state_activity(&attempt->program->states[step.subject]);
+    state_seal(attempt, step.subject);
+    return state_rows(attempt, step.subject);
+}
+
+static StepProfile profile_step(Attempt *attempt, Step step)
+{
+    double started = clock_seconds() - total_times(attempt->gpus).compiling;
+    int64_t rows = take_step(attempt, step);
+    site_wait(&attempt->sites[0]);
+    return (StepProfile){clock_seconds() - total_times(attempt->gpus).compiling - started, rows};
+}
+
+/* The execution takes over every block that the attempt has on the host. */
+static GpuExecution *hand_over(Attempt *attempt, Rows rows)
+{
+    const Program *program = attempt->program;
+    Relation result = {.holdings = {.pool = attempt->resources->memory}};
+    bool held = relation_describe(&result, &program->states[program->result], rows.count);
+    if (held)
+        memcpy(result.fields, rows.fields, (size_t)rows.field_count * sizeof(Array));
+    while (held && attempt->host.blocks.count > 0)
+        held = hold(&result.holdings, attempt->host.blocks.items[--attempt->host.blocks.count]);
+    const Batch *batch = held ? relation_as_result(&result, program) : NULL;
+    GpuExecution *outcome = batch ? hold_new(&result.holdings, 1, sizeof *outcome) : NULL;
+    if (!outcome) {
+        holdings_release(&result.holdings);
+        memory_error(attempt->resources->memory, attempt->arena.error, attempt->activity);
+        fail_with_error(&attempt->arena);
+    }
+    *outcome = (GpuExecution){{batch, destroy_execution}, result};
+    return outcome;
+}
+
+static void make_attempt(Arena *arena, void *context)
+{
+    Work *work = context;
+    Attempt *attempt = &work->attempt;
+    const Program *program = attempt->program;
+    open_attempt(attempt);
+    for (int step = 0; step < program->step_count; step++) {
+        if (!check_not_cancelled(attempt->resources, arena->error))
+            fail_with_error(arena);
+        if (work->profile)
+            work->profile[step] = profile_step(attempt, program->steps[step]);
+        else
+            take_step(attempt, program->steps[step]);
+    }
+    Site *home = &attempt->sites[0];
+    attempt->activity = state_activity(&program->states[program->result]);
+    work->outcome =
+        hand_over(attempt, rows_move(home, &attempt->host, home->states[program->result].rows));
+}
+
+static size_t first_allowance(const Gpus *gpus)
+{
+    size_t limit = SIZE_MAX;
+    for (int number = 0; number < gpus->count; number++)
+        limit = MIN(limit, device_memory_limit(gpus->devices[number]));
+    return limit / 8 * 7;
+}
+
+Execution *gpus_execute(Gpus *gpus, const Program *program, const Table *const *tables,
+                        GpuFunction *const *functions, const Resources *resources,
+                        StepProfile *profile, double *transfer_seconds, Error *error)
+{
+    enum { ATTEMPTS_THAT_KEEP = 2 };
+    double transferred = -total_times(gpus).transferring;
+    size_t allowance = first_allowance(gpus), held = 0;
+    Work work = {.profile = profile};
+    for (int number = 0; number == 0 || held > 0; number++) {
+        gpus->residency.query++;
+        gpus->counters.restarts += number > 0;
+        work.attempt = (Attempt){.gpus = gpus,
+                                 .program = program,
+                                 .tables = tables,
+                                 .functions = functions,
+                                 .resources = resources,
+                                 .allowance = number < ATTEMPTS_THAT_KEEP ? allowance : 0};
+        arena_try(&work.attempt.arena, error, make_attempt, &work);
+        const Site *exhausted = work.attempt.exhausted;
+        held = exhausted ? residency_held(&gpus->residency, exhausted->device) : 0;
+        allowance = held / 2;
+        transferred += work.attempt.transfer_seconds;
+        close_attempt(&work.attempt);
+    }
+    *transfer_seconds = transferred + total_times(gpus).transferring;
+    return work.outcome ? &work.outcome->execution : NULL;
+}

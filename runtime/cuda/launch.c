@@ -1,0 +1,404 @@
+/* Sizes pieces, lays out the parameter that arguments.h describes, and judges
+ * what the kernel reports.
+ *
+ * Too small a piece costs a second launch. Too large a buffer costs only address
+ * space, so it gets its sure bound when there is plenty of that. Too large a hash
+ * table must be cleared and read, and misses the cache, so it follows the estimate. */
+
+#include "runtime/cuda/launch.h"
+
+#include "runtime/cpu/ranges.h"
+#include "runtime/cuda/states.h"
+
+#include <string.h>
+
+enum {
+    MAP_GROWTH = 8,
+    /* Added to every guess. */
+    SPARE_ROWS = 4096,
+    SPARE_HEAP_BYTES = 64 * 1024,
+    HEAP_BYTES_PER_ROW = 16,
+    /* The parts of the room that a guess may take, and a sure bound. */
+    GUESS_DIVISOR = 4,
+    BOUND_DIVISOR = 64,
+};
+
+/* One download tells all that there is to know about a launch. */
+struct LaunchReport {
+    LaunchStatus status;
+    uint64_t counts[]; /* by binding: rows appended, or keys found */
+};
+
+static size_t report_bytes(const ProgramKernel *kernel)
+{
+    return sizeof(LaunchReport) + (size_t)kernel->binding_count * sizeof(uint64_t);
+}
+
+static const ProgramState *bound_state(const Launcher *launcher, int number)
+{
+    return &launcher->site->attempt->program->states[launcher->kernel->bindings[number].state];
+}
+
+static BindingKind kind_of(const Launcher *launcher, int number)
+{
+    return launcher->kernel->bindings[number].kind;
+}
+
+static bool is_counted(const Launcher *launcher, int number)
+{
+    const ProgramKernel *kernel = launcher->kernel;
+    return kind_of(launcher, number) == BINDING_UPSERTER ||
+           (kind_of(launcher, number) == BINDING_APPENDER &&
+            (kernel->drops_rows || kernel->multiplies_rows));
+}
+
+static int64_t launched_rows(const Launcher *launcher)
+{
+    return launcher->launch.end - launcher->launch.begin;
+}
+
+Launcher launcher_create(Site *site, int number, int64_t total_rows)
+{
+    const Attempt *attempt = site->attempt;
+    const ProgramKernel *kernel = &attempt->program->kernels[number];
+    Launcher launcher = {
+        .site = site,
+        .kernel = kernel,
+        .function =
+            attempt->functions[(site - attempt->sites) * attempt->program->kernel_count + number],
+        .bound = NEW_ARRAY(site->arena, Bound, (size_t)kernel->binding_count),
+        .heap = {HEAP_BYTES_PER_ROW, 1, 0},
+        .report = arena_allocate(site->arena, 1, report_bytes(kernel)),
+        .device_report = site_allocate(site, 1, report_bytes(kernel)),
+        .waits_for_report = kernel->check_count > 0 || kernel->makes_text};
+    launcher.launch.status = &launcher.device_report->status;
+    launcher.launch.locks = site_fixtures(site)->locks;
+
+    size_t most_bytes = sizeof(Launch);
+    for (int binding = 0; binding < kernel->binding_count; binding++) {
+        const ProgramState *state = bound_state(&launcher, binding);
+        launcher.bound[binding].demand = (Demand){state->estimate, total_rows, 0};
+        launcher.waits_for_report |= is_counted(&launcher, binding);
+        most_bytes += sizeof(Index);
+        if (kind_of(&launcher, binding) == BINDING_APPENDER)
+            most_bytes += (size_t)state->field_count * sizeof(void *);
+    }
+    launcher.parameter = arena_allocate(site->arena, 1, most_bytes);
+    return launcher;
+}
+
+void launcher_destroy(Launcher *launcher)
+{
+    site_free(launcher->site, launcher->device_report);
+    site_free(launcher->site, launcher->launch.skipped_chunks);
+}
+
+static int64_t units_in_room(const Launcher *launcher, size_t unit_bytes, size_t divisor)
+{
+    return (int64_t)(site_room(launcher->site) / divisor / unit_bytes);
+}
+
+/* The most rows or keys that this launch can give a state. */
+static int64_t sure_bound(const Launcher *launcher, const ProgramState *state)
+{
+    return launcher->kernel->multiplies_rows ? state->row_bound
+                                             : MIN(state->row_bound, launched_rows(launcher));
+}
+
+static double scaled(const Launcher *launcher, Demand demand)
+{
+    return demand.amount * (double)launched_rows(launcher) / (double)demand.rows;
+}
+
+/* Keeps a guess within `most` and the room, and then meets what is known to be needed. */
+static int64_t settle(const Launcher *launcher, Demand demand, double guess, int64_t most,
+                      size_t unit_bytes)
+{
+    int64_t affordable = units_in_room(launcher, unit_bytes, GUESS_DIVISOR);
+    most = MIN(most, affordable);
+    int64_t capacity = capacity_for(launcher->site->attempt->resources,
+                                    guess < (double)most ? (int64_t)guess : most, 1);
+    return MAX(capacity, MAX(demand.least, 1));
+}
+
+static int64_t buffer_capacity(const Launcher *launcher, const ProgramState *state, Demand demand)
+{
+    if (demand.least > 0)
+        return demand.least;
+    if (state->field_count == 0)
+        return INT64_MAX;
+    size_t unit = piece_unit_bytes(state);
+    int64_t bound = sure_bound(launcher, state);
+    /* A buffer that needs several launches keeps the spare room of each. */
+    bool is_only_launch = launched_rows(launcher) >= demand.rows && !launcher->has_kept;
+    bool bound_is_cheap = is_only_launch && bound <= units_in_room(launcher, unit, BOUND_DIVISOR);
+    double guess = bound_is_cheap ? (double)bound : 1.25 * scaled(launcher, demand) + SPARE_ROWS;
+    return settle(launcher, demand, guess, bound, unit);
+}
+
+/* Fewer rows need not mean fewer keys. The capacity is rounded up to as much as twice this. */
+static int64_t map_capacity(const Launcher *launcher, const ProgramState *state, Demand demand)
+{
+    int64_t bound = sure_bound(launcher, state);
+    return settle(launcher, demand, MAX(demand.amount, SPARE_ROWS), MIN(bound, MOST_PIECE_KEYS),
+                  2 * piece_unit_bytes(state));
+}
+
+static GpuPiece make_piece(const Launcher *launcher, int number)
+{
+    Site *site = launcher->site;
+    const ProgramState *state = bound_state(launcher, number);
+    int which = launcher->kernel->bindings[number].state;
+    Demand demand = launcher->bound[number].demand;
+    site->attempt->activity = state_activity(state);
+    if (state->kind == STATE_MAP)
+        return map_piece(site, which, map_capacity(launcher, state, demand));
+    if (!is_counted(launcher, number))
+        return buffer_piece(site, which, launched_rows(launcher), NULL);
+    return buffer_piece(site, which, buffer_capacity(launcher, state, demand),
+                        &launcher->device_report->counts[number]);
+}
+
+static void make_heap(Launcher *launcher)
+{
+    double guess = 1.25 * scaled(launcher, launcher->heap) + SPARE_HEAP_BYTES;
+    int64_t bytes = settle(launcher, launcher->heap, guess, INT64_MAX, 1);
+    launcher->site->attempt->activity = "computing text";
+    launcher->launch.heap = site_allocate(launcher->site, bytes, 1);
+    launcher->launch.heap_bytes = (uint64_t)bytes;
+}
+
+static size_t marks_bytes(const Launcher *launcher, int number)
+{
+    return (size_t)state_rows(launcher->site->attempt, launcher->kernel->bindings[number].state);
+}
+
+/* Texts that came out empty for want of heap could set marks that the true ones would not. */
+static void save_marks(const Launcher *launcher, int number)
+{
+    Bound *bound = &launcher->bound[number];
+    bound->saved_marks = site_allocate(launcher->site, 1, marks_bytes(launcher, number));
+    device_copy(launcher->site->device, bound->saved_marks, bound->array,
+                marks_bytes(launcher, number));
+    site_check(launcher->site);
+}
+
+static char *append_argument(char *next, BindingKind kind, const Bound *bound)
+{
+    const GpuPiece *piece = &bound->piece;
+    switch (kind) {
+    case BINDING_ARRAY: return mempcpy(next, &bound->array, sizeof(void *));
+    case BINDING_ENTRIES: return mempcpy(next, &piece->map.entries, sizeof(void *));
+    case BINDING_UPSERTER: return mempcpy(next, &piece->map, sizeof(MapPiece));
+    case BINDING_PROBER: return mempcpy(next, bound->index, sizeof(Index));
+    default:
+        next = mempcpy(next, &piece->buffer, sizeof(BufferPiece));
+        for (int field = 0; field < piece->rows.field_count; field++)
+            next = mempcpy(next, &piece->rows.fields[field].data, sizeof(void *));
+        return next;
+    }
+}
+
+static void launch_kernel(Launcher *launcher)
+{
+    Site *site = launcher->site;
+    char *end = mempcpy(launcher->parameter, &launcher->launch, sizeof(Launch));
+    for (int number = 0; number < launcher->kernel->binding_count; number++)
+        end = append_argument(end, kind_of(launcher, number), &launcher->bound[number]);
+    size_t bytes = (size_t)(end - launcher->parameter);
+    void *uploaded =
+        bytes > GPU_PARAMETER_BYTES ? site_upload(site, launcher->parameter, bytes) : NULL;
+
+    if (launcher->waits_for_report)
+        device_fill(site->device, launcher->device_report, 0, report_bytes(launcher->kernel));
+    int64_t threads = divide_rounding_up(launched_rows(launcher), GPU_TILE_ROWS) * GPU_WARP_LANES;
+    device_launch(site->device, launcher->function,
+                  device_grid(site->device, launcher->function, threads),
+                  uploaded ? (void *)&uploaded : launcher->parameter);
+    site_check(site);
+    site_free(site, uploaded);
+    site->attempt->gpus->counters.launches++;
+}
+
+void launch_start(Launcher *launcher, int64_t begin, int64_t end)
+{
+    const ProgramKernel *kernel = launcher->kernel;
+    launcher->launch.begin = begin;
+    launcher->launch.end = end;
+    for (int number = 0; number < kernel->binding_count; number++) {
+        if (binding_is_written(&kernel->bindings[number]))
+            launcher->bound[number].piece = make_piece(launcher, number);
+        else if (kernel->makes_text && bound_state(launcher, number)->kind == STATE_MARKS)
+            save_marks(launcher, number);
+    }
+    if (kernel->makes_text)
+        make_heap(launcher);
+    launch_kernel(launcher);
+    for (int number = 0; number < kernel->binding_count; number++)
+        if (kind_of(launcher, number) == BINDING_UPSERTER)
+            piece_count_keys(&launcher->bound[number].piece,
+                             &launcher->device_report->counts[number]);
+}
+
+static bool can_shorten(const Launcher *launcher)
+{
+    return launched_rows(launcher) > GPU_TILE_ROWS;
+}
+
+/* For room that is needed only while the launch runs, or that later rows may not need at all. */
+static LaunchOutcome grow_or_shorten(const Launcher *launcher, Demand *demand, size_t unit_bytes)
+{
+    bool is_large = demand->least > units_in_room(launcher, unit_bytes, GUESS_DIVISOR);
+    return is_large && can_shorten(launcher) ? LAUNCH_SHORTER : LAUNCH_AGAIN;
+}
+
+static Demand measured(const Launcher *launcher, uint64_t amount)
+{
+    return (Demand){(double)amount, launched_rows(launcher), (int64_t)MIN(amount, INT64_MAX)};
+}
+
+/* The status does not say which map was full, but no other is as full as this. */
+static void grow_maps(const Launcher *launcher)
+{
+    double fullest = 0;
+    for (int pass = 0; pass < 2; pass++) {
+        for (int number = 0; number < launcher->kernel->binding_count; number++) {
+            if (kind_of(launcher, number) != BINDING_UPSERTER)
+                continue;
+            Bound *bound = &launcher->bound[number];
+            int64_t capacity = bound->piece.capacity;
+            double load = (double)launcher->report->counts[number] / (double)capacity;
+            fullest = MAX(fullest, load);
+            if (pass == 0 || load < MIN(fullest, 1))
+                continue;
+            const ProgramState *state = bound_state(launcher, number);
+            int64_t affordable = units_in_room(launcher, 2 * piece_unit_bytes(state), 2);
+            int64_t bound_keys = sure_bound(launcher, state);
+            int64_t most = MIN(MIN(bound_keys, affordable), MOST_PIECE_KEYS);
+            bound->demand.least = MAX(MIN(MAP_GROWTH * capacity, most), 2 * capacity);
+        }
+    }
+}
+
+static LaunchOutcome judge_buffer(const Launcher *launcher, int number)
+{
+    const ProgramState *state = bound_state(launcher, number);
+    Bound *bound = &launcher->bound[number];
+    int64_t wanted = rows_still_wanted(launcher->site, bound->piece.state);
+    bound->demand = measured(launcher, launcher->report->counts[number]);
+    if (!state->ordered)
+        bound->demand.least = MIN(bound->demand.least, wanted);
+    if (bound->demand.least <= bound->piece.capacity)
+        return LAUNCH_KEPT;
+    return state->rows < 0 ? LAUNCH_AGAIN
+                           : grow_or_shorten(launcher, &bound->demand, piece_unit_bytes(state));
+}
+
+/* Halving the rows until one tile is left finds the error that a scan in order
+ * would meet first, and none beyond the rows that fill a limited buffer. */
+static LaunchOutcome judge_failure(const Launcher *launcher, Error *failure)
+{
+    const LaunchStatus *status = &launcher->report->status;
+    if (can_shorten(launcher))
+        return LAUNCH_SHORTER;
+    if (status->text_too_long) {
+        text_too_long_error(failure);
+        return LAUNCH_FAILED;
+    }
+    Site *site = launcher->site;
+    Array detail = {MACHINE_TEXT, &launcher->device_report->status.detail};
+    check_error(&launcher->kernel->checks[status->failed_check - 1],
+                *(const Text *)array_move(site, &site->attempt->host, detail, 1), failure);
+    return LAUNCH_FAILED;
+}
+
+static LaunchOutcome judge(Launcher *launcher, Error *failure)
+{
+    const LaunchStatus *status = &launcher->report->status;
+    if (status->heap_used > launcher->launch.heap_bytes) {
+        launcher->heap = measured(launcher, status->heap_used + status->heap_used / 8);
+        return grow_or_shorten(launcher, &launcher->heap, 1);
+    }
+    if (status->map_is_full) {
+        grow_maps(launcher);
+        return LAUNCH_AGAIN;
+    }
+    if (status->failed_check || status->text_too_long)
+        return judge_failure(launcher, failure);
+    LaunchOutcome outcome = LAUNCH_KEPT;
+    for (int number = 0; number < launcher->kernel->binding_count; number++) {
+        if (kind_of(launcher, number) == BINDING_APPENDER && is_counted(launcher, number)) {
+            LaunchOutcome own = judge_buffer(launcher, number);
+            outcome = MAX(outcome, own);
+        }
+    }
+    return outcome;
+}
+
+static bool has_text_field(const ProgramState *state)
+{
+    for (int field = 0; field < state->field_count; field++)
+        if (state->fields[field].type == MACHINE_TEXT)
+            return true;
+    return false;
+}
+
+static void keep_launch(Launcher *launcher)
+{
+    bool heap_is_used = false;
+    for (int number = 0; number < launcher->kernel->binding_count; number++) {
+        Bound *bound = &launcher->bound[number];
+        site_free(launcher->site, bound->saved_marks);
+        if (!binding_is_written(&launcher->kernel->bindings[number]))
+            continue;
+        uint64_t count = is_counted(launcher, number) ? launcher->report->counts[number]
+                                                      : (uint64_t)launched_rows(launcher);
+        launcher->site->attempt->activity = state_activity(bound_state(launcher, number));
+        piece_keep(&bound->piece, (int64_t)count);
+        bound->demand = measured(launcher, count);
+        heap_is_used |= count > 0 && has_text_field(bound_state(launcher, number));
+    }
+    if (!heap_is_used)
+        site_free(launcher->site, launcher->launch.heap);
+    launcher->heap = measured(launcher, launcher->report->status.heap_used);
+    launcher->has_kept = true;
+}
+
+static void discard_launch(const Launcher *launcher)
+{
+    Site *site = launcher->site;
+    for (int number = 0; number < launcher->kernel->binding_count; number++) {
+        const Bound *bound = &launcher->bound[number];
+        if (binding_is_written(&launcher->kernel->bindings[number]))
+            piece_discard(&bound->piece);
+        if (bound->saved_marks)
+            device_copy(site->device, bound->array, bound->saved_marks,
+                        marks_bytes(launcher, number));
+        site_free(site, bound->saved_marks);
+    }
+    site_free(site, launcher->launch.heap);
+    site_check(site);
+}
+
+LaunchOutcome launch_finish(Launcher *launcher, bool must_wait, Error *failure)
+{
+    if (launcher->waits_for_report)
+        site_download(launcher->site, launcher->report, launcher->device_report,
+                      report_bytes(launcher->kernel));
+    else if (must_wait)
+        site_wait(launcher->site);
+
+    LaunchOutcome outcome = judge(launcher, failure);
+    if (outcome == LAUNCH_KEPT)
+        keep_launch(launcher);
+    else
+        discard_launch(launcher);
+    if (outcome == LAUNCH_AGAIN) {
+        launcher->site->attempt->gpus->counters.regrowths++;
+        return outcome;
+    }
+    launcher->heap.least = 0;
+    for (int number = 0; number < launcher->kernel->binding_count; number++)
+        launcher->bound[number].demand.least = 0;
+    return outcome;
+}

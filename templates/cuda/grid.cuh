@@ -1,0 +1,20 @@
+/* Loops that share their items among all the threads of a grid. */
+#pragma once
+
+#include "templates/cuda/arguments.h"
+
+inline int64_t thread_in_grid()
+{
+    return (int64_t)blockIdx.x * blockDim.x + threadIdx.x;
+}
+
+inline int64_t threads_in_grid()
+{
+    return (int64_t)gridDim.x * blockDim.x;
+}
+
+template <class Work> void for_each_item(int64_t count, Work work)
+{
+    for (int64_t item = thread_in_grid(); item < count; item += threads_in_grid())
+        work(item);
+}
