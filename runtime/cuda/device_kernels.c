@@ -86,14 +86,16 @@ static GpuModule *library_module(Device *device, const char *file)
 
     size_t size = strlen(file) + 1;
     LibraryEntry *entry = device_bookkeeping(device, sizeof *entry + size);
-    if (!entry || !(entry->module = load_library_file(device, file))) {
+    GpuModule *module = entry ? load_library_file(device, file) : NULL;
+    if (!module) {
         free(entry);
         return NULL;
     }
     memcpy(entry->file, file, size);
+    entry->module = module;
     entry->next = device->library;
     device->library = entry;
-    return entry->module;
+    return module;
 }
 
 GpuFunction *device_library_function(Device *device, const char *file, const char *name)

@@ -146,7 +146,9 @@ void *device_allocate(Device *device, size_t bytes)
     if (device_has_failed(device))
         return NULL;
     PoolBlock *block = reuse_block(pool, needed);
-    if (!block && !(block = create_block(device, needed)))
+    if (!block)
+        block = create_block(device, needed);
+    if (!block)
         return NULL;
     pool->in_use += block->bytes;
     return block->address;

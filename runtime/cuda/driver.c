@@ -6,6 +6,7 @@
 #include "support/arena.h"
 
 #include <dlfcn.h>
+#include <stdio.h>
 
 enum { OLDEST_ARCHITECTURE = 80 };
 enum { DRIVER_NO_DEVICE = 100 };
@@ -56,9 +57,11 @@ static const Explanation explanations[] = {
 
 bool driver_error(const Driver *driver, DriverResult result, const char *call, Error *error)
 {
+    char number[24];
+    snprintf(number, sizeof number, "error %d", result);
     const char *name, *text;
     if (driver->error_name(result, &name) != DRIVER_SUCCESS)
-        name = "unknown result";
+        name = number;
     for (const Explanation *row = explanations; row < explanations + COUNT_OF(explanations); row++)
         if (row->first <= result && result <= row->last) {
             error_set(error, row->kind, NO_SPAN, "%s (%s)", row->cause, name);
@@ -67,8 +70,8 @@ bool driver_error(const Driver *driver, DriverResult result, const char *call, E
         }
     if (driver->error_string(result, &text) != DRIVER_SUCCESS)
         text = "no description";
-    error_set(error, ERROR_INTERNAL, NO_SPAN, "the NVIDIA driver failed in %s: %s (%s, %d)", call,
-              text, name, result);
+    error_set(error, ERROR_INTERNAL, NO_SPAN, "the NVIDIA driver failed in %s: %s (%s)", call, text,
+              name);
     error_hint(error, "check that nvidia-smi shows a healthy GPU");
     return false;
 }
