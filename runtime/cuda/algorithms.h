@@ -7,6 +7,14 @@
 #include "runtime/cuda/device.h"
 #include "templates/index.h"
 
+/* Launches a grid-stride kernel of the library that has work for `threads` threads. */
+static inline void launch_over(Device *device, const char *file, const char *name, int64_t threads,
+                               const void *parameter)
+{
+    GpuFunction *function = device_library_function(device, file, name);
+    device_launch(device, function, device_grid(device, function, threads), parameter);
+}
+
 /* Replaces each of `count` values with the sum of those before it, and writes
  * the sum of all after them. */
 void gpu_prefix_sums(Device *device, int64_t *values, int64_t count);
@@ -20,7 +28,8 @@ typedef struct {
     void *blocks[8]; /* that it owns; the rest are null */
 } GpuIndex;
 
-/* `keys` are integers of any width or text, and must outlive the index. */
+/* `keys` are integers of any width or text. Only the bytes of texts must outlive the
+ * index. It has blocks to free even if the device fails. */
 GpuIndex gpu_index_build(Device *device, const Array *keys, int key_count, int32_t rows,
                          bool existence_only);
 void gpu_index_free(Device *device, GpuIndex *index);

@@ -7,7 +7,6 @@
 
 #include "runtime/cpu/ranges.h"
 #include "runtime/cuda/algorithms.h"
-#include "runtime/cuda/launch.h"
 #include "runtime/cuda/sort.h"
 #include "runtime/index_choice.h"
 #include "support/arena.h"

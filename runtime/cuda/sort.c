@@ -13,7 +13,6 @@
 #include "runtime/cpu/ranges.h"
 #include "runtime/cpu/sort_keys.h"
 #include "runtime/cuda/algorithms.h"
-#include "runtime/cuda/launch.h"
 #include "support/arena.h"
 
 #include <stdlib.h>

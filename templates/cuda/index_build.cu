@@ -24,7 +24,7 @@ extern "C" __global__ void survey_keys(const Surveying surveying)
 {
     SurveyTally tally = {};
 #pragma unroll 4
-    for (int64_t row = grid_thread(); row < surveying.rows; row += grid_threads()) {
+    for (int64_t row = thread_in_grid(); row < surveying.rows; row += threads_in_grid()) {
         int64_t key = key_at(surveying.key, row);
         int64_t before = key_at(surveying.key, row > 0 ? row - 1 : 0);
         KeyStep step = key < before               ? KEY_FALLS
@@ -63,7 +63,7 @@ static void set_bit_together(uint32_t *words, uint32_t offset)
 extern "C" __global__ void set_bits(const BitmapFilling filling)
 {
     int64_t last = filling.index.rows - 1;
-    for (int64_t row = grid_thread(); row - lane() <= last; row += grid_threads())
+    for (int64_t row = thread_in_grid(); row - lane() <= last; row += threads_in_grid())
         set_bit_together(
             (uint32_t *)filling.bits,
             (uint32_t)index_offset(filling.index.base, key_at(filling.key, min(row, last))));
@@ -88,10 +88,10 @@ extern "C" __global__ void rank_bits(const BitmapFilling filling)
 extern "C" __global__ void copy_key(const KeyCopying copying)
 {
     bool wide = copying.key.type > MACHINE_I64;
-    if (grid_thread() == 0)
+    if (thread_in_grid() == 0)
         *copying.description = {wide ? copying.key.type : MACHINE_I64, copying.target,
                                 copying.stride};
-    for (int64_t row = grid_thread(); row < copying.rows; row += grid_threads()) {
+    for (int64_t row = thread_in_grid(); row < copying.rows; row += threads_in_grid()) {
         int64_t *target = (int64_t *)(copying.target + row * copying.stride);
         if (wide) {
             target[0] = ((const int64_t *)copying.key.values)[2 * row];
@@ -136,7 +136,7 @@ extern "C" __global__ void insert_rows(const Hashing hashing)
 {
     const Index &index = hashing.index;
     int32_t distinct = 0;
-    for (int64_t row = grid_thread(); row - lane() < index.rows; row += grid_threads()) {
+    for (int64_t row = thread_in_grid(); row - lane() < index.rows; row += threads_in_grid()) {
         bool present = row < index.rows;
         uint64_t hash = present ? hash_of_row(index, row) : 0;
         /* Of the lanes that seem to share a key, one goes first, and the others find its bucket. */
@@ -165,14 +165,16 @@ static int32_t group_of_row(const Grouping &grouping, int64_t row)
 
 extern "C" __global__ void place_unique_rows(const Grouping grouping)
 {
-    for (int64_t row = grid_thread(); row < grouping.index.rows; row += grid_threads())
+    for_each_item(grouping.index.rows, [&](int64_t row) {
         grouping.members[group_of_row(grouping, row)] = (int32_t)row;
+    });
 }
 
 extern "C" __global__ void make_items(const Grouping grouping)
 {
-    for (int64_t row = grid_thread(); row < grouping.index.rows; row += grid_threads())
+    for_each_item(grouping.index.rows, [&](int64_t row) {
         grouping.items[row] = (Item)group_of_row(grouping, row) << GROUP_SHIFT | (Item)row;
+    });
 }
 
 static int32_t group_at(const Grouping &grouping, int64_t position)
@@ -185,7 +187,7 @@ static int32_t group_at(const Grouping &grouping, int64_t position)
 extern "C" __global__ void list_groups(const Grouping grouping)
 {
     int32_t rows = grouping.index.rows;
-    for (int64_t position = grid_thread(); position < rows; position += grid_threads()) {
+    for (int64_t position = thread_in_grid(); position < rows; position += threads_in_grid()) {
         int32_t group = group_at(grouping, position);
         int32_t before = position > 0 ? group_at(grouping, position - 1) : -1;
         if (group != before)

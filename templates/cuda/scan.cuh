@@ -5,19 +5,9 @@
  * and carries on from there. */
 #pragma once
 
+#include "templates/cuda/grid.cuh"
 #include "templates/cuda/scan.h"
 #include "templates/cuda/warp.cuh"
-
-/* A grid-stride loop starts at `grid_thread` and advances by `grid_threads`. */
-inline int64_t grid_thread()
-{
-    return (int64_t)blockIdx.x * GPU_BLOCK_THREADS + threadIdx.x;
-}
-
-inline int64_t grid_threads()
-{
-    return (int64_t)gridDim.x * GPU_BLOCK_THREADS;
-}
 
 struct Segment {
     int64_t begin, end;

@@ -8,7 +8,7 @@ enum {
     /* A block has a thread for each digit. */
     RADIX_BITS = 8,
     RADIX_DIGITS = 1 << RADIX_BITS,
-    RADIX_THREAD_ITEMS = 12,
+    RADIX_THREAD_ITEMS = 11,
     RADIX_TILE_ITEMS = GPU_BLOCK_THREADS * RADIX_THREAD_ITEMS,
 
     SELECT_BITS = 11,

@@ -6,7 +6,7 @@ static KeyMeasure measure_texts(const Text *texts, int32_t rows)
 {
     Text first = texts[0];
     int64_t shortest = first.length, longest = first.length, shared = first.length;
-    for (int64_t row = grid_thread(); row < rows; row += grid_threads()) {
+    for (int64_t row = thread_in_grid(); row < rows; row += threads_in_grid()) {
         Text text = texts[row];
         shortest = min(shortest, text.length);
         longest = max(longest, text.length);
@@ -19,7 +19,7 @@ template <class Load> static KeyMeasure measure_integers(int32_t rows, Load load
 {
     auto minimum = load(0), maximum = minimum;
 #pragma unroll 4
-    for (int64_t row = grid_thread(); row < rows; row += grid_threads()) {
+    for (int64_t row = thread_in_grid(); row < rows; row += threads_in_grid()) {
         auto value = load(row);
         minimum = value < minimum ? value : minimum;
         maximum = value > maximum ? value : maximum;
@@ -49,7 +49,8 @@ extern "C" __global__ void measure_key(const KeyMeasuring measuring)
 extern "C" __global__ void encode_word(const KeyEncoding encoding)
 {
     int row_bits = encoding.source.row_bits;
-    for (int64_t place = grid_thread(); place < encoding.source.count; place += grid_threads()) {
+    for (int64_t place = thread_in_grid(); place < encoding.source.count;
+         place += threads_in_grid()) {
         int32_t row = row_of_item(item_at(encoding.source, place), row_bits);
         Item item = (Item)row;
         for (int number = 0; number < encoding.field_count; number++) {
@@ -64,7 +65,7 @@ extern "C" __global__ void encode_word(const KeyEncoding encoding)
 
 extern "C" __global__ void list_rows(const RowListing listing)
 {
-    for (int64_t place = grid_thread(); place < listing.source.count; place += grid_threads())
+    for (int64_t place = thread_in_grid(); place < listing.source.count; place += threads_in_grid())
         listing.rows[place] = row_of_item(item_at(listing.source, place), listing.source.row_bits);
 }
 
@@ -75,7 +76,8 @@ extern "C" __global__ void count_candidates(const Narrowing narrowing)
         counts[digit] = 0;
     __syncthreads();
 #pragma unroll 4
-    for (int64_t place = grid_thread(); place < narrowing.source.count; place += grid_threads()) {
+    for (int64_t place = thread_in_grid(); place < narrowing.source.count;
+         place += threads_in_grid()) {
         Item item = narrowing.source.items[place];
         if (item >= narrowing.first && item <= narrowing.last)
             atomicAdd(&counts[(item - narrowing.first) >> narrowing.shift], 1U);
@@ -89,7 +91,7 @@ extern "C" __global__ void count_candidates(const Narrowing narrowing)
 extern "C" __global__ void select_candidates(const Selecting selecting)
 {
     int32_t count = selecting.source.count;
-    for (int64_t place = grid_thread(); place - lane() < count; place += grid_threads()) {
+    for (int64_t place = thread_in_grid(); place - lane() < count; place += threads_in_grid()) {
         Item item = place < count ? selecting.source.items[place] : 0;
         bool chosen = place < count && item <= selecting.last;
         int64_t number = take_numbers(selecting.taken, chosen);

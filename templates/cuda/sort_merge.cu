@@ -126,8 +126,8 @@ extern "C" __global__ void sort_tiles(const MergePass pass)
 
 extern "C" __global__ void merge_runs(const MergePass pass)
 {
-    for (int64_t first = grid_thread() * MERGE_THREAD_ITEMS; first < pass.source.count;
-         first += grid_threads() * MERGE_THREAD_ITEMS)
+    for (int64_t first = thread_in_grid() * MERGE_THREAD_ITEMS; first < pass.source.count;
+         first += threads_in_grid() * MERGE_THREAD_ITEMS)
         merge_part(pass, pass.source.items, pass.source.count, pass.width, first,
                    MERGE_THREAD_ITEMS,
                    [&](int64_t place, Item item) { store_result(pass, place, item); });
