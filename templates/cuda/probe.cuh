@@ -140,7 +140,7 @@ unsigned index_sift(const Index &index, const Key (&keys)[ROWS], unsigned live)
     } else if (index.kind == INDEX_HASHED) {
 #pragma unroll
         for (int row = 0; row < ROWS; row++) {
-            uint64_t hash = live >> row & 1 ? index_hash((int64_t)keys[row]) : 0;
+            uint64_t hash = index_hash((int64_t)keys[row]) & -(uint64_t)(live >> row & 1);
             passed |= unsigned(index_filter_passes(index.filter, index.filter_shift, hash)) << row;
         }
     } else if (index.kind != INDEX_ALL) {

@@ -80,8 +80,8 @@ static GpuModule *load_probe(const Gpu *gpu)
 {
     Arena arena = {0};
     Error error;
-    Image image;
-    const char *text;
+    Image image = {0};
+    const char *text = NULL;
     if (!arena_try(&arena, &error, paste_probe, (void *)&text) ||
         !toolchain_compile(cuda_toolchain(gpu->cuda), text, device_info(gpu->device)->architecture,
                            IMAGE_CUBIN, &image, &error))

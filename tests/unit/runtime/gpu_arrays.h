@@ -58,14 +58,15 @@ static inline void expect_success(Device *device)
  * they start at every alignment. */
 static inline Array upload_array(Device *device, Array array, int64_t rows)
 {
-    const Text *texts = array.type == MACHINE_TEXT ? array.data : NULL;
+    const Text *texts = array.data;
+    int64_t text_count = array.type == MACHINE_TEXT ? rows : 0;
     size_t used = (size_t)rows * machine_size(array.type), bytes = used;
-    for (int64_t row = 0; texts && row < rows; row++)
+    for (int64_t row = 0; row < text_count; row++)
         bytes += (size_t)texts[row].length;
     char *block = device_allocate(device, bytes), *image = malloc(bytes + 1);
     assert_non_null(block);
     memcpy(image, array.data, used);
-    for (int64_t row = 0; texts && row < rows; row++) {
+    for (int64_t row = 0; row < text_count; row++) {
         ((Text *)image)[row].bytes = block + used;
         memcpy(image + used, texts[row].bytes, (size_t)texts[row].length);
         used += (size_t)texts[row].length;
