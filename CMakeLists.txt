@@ -56,5 +56,6 @@ option(TQP_TESTS "Build the tests, and register them and the lint checks with CT
 if(TQP_TESTS AND NOT SKBUILD)
   enable_testing()
   include(cmake/tests.cmake)
+  include(cmake/bench.cmake)
   include(cmake/lint.cmake)
 endif()

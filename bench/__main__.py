@@ -7,13 +7,16 @@ from pathlib import Path
 
 import pyarrow
 
-from bench import report, tpch
+from bench import join, report, tpch
 from bench.compare import Ordering, Row, difference
 from bench.engines import PEERS, SUBJECT
 from bench.measure import Measurement, measure
 from bench.suite import Suite, SuiteError
 
 SUITES: dict[str, Callable[[argparse.Namespace], Suite]] = {"tpch": tpch.prepare}
+# These have no queries and no peers. Each reports for itself, and returns whether it succeeded.
+PROGRAMS: dict[str, Callable[[], bool]] = {"join": join.run}
+NAMES = [*SUITES, *PROGRAMS]
 
 
 def positive(text: str) -> int:
@@ -25,7 +28,7 @@ def positive(text: str) -> int:
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     add = parser.add_argument
-    add("suites", nargs="*", metavar="SUITE", help=f"{', '.join(SUITES)} (default: all)")
+    add("suites", nargs="*", metavar="SUITE", help=f"{', '.join(NAMES)} (default: all)")
     add("-s", "--scale-factor", type=float, default=1.0, metavar="N", help="default: 1")
     add("--threads", type=positive, default=2, metavar="N", help="default: 2")
     add("--runs", type=positive, default=5, metavar="N", help="warm runs per query (default: 5)")
@@ -35,8 +38,8 @@ def parse_options() -> argparse.Namespace:
     add("--scale-q11", action="store_true", help="divide q11's fraction by the scale factor")
     options = parser.parse_args()
     for name in options.suites:
-        if name not in SUITES:
-            parser.error(f"there is no suite {name}; there are {', '.join(SUITES)}")
+        if name not in NAMES:
+            parser.error(f"there is no suite {name}; there are {', '.join(NAMES)}")
     return options
 
 
@@ -78,12 +81,14 @@ def benchmark(suite: Suite, threads: int, runs: int) -> bool:
 
 def main() -> int:
     options = parse_options()
+    names = options.suites or NAMES
     try:
-        suites = [SUITES[name](options) for name in options.suites or SUITES]
+        suites = [SUITES[name](options) for name in names if name in SUITES]
     except SuiteError as error:
         print(f"error: {error}", file=sys.stderr)
         return 1
     outcomes = [benchmark(suite, options.threads, options.runs) for suite in suites]
+    outcomes += [PROGRAMS[name]() for name in names if name in PROGRAMS]
     return 0 if all(outcomes) else 1
 
 

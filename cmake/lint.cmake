@@ -12,7 +12,7 @@ function(tqp_add_lint name program)
 endfunction()
 
 set(formatted)
-foreach(folder cli cmake codegen engine formats frontend include ir passes runtime support
+foreach(folder bench cli cmake codegen engine formats frontend include ir passes runtime support
     templates tests)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.c ${folder}/*.cpp)
   file(GLOB_RECURSE headers CONFIGURE_DEPENDS ${folder}/*.h ${folder}/*.hpp)
