@@ -12,7 +12,7 @@
 
 #include <string.h>
 
-enum { ROWS_PER_FILTER_WORD = 5, PREFETCH_DISTANCE = 16 };
+enum { PREFETCH_DISTANCE = 16 };
 
 typedef struct {
     const IndexBuilder *builder;
@@ -123,15 +123,12 @@ static void *new_words(IndexBuilder *builder, int log2_count)
 bool build_hash_table(IndexBuilder *builder)
 {
     Index *index = builder->index;
-    int bucket_bits = ceiling_log2(index->rows) + 1;
-    int filter_bits = ceiling_log2(index->rows / ROWS_PER_FILTER_WORD + 64);
+    index_size_hash_table(index);
     Hashing hashing = {.builder = builder,
-                       .buckets = new_words(builder, bucket_bits),
-                       .filter = new_words(builder, filter_bits)};
+                       .buckets = new_words(builder, 64 - index->bucket_shift),
+                       .filter = new_words(builder, 64 - index->filter_shift)};
     index->buckets = (const uint64_t *)hashing.buckets;
     index->filter = (const uint64_t *)hashing.filter;
-    index->bucket_shift = 64 - bucket_bits;
-    index->filter_shift = 64 - filter_bits;
     if (!builder->state->existence_only) {
         builder->groups = hashing.groups =
             hold_new(&builder->scratch, (size_t)index->rows, sizeof(int32_t));
