@@ -5,7 +5,8 @@
 
 static int explain_script(Session *session, tqp_script *script)
 {
-    const char *stage = session->options->stage ? session->options->stage : "plan";
+    const Options *options = session->options;
+    const char *stage = options->stage ? options->stage : targets_gpu(options) ? "cuda" : "plan";
     char *text;
     tqp_error error;
     if (tqp_explain(session->connection, script, stage, &text, &error) != TQP_OK)
@@ -18,5 +19,5 @@ static int explain_script(Session *session, tqp_script *script)
 
 int command_explain(const Options *options)
 {
-    return session_run(options, explain_script, NULL);
+    return session_run(options, explain_script, NULL, NULL);
 }

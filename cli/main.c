@@ -12,17 +12,20 @@ static const struct {
 } commands[] = {
     {"run", command_run, TAKES_OUTPUT},
     {"explain", command_explain, TAKES_STAGE | TAKES_TARGET},
-    {"compile", NULL, 0},
-    {"doctor", NULL, 0},
+    {"compile", command_compile, TAKES_TARGET | TAKES_EMIT},
+    {"doctor", command_doctor, TAKES_NO_SQL},
     {"shell", NULL, 0},
 };
 
 static const char usage[] =
     "tqpc compiles SQL to machine code and runs it.\n"
     "\n"
-    "  tqpc run     INPUT... [--format table|csv|json|markdown] [--timing]\n"
-    "  tqpc explain INPUT... [--stage ast|plan|pipelines|kernels|llvm|asm]\n"
-    "                        [--target native|x86-64|x86-64-v3|x86-64-v4|aarch64]\n"
+    "  tqpc run     INPUT... [--device cpu|cuda[:N]] [--format table|csv|json|markdown] "
+    "[--timing]\n"
+    "  tqpc compile INPUT... --target sm_NN [--emit cuda|ptx|cubin] -o FILE\n"
+    "  tqpc explain INPUT... [--stage ast|plan|pipelines|kernels|llvm|asm|cuda]\n"
+    "                        [--target native|x86-64|x86-64-v3|x86-64-v4|aarch64|sm_NN]\n"
+    "  tqpc doctor             what was found: CPU, LLVM, NVRTC, driver, GPUs, cache\n"
     "\n"
     "Inputs:\n"
     "  FILE.sql, -, -e SQL     statements from a file, standard input or the argument\n"
@@ -35,7 +38,7 @@ static const char usage[] =
     "  --param NAME=VALUE      gives $NAME a value\n"
     "  --threads N             default: one per processor\n"
     "  --memory-limit SIZE     such as 2GB; default: 80% of the machine's\n"
-    "  --device cpu            where queries run\n"
+    "  --device cuda:0,1       runs on several GPUs; cuda:all on every one\n"
     "  --disable-pass NAME     turns off one of the optimisations below\n"
     "  --no-cache              keeps no compiled code on disk\n"
     "  --help, --version\n"
@@ -76,8 +79,9 @@ static int run_command(size_t command, int count, char **arguments)
 int main(int count, char **arguments)
 {
     if (count < 2)
-        return complain(STATUS_USAGE,
-                        "tqpc shell is not supported; give a command: run or explain");
+        return complain(
+            STATUS_USAGE,
+            "tqpc shell is not supported; give a command: run, compile, explain or doctor");
     const char *name = arguments[1];
     if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0)
         return print_help();

@@ -38,6 +38,7 @@ enum {
     OPTION_DISABLE_PASS,
     OPTION_STAGE,
     OPTION_TARGET,
+    OPTION_EMIT,
     OPTION_DEVICE,
     OPTION_NO_CACHE,
     OPTION_VERSION,
@@ -56,12 +57,13 @@ static const struct option long_options[] = {
     {"disable-pass", required_argument, NULL, OPTION_DISABLE_PASS},
     {"stage", required_argument, NULL, OPTION_STAGE},
     {"target", required_argument, NULL, OPTION_TARGET},
+    {"emit", required_argument, NULL, OPTION_EMIT},
     {"device", required_argument, NULL, OPTION_DEVICE},
     {"no-cache", no_argument, NULL, OPTION_NO_CACHE},
     {"help", no_argument, NULL, 'h'},
     {"version", no_argument, NULL, OPTION_VERSION},
     {"analyze", optional_argument, NULL, OPTION_UNAVAILABLE},
-    {"emit", optional_argument, NULL, OPTION_UNAVAILABLE},
+
     {"functions", optional_argument, NULL, OPTION_UNAVAILABLE},
     {"html", optional_argument, NULL, OPTION_UNAVAILABLE},
     {0},
@@ -70,7 +72,9 @@ static const struct option long_options[] = {
 static unsigned group_of(int option)
 {
     switch (option) {
+    case OPTION_EMIT: return TAKES_EMIT;
     case OPTION_FORMAT:
+    case OPTION_DEVICE:
     case OPTION_TIMING: return TAKES_OUTPUT;
     case OPTION_STAGE: return TAKES_STAGE;
     case OPTION_TARGET: return TAKES_TARGET;
@@ -161,14 +165,6 @@ static int disable_pass(Options *options, const char *name)
     return STATUS_OK;
 }
 
-static int check_device(const char *device)
-{
-    return strcmp(device, "cpu") == 0
-               ? STATUS_OK
-               : complain(STATUS_USAGE, "--device %s is not supported; the only device is cpu",
-                          device);
-}
-
 static int apply(Options *options, int option, char *value)
 {
     switch (option) {
@@ -181,14 +177,15 @@ static int apply(Options *options, int option, char *value)
     case OPTION_PARAMETER: return add_parameter(options, value);
     case OPTION_FORMAT: return set_format(options, value);
     case OPTION_DISABLE_PASS: return disable_pass(options, value);
-    case OPTION_DEVICE: return check_device(value);
+    case OPTION_DEVICE: options->device = value; break;
+    case OPTION_EMIT: options->emit = value; break;
     case 'o': options->output = value; break;
     case OPTION_STAGE: options->stage = value; break;
     case OPTION_TARGET: options->target = value; break;
     case OPTION_TIMING: options->timing = true; break;
     case 'h': options->help = true; break;
     case OPTION_VERSION: options->version = true; break;
-    case OPTION_NO_CACHE: break; /* no code is kept on disk in any case */
+    case OPTION_NO_CACHE: options->no_cache = true; break;
     }
     return STATUS_OK;
 }
@@ -224,7 +221,7 @@ int options_parse(Options *options, int count, char **arguments, unsigned groups
     if (!options->inputs || !options->parameters)
         return complain(STATUS_FAILED, "out of memory");
     int status = parse_arguments(options, count, arguments, groups);
-    if (status != STATUS_OK || options->help || options->version)
+    if (status != STATUS_OK || options->help || options->version || (groups & TAKES_NO_SQL))
         return status;
     for (size_t index = 0; index < options->input_count; index++)
         if (options->inputs[index].kind >= INPUT_FILE)
@@ -239,4 +236,9 @@ void options_release(Options *options)
     free(options->inputs);
     free(options->parameters);
     free(options->disabled_passes);
+}
+
+bool targets_gpu(const Options *options)
+{
+    return options->target && strncmp(options->target, "sm_", strlen("sm_")) == 0;
 }

@@ -7,7 +7,13 @@
 enum { STATUS_OK = 0, STATUS_FAILED = 1, STATUS_USAGE = 2 };
 
 /* Options that only some commands take. */
-typedef enum { TAKES_OUTPUT = 1, TAKES_STAGE = 2, TAKES_TARGET = 4 } OptionGroup;
+typedef enum {
+    TAKES_OUTPUT = 1,
+    TAKES_STAGE = 2,
+    TAKES_TARGET = 4,
+    TAKES_EMIT = 8,
+    TAKES_NO_SQL = 16
+} OptionGroup;
 
 /* Listed in the order in which they are applied. */
 typedef enum { INPUT_SCHEMA, INPUT_DATA, INPUT_FILE, INPUT_TEXT } InputKind;
@@ -26,14 +32,15 @@ typedef struct {
     char *disabled_passes; /* separated by commas */
     tqp_options connection;
     const Format *format; /* null to go by the output's name */
-    const char *output, *stage, *target;
-    bool timing, help, version;
+    const char *output, *stage, *target, *emit, *device;
+    bool timing, no_cache, help, version;
 } Options;
 
 /* `arguments[0]` is the command, which takes the options in `groups`. Returns
  * an exit status. The caller releases the options either way. */
 int options_parse(Options *options, int count, char **arguments, unsigned groups);
 void options_release(Options *options);
+bool targets_gpu(const Options *options);
 
 /* Prints an error, and returns `status`. */
 __attribute__((format(printf, 2, 3))) int complain(int status, const char *format, ...);

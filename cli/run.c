@@ -11,11 +11,12 @@ typedef struct {
 static void print_timing(const tqp_timing *timing)
 {
     fprintf(stderr,
-            "%sload %.1f ms, plan %.1f ms, compile %.1f ms (kernels: %d compiled, %d cached), run "
-            "%.1f ms\n",
+            "%sload %.1f ms, plan %.1f ms, compile %.1f ms (kernels: %d compiled, %d cached), ",
             timing->steps, timing->load_seconds * 1e3, timing->plan_seconds * 1e3,
-            timing->compile_seconds * 1e3, timing->kernels_compiled, timing->kernels_cached,
-            timing->run_seconds * 1e3);
+            timing->compile_seconds * 1e3, timing->kernels_compiled, timing->kernels_cached);
+    if (timing->transfer_seconds > 0)
+        fprintf(stderr, "transfer %.1f ms, ", timing->transfer_seconds * 1e3);
+    fprintf(stderr, "run %.1f ms\n", timing->run_seconds * 1e3);
 }
 
 static bool print_result(void *context, tqp_result *result)
@@ -53,5 +54,5 @@ int command_run(const Options *options)
                         "cannot tell the format of \"%s\": end its name in .csv, .json, .md or "
                         ".txt, or give --format",
                         options->output);
-    return session_run(options, run_script, &printer);
+    return session_run(options, run_script, NULL, &printer);
 }

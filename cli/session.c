@@ -79,14 +79,20 @@ static int attach(Session *session, const char *argument)
 static int open_connection(Session *session)
 {
     const Options *options = session->options;
+    const struct {
+        const char *name, *value;
+    } settings[] = {{"disabled_passes", options->disabled_passes},
+                    {"target", targets_gpu(options) ? NULL : options->target},
+                    {"cache", options->no_cache ? "false" : NULL},
+                    {"device", options->device}};
     tqp_error error;
-    if (tqp_connect(&options->connection, &session->connection, &error) != TQP_OK ||
-        (options->disabled_passes && tqp_set(session->connection, "disabled_passes",
-                                             options->disabled_passes, &error) != TQP_OK) ||
-        (options->target &&
-         tqp_set(session->connection, "target", options->target, &error) != TQP_OK))
-        return complain_of(&error);
-    return STATUS_OK;
+    tqp_status status = tqp_connect(&options->connection, &session->connection, &error);
+    for (size_t index = 0; status == TQP_OK && index < sizeof settings / sizeof settings[0];
+         index++)
+        if (settings[index].value)
+            status =
+                tqp_set(session->connection, settings[index].name, settings[index].value, &error);
+    return status == TQP_OK ? STATUS_OK : complain_of(&error);
 }
 
 static int handle_inputs(Session *session, ScriptHandler handle)
@@ -105,7 +111,8 @@ static int handle_inputs(Session *session, ScriptHandler handle)
     return status;
 }
 
-int session_run(const Options *options, ScriptHandler handle, void *context)
+int session_run(const Options *options, ScriptHandler handle, int (*finish)(Session *),
+                void *context)
 {
     Session session = {.options = options, .context = context};
     int status = output_open(&session.output, options->output);
@@ -114,6 +121,8 @@ int session_run(const Options *options, ScriptHandler handle, void *context)
     status = open_connection(&session);
     if (status == STATUS_OK)
         status = handle_inputs(&session, handle);
+    if (status == STATUS_OK && finish)
+        status = finish(&session);
     tqp_close(session.connection);
     return output_close(&session.output, status);
 }

@@ -16,7 +16,9 @@ typedef struct {
 typedef int (*ScriptHandler)(Session *session, tqp_script *script);
 
 /* Connects, runs the schemas, attaches the data, and then hands each script to
- * `handle` until one fails. Returns the exit status. */
-int session_run(const Options *options, ScriptHandler handle, void *context);
+ * `handle` until one fails. If none does it calls `finish`, unless that is null. Returns the exit
+ * status. */
+int session_run(const Options *options, ScriptHandler handle, int (*finish)(Session *),
+                void *context);
 /* The output's stream, after an empty line if something has been printed already. */
 FILE *session_next_output(Session *session);

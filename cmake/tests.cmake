@@ -119,7 +119,7 @@ if(TQP_SANITIZE)
   endif()
   execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=${runtime}
     OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
-  set(preload ENVIRONMENT LD_PRELOAD=${runtime} ASAN_OPTIONS=detect_leaks=0)
+  set(preload ENVIRONMENT LD_PRELOAD=${runtime}:libstdc++.so.6 ASAN_OPTIONS=detect_leaks=0)
 endif()
 if(NOT EXISTS ${shared_data}/tpch)
   set(tpch_skip SKIP "${shared_data}/tpch is absent")

@@ -1,10 +1,5 @@
 #include "codegen/describe.h"
 
-#include "support/writer.h"
-
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 typedef struct {
     Arena *arena;
     const Module *module;
@@ -77,6 +72,8 @@ static ProgramState describe_state(Describer *describer, const State *state)
                                         ? state->table->columns[state->column].storage_column
                                         : -1,
                           .rows = state->rows,
+                          .row_bound = state->row_bound,
+                          .estimate = state->estimate,
                           .source = state->source ? describer->numbers[state->source->id] : -1,
                           .keys = keys,
                           .key_count = (int)(is_map ? map_key_count(state) : state->keys.count),
@@ -85,7 +82,7 @@ static ProgramState describe_state(Describer *describer, const State *state)
                           .entry_bytes = is_map ? lay_out_entry(state, fields) : 0};
 }
 
-static Binding binding_of(const Describer *describer, const Value *value)
+static Binding binding_of(const Describer *describer, const Pipeline *pipeline, const Value *value)
 {
     const State *state = value_state(value);
     Binding binding = {.kind = BINDING_ARRAY, .state = describer->numbers[state->id]};
@@ -100,7 +97,11 @@ static Binding binding_of(const Describer *describer, const Value *value)
         binding.mode = value->mode;
         break;
     case OPCODE_MARK: break;
-    default: binding.field = (int)field_position(value->field); break;
+    default:
+        binding.field = (int)field_position(value->field);
+        binding.sequential = state == pipeline->source && value->opcode == OPCODE_LOAD &&
+                             value->operands.items[0] == pipeline->row;
+        break;
     }
     return binding;
 }
@@ -110,10 +111,13 @@ typedef LIST(Binding) BindingList;
 /* A prober has a cursor, and so serves one instruction. */
 static int find_binding(Arena *arena, BindingList *bindings, Binding wanted)
 {
-    FOR_EACH (binding, *bindings)
+    FOR_EACH (binding, *bindings) {
         if (binding.kind == wanted.kind && binding.state == wanted.state &&
-            binding.field == wanted.field && binding.kind != BINDING_PROBER)
+            binding.field == wanted.field && binding.kind != BINDING_PROBER) {
+            bindings->items[binding_index].sequential &= wanted.sequential;
             return (int)binding_index;
+        }
+    }
     PUSH(arena, *bindings, wanted);
     return (int)bindings->count - 1;
 }
@@ -129,7 +133,8 @@ static Kernel describe_kernel(Describer *describer, const Pipeline *pipeline, Pr
             slots[value->id] = (int)checks.count;
             PUSH(arena, checks, (ProgramCheck){value->message, value->span});
         } else if (value_state(value)) {
-            slots[value->id] = find_binding(arena, &bindings, binding_of(describer, value));
+            slots[value->id] =
+                find_binding(arena, &bindings, binding_of(describer, pipeline, value));
         }
         if (value->opcode == OPCODE_PROBE &&
             (value->mode == PROBE_INNER || value->mode == PROBE_OUTER))
@@ -148,7 +153,48 @@ static Kernel describe_kernel(Describer *describer, const Pipeline *pipeline, Pr
                              .bound_count = (int)pipeline->bounds.count,
                              .checks = checks.items,
                              .check_count = (int)checks.count};
+    FOR_EACH (value, pipeline->body) {
+        entry->drops_rows |= may_drop_rows(value);
+        entry->multiplies_rows |= may_multiply_rows(value);
+        entry->makes_text |= value->opcode == OPCODE_CALL && call_info[value->call].uses_heap;
+    }
     return (Kernel){pipeline, describer->description.program, entry, slots};
+}
+
+static bool reads_row_numbers(const Pipeline *pipeline)
+{
+    FOR_EACH (value, pipeline->body)
+        FOR_EACH (operand, value->operands)
+            if (operand == pipeline->row && value->opcode != OPCODE_LOAD &&
+                value->opcode != OPCODE_MARK)
+                return true;
+    return false;
+}
+
+/* The order of a buffer shows in the result, a limit, the ties of a sort and row
+ * numbers, and in any buffer that is filled from it and whose own order shows.
+ * Groups come in no order, so there is none to keep in what they alone fill. */
+static void find_ordered_buffers(Describer *describer)
+{
+    const Module *module = describer->module;
+    bool *shows = NEW_ARRAY(describer->arena, bool, (size_t)module->states_created);
+    shows[module->result->id] = true;
+    FOR_EACH (state, module->states)
+        if (state->kind == STATE_ORDER)
+            shows[state->source->id] = true;
+    for (size_t index = module->pipelines.count; index > 0; index--) {
+        const Pipeline *pipeline = module->pipelines.items[index - 1];
+        const State *source = pipeline->source;
+        shows[source->id] |= reads_row_numbers(pipeline);
+        FOR_EACH (value, pipeline->body) {
+            if (value->opcode != OPCODE_APPEND ||
+                !(shows[value->state->id] || value->state->rows >= 0))
+                continue;
+            shows[source->id] = true;
+            describer->states[describer->numbers[value->state->id]].ordered |=
+                source->kind != STATE_MAP;
+        }
+    }
 }
 
 static void seal(Describer *describer, const State *state)
@@ -212,6 +258,7 @@ Description describe_module(const Module *module)
     FOR_EACH (pipeline, module->pipelines)
         describer.description.kernels[pipeline_index] =
             describe_kernel(&describer, pipeline, &kernels[pipeline_index]);
+    find_ordered_buffers(&describer);
     schedule_steps(&describer);
 
     ProgramOutput *outputs = NEW_ARRAY(arena, ProgramOutput, module->outputs.count);
@@ -234,49 +281,4 @@ Description describe_module(const Module *module)
 const ProgramState *kernel_state(const Kernel *kernel, const Value *value)
 {
     return &kernel->program->states[kernel->entry->bindings[kernel->slots[value->id]].state];
-}
-
-static void write_words(Writer *writer, const int64_t *words, size_t count)
-{
-    write_bytes(writer, (const char *)words, count * sizeof *words);
-}
-
-static void write_operand(Writer *writer, const Value *operand)
-{
-    write_words(writer, (int64_t[]){operand->opcode, operand->type, operand->id}, 3);
-    Scalar constant = operand->constant;
-    if (!is_constant(operand))
-        return;
-    if (operand->type != MACHINE_TEXT) {
-        int64_t high = operand->type == MACHINE_I128 ? (int64_t)(constant.integer >> 64) : 0;
-        write_words(writer, (int64_t[]){(int64_t)constant.integer, high}, 2);
-        return;
-    }
-    write_words(writer, &constant.text.length, 1);
-    write_bytes(writer, constant.text.bytes, (size_t)constant.text.length);
-}
-
-Fingerprint kernel_fingerprint(Arena *arena, const Kernel *kernel)
-{
-    Writer writer = {.arena = arena};
-    FOR_EACH (stage, kernel->pipeline->stages)
-        write_words(&writer, (int64_t[]){-1, (int64_t)stage.end, stage.vector}, 3);
-    FOR_EACH (value, kernel->pipeline->body) {
-        write_words(&writer,
-                    (int64_t[]){value->opcode, value->type, value->call, kernel->slots[value->id],
-                                value->field ? value->field->type : MACHINE_VOID,
-                                (int64_t)value->operands.count},
-                    6);
-        FOR_EACH (operand, value->operands)
-            write_operand(&writer, operand);
-        if (value->opcode == OPCODE_REDUCE) {
-            const ProgramState *map = kernel_state(kernel, value);
-            const ProgramField *field = &map->fields[field_position(value->field)];
-            write_words(&writer,
-                        (int64_t[]){map->rows, map->entry_bytes, field->offset, field->reduction},
-                        4);
-        }
-    }
-    XXH128_hash_t hash = XXH3_128bits(writer_string(&writer), writer.length);
-    return (Fingerprint){{hash.low64, hash.high64}};
 }

@@ -25,10 +25,3 @@ Description describe_module(const Module *module);
 
 /* The runtime's view of the state that an instruction uses. */
 const ProgramState *kernel_state(const Kernel *kernel, const Value *value);
-
-typedef struct {
-    uint64_t words[2];
-} Fingerprint;
-
-/* Kernels with the same fingerprint have the same code. Names play no part. */
-Fingerprint kernel_fingerprint(Arena *arena, const Kernel *kernel);

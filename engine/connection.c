@@ -15,6 +15,7 @@ static bool start(tqp_connection *connection, tqp_options options, Error *error)
     connection->resources.cancelled = &connection->cancelled;
     connection->resources.memory = memory_pool_create(options.memory_limit);
     connection->jit = jit_create();
+    connection->gpu_settings.use_cache = true;
     if (!connection->resources.memory || !connection->jit)
         return error_set(error, ERROR_MEMORY, NO_SPAN, "out of memory while connecting");
     return connection_set_threads(connection, options.threads, error);
@@ -51,6 +52,7 @@ void tqp_close(tqp_connection *connection)
 {
     if (!connection)
         return;
+    gpu_close(connection->gpu);
     catalog_release(&connection->catalog);
     if (connection->jit)
         jit_destroy(connection->jit);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/catalog.h"
+#include "engine/gpu.h"
 #include "engine/query.h"
 #include "include/tqp.h"
 
@@ -11,10 +12,12 @@ struct tqp_connection {
     Resources resources;
     atomic_bool cancelled;
     Jit *jit;
+    Gpu *gpu; /* null when queries run on the CPU */
     Catalog catalog;
 
     /* Settings. Each statement supplies the rest of `options`. */
     QueryOptions options;
+    GpuSettings gpu_settings;
     bool integer_division;
     bool nulls_first_ascending, nulls_first_descending;
 };

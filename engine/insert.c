@@ -43,10 +43,10 @@ typedef struct {
 static bool append_batch(void *context, const Batch *batch, Error *error)
 {
     const Destination *destination = context;
-    double start = job_clock();
+    double start = clock_seconds();
     bool appended =
         table_append(destination->table, batch, &destination->job->connection->resources, error);
-    destination->job->timing.load_seconds += job_clock() - start;
+    destination->job->timing.load_seconds += clock_seconds() - start;
     return appended;
 }
 
@@ -59,9 +59,9 @@ void store_query(Job *job, Query *query, Table *table)
         job_query(job, query, append_batch, &(Destination){job, table});
         return;
     }
-    double start = job_clock();
+    double start = clock_seconds();
     file_table_stream(files, &job->arena, &job->connection->resources, ordinals, table);
-    job->timing.load_seconds += job_clock() - start;
+    job->timing.load_seconds += clock_seconds() - start;
 }
 
 static Plan *scan_columns(Job *job, Query *query, Table *table, OrdinalList ordinals)

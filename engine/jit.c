@@ -4,6 +4,7 @@
 
 #include "engine/jit.h"
 
+#include "engine/kernel_cache.h"
 #include "support/clock.h"
 #include "support/writer.h"
 
@@ -16,24 +17,20 @@ enum {
     ROWS_WORTH_OPTIMISING = 100000,
     /* LLVM's time grows faster than a kernel does, and it cannot be interrupted. */
     OPTIMISED_SIZE_LIMIT = 2000,
-    /* When this many kernels are known, all are forgotten before the next query. */
-    CACHE_LIMIT = 4096,
-    BUCKETS = 1024,
+
 };
 
-typedef struct Entry {
-    Fingerprint fingerprint;
+typedef struct {
     KernelFunction functions[2]; /* by tier */
     double rows_run;
-    struct Entry *next;
+
 } Entry;
 
 struct Jit {
     char target_name[32];
     Target *target;
     Loader *loader;
-    Entry *buckets[BUCKETS];
-    int entry_count;
+    KernelCache entries;
     uint64_t functions_loaded;
 };
 
@@ -56,13 +53,7 @@ Jit *jit_create(void)
 
 static void forget_everything(Jit *jit)
 {
-    for (size_t bucket = 0; bucket < BUCKETS; bucket++) {
-        while (jit->buckets[bucket]) {
-            Entry *next = jit->buckets[bucket]->next;
-            free(jit->buckets[bucket]);
-            jit->buckets[bucket] = next;
-        }
-    }
+    kernel_cache_clear(&jit->entries, NULL, NULL);
     loader_destroy(jit->loader);
     target_destroy(jit->target);
     *jit = (Jit){0};
@@ -77,7 +68,7 @@ void jit_destroy(Jit *jit)
 
 static bool start(Jit *jit, const char *target_name, int workers, Error *error)
 {
-    if (jit->entry_count >= CACHE_LIMIT || strcmp(jit->target_name, target_name) != 0) {
+    if (kernel_cache_is_full(&jit->entries) || strcmp(jit->target_name, target_name) != 0) {
         forget_everything(jit);
         snprintf(jit->target_name, sizeof jit->target_name, "%s", target_name);
     }
@@ -93,28 +84,13 @@ static bool start(Jit *jit, const char *target_name, int workers, Error *error)
     return jit->loader && target_reserve_workers(jit->target, workers, error);
 }
 
-static Entry *find_entry(Arena *arena, Jit *jit, Fingerprint fingerprint)
-{
-    Entry **bucket = &jit->buckets[fingerprint.words[0] % BUCKETS];
-    for (Entry *entry = *bucket; entry; entry = entry->next)
-        if (memcmp(&entry->fingerprint, &fingerprint, sizeof fingerprint) == 0)
-            return entry;
-    Entry *entry = malloc(sizeof *entry);
-    if (!entry)
-        fail(arena, ERROR_MEMORY, NO_SPAN, "out of memory while compiling");
-    *entry = (Entry){.fingerprint = fingerprint, .next = *bucket};
-    jit->entry_count++;
-    return *bucket = entry;
-}
-
 /* A probe may multiply the rows that are scanned, as the states that it fills show. */
 static double rows_of_work(const Pipeline *pipeline, double scanned)
 {
     bool multiplies = false;
     FOR_EACH (value, pipeline->body) {
-        multiplies |= value->opcode == OPCODE_PROBE && !value->state->unique &&
-                      (value->mode == PROBE_INNER || value->mode == PROBE_OUTER);
-        if (value->opcode == OPCODE_PROBE && value->state->keys.count == 0 && !value->state->unique)
+        multiplies |= may_multiply_rows(value);
+        if (may_multiply_rows(value) && value->state->keys.count == 0)
             scanned *= MAX(value->state->estimate, 1);
         if (multiplies && opcode_info[value->opcode].effect == EFFECT_WRITES)
             scanned = MAX(scanned, value_state(value)->estimate);
@@ -233,7 +209,8 @@ JitProgram *jit_prepare(Arena *arena, Jit *jit, const Description *description,
         JitKernel *kernel = &program->kernels[index];
         kernel->pipeline = described->pipeline;
         kernel->prepared = cpu_kernel_prepare(arena, described);
-        kernel->entry = find_entry(arena, jit, kernel_fingerprint(arena, described));
+        kernel->entry = kernel_cache_find(arena, &jit->entries,
+                                          kernel_fingerprint(arena, described), sizeof(Entry));
         kernel->tier =
             choose_tier(program, kernel,
                         rows_of_work(kernel->pipeline, estimated_rows(kernel->pipeline->source)));

@@ -8,14 +8,6 @@
 #include "frontend/names.h"
 
 #include <string.h>
-#include <time.h>
-
-double job_clock(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
 
 static Job *job_of(Environment *environment)
 {
@@ -53,13 +45,13 @@ static void read_schema(Arena *arena, void *context)
 /* A failure points at the place where the statement names the files. */
 static TableSource *open_files(Job *job, JobTable *table, const char *name, Span span)
 {
-    double start = job_clock();
+    double start = clock_seconds();
     Opening opening = {&job->connection->resources, table, name};
     if (!arena_try(&job->arena, job->arena.error, read_schema, &opening)) {
         job->arena.error->span = span;
         fail_with_error(&job->arena);
     }
-    job->timing.load_seconds += job_clock() - start;
+    job->timing.load_seconds += clock_seconds() - start;
     return &table->source;
 }
 
@@ -123,8 +115,7 @@ static bool sample(const TableSource *source, int column, int64_t row, Scalar *v
     return stored >= 0 && table_read(source->storage, stored, row, value);
 }
 
-static void describe_table(void *context, Arena *arena, TableSource *source, const bool *used,
-                           int *storage_columns)
+static void describe_table(void *context, Arena *arena, TableSource *source, const bool *used)
 {
     Job *job = context;
     const JobTable *table = (JobTable *)source;
@@ -133,21 +124,20 @@ static void describe_table(void *context, Arena *arena, TableSource *source, con
         for (int index = 0; index < source->column_count; index++)
             source->columns[index].storage_column = index;
     } else {
-        double start = job_clock();
+        double start = clock_seconds();
         storage = file_table_load(table->files, arena, &job->connection->resources, source, used);
-        job->timing.load_seconds += job_clock() - start;
+        job->timing.load_seconds += clock_seconds() - start;
     }
     source->storage = storage;
     source->rows = table_rows(storage);
     source->sample = sample;
-    for (int index = 0; index < source->column_count; index++) {
-        storage_columns[index] = source->columns[index].storage_column;
+    for (int index = 0; index < source->column_count; index++)
         if (used[index])
-            source->columns[index].facts = table_facts(storage, storage_columns[index]);
-    }
+            source->columns[index].facts =
+                table_facts(storage, source->columns[index].storage_column);
 }
 
-static QueryOptions query_options(Job *job)
+QueryOptions job_options(Job *job)
 {
     QueryOptions options = job->connection->options;
     options.describe_table = describe_table;
@@ -157,23 +147,23 @@ static QueryOptions query_options(Job *job)
 
 void job_query(Job *job, Query *query, ResultConsumer consume, void *context)
 {
-    QueryOptions options = query_options(job);
+    tqp_connection *connection = job->connection;
+
+    if (connection->gpu_settings.wanted && !connection->gpu &&
+        !(connection->gpu = gpu_open(&connection->gpu_settings, job->arena.error)))
+        fail_with_error(&job->arena);
+    QueryOptions options = job_options(job);
     tqp_timing *timing = &job->timing;
     QueryReport report =
-        query_run(query, &options, job->connection->jit, &job->connection->resources,
+        query_run(query, &options, connection->jit, connection->gpu, &connection->resources,
                   job->script && job->script->time_steps, consume, context);
     timing->compile_seconds += report.compiling_seconds;
+    timing->transfer_seconds += report.transfer_seconds;
     timing->run_seconds += report.running_seconds;
     timing->kernels_compiled += report.kernels_compiled;
     timing->kernels_cached += report.kernels_cached;
     if (report.steps)
         timing->steps = arena_format(&job->arena, "%s%s", timing->steps, report.steps);
-}
-
-const char *job_explain(Job *job, Query *query, ExplainStage stage)
-{
-    QueryOptions options = query_options(job);
-    return query_explain(query, &options, stage);
 }
 
 void job_publish(Job *job, CatalogEntry entry)

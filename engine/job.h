@@ -6,6 +6,7 @@
 #pragma once
 
 #include "engine/connection.h"
+#include "support/clock.h"
 
 /* A table that the job's statement names. */
 typedef struct {
@@ -44,7 +45,5 @@ void job_publish(Job *job, CatalogEntry entry);
 TableSource *job_add_table(Job *job, Table *table);
 /* Adds the query's times to the job's. */
 void job_query(Job *job, Query *query, ResultConsumer consume, void *context);
-const char *job_explain(Job *job, Query *query, ExplainStage stage);
-
-/* From a clock that never goes back. */
-double job_clock(void);
+/* The connection's options, for the job's tables. */
+QueryOptions job_options(Job *job);

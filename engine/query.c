@@ -1,5 +1,7 @@
 #include "engine/query.h"
 
+#include "codegen/cuda/generate.h"
+#include "engine/gpu.h"
 #include "engine/jit.h"
 #include "ir/plan_print.h"
 #include "ir/text.h"
@@ -40,25 +42,37 @@ static void find_uses(Arena *arena, const Plan *plan, TableUses *uses)
         uses->items[index].used[column->ordinal] = true;
 }
 
-static void describe_tables(Query *query, const QueryOptions *options)
+/* Allows for whatever the schema does. */
+static void assume_any_rows(TableSource *table)
+{
+    enum { GUESSED_ROWS = 1000000 };
+    table->rows = GUESSED_ROWS;
+    table->sample = NULL;
+    for (SourceColumn *column = table->columns; column < table->columns + table->column_count;
+         column++) {
+        MachineType type = type_machine(column->type);
+        column->facts =
+            (ColumnFacts){.stored = type,
+                          .stored_starts = MACHINE_I64,
+                          .range = machine_is_integer(type) ? type_range(column->type) : (Range){0},
+                          .has_nulls = !column->not_null,
+                          .distinct = GUESSED_ROWS};
+    }
+}
+
+static void prepare(Query *query, const QueryOptions *options, bool will_run)
 {
     Arena *arena = query->arena;
+    run_plan_passes(query, PHASE_PREPARE, options->disabled_passes);
     TableUses uses = {0};
     FOR_EACH (shared, query->shared)
         find_uses(arena, shared->plan, &uses);
     find_uses(arena, query->plan, &uses);
     FOR_EACH (use, uses) {
-        int *places = NEW_ARRAY(arena, int, (size_t)use.table->column_count);
-        options->describe_table(options->context, arena, use.table, use.used, places);
-        for (int column = 0; column < use.table->column_count; column++)
-            use.table->columns[column].storage_column = places[column];
+        options->describe_table(options->context, arena, use.table, use.used);
+        if (use.table->rows == 0 && !will_run)
+            assume_any_rows(use.table);
     }
-}
-
-static void prepare(Query *query, const QueryOptions *options)
-{
-    run_plan_passes(query, PHASE_PREPARE, options->disabled_passes);
-    describe_tables(query, options);
 }
 
 /* Takes a prepared query as far as `stage`. Returns null for the plan. */
@@ -97,13 +111,12 @@ static const char *describe_steps(Arena *arena, const Program *program, const St
     return writer_string(&writer);
 }
 
-QueryReport query_run(Query *query, const QueryOptions *options, Jit *jit,
+QueryReport query_run(Query *query, const QueryOptions *options, Jit *jit, Gpu *gpu,
                       const Resources *resources, bool report_steps, ResultConsumer consume,
                       void *context)
 {
     Arena *arena = query->arena;
-    double started = clock_seconds();
-    prepare(query, options);
+    prepare(query, options, true);
     Description description = describe_module(compile_to(query, options, EXPLAIN_KERNELS));
     const Program *program = description.program;
     const Table **tables = NEW_ARRAY(arena, const Table *, description.tables.count);
@@ -111,32 +124,44 @@ QueryReport query_run(Query *query, const QueryOptions *options, Jit *jit,
         tables[table_index] = table->storage;
     StepProfile *profile =
         report_steps ? NEW_ARRAY(arena, StepProfile, (size_t)program->step_count) : NULL;
-    QueryReport report = {.planning_seconds = clock_seconds() - started};
 
-    JitProgram *code = jit_prepare(arena, jit, &description, options, resources, &report);
+    QueryReport report = {0};
+    double started = clock_seconds();
     Execution *execution =
-        execute_program(program, tables, &code->provider, resources, profile, arena->error);
+        gpu ? gpu_execute(arena, gpu, &description, tables, resources, profile, &report)
+            : execute_program(
+                  program, tables,
+                  &jit_prepare(arena, jit, &description, options, resources, &report)->provider,
+                  resources, profile, arena->error);
+    report.running_seconds =
+        clock_seconds() - started - report.compiling_seconds - report.transfer_seconds;
     bool consumed = execution && consume(context, execution_result(execution), arena->error);
-    if (execution)
-        execution_destroy(execution);
+    execution_destroy(execution);
     if (!consumed)
         fail_with_error(arena);
-
-    report.running_seconds =
-        clock_seconds() - started - report.planning_seconds - report.compiling_seconds;
-    report.steps = profile ? describe_steps(arena, program, profile) : NULL;
+    if (profile)
+        report.steps = arena_format(arena, "%s%s", describe_steps(arena, program, profile),
+                                    gpu ? gpu_describe_last_query(arena, gpu) : "");
     return report;
+}
+
+Description query_compile(Query *query, const QueryOptions *options)
+{
+    prepare(query, options, false);
+    return describe_module(compile_to(query, options, EXPLAIN_KERNELS));
 }
 
 const char *query_explain(Query *query, const QueryOptions *options, ExplainStage stage)
 {
-    prepare(query, options);
-    Module *module = compile_to(query, options, stage);
-    if (stage == EXPLAIN_PLAN)
-        return plan_print(query);
-    if (stage == EXPLAIN_PIPELINES || stage == EXPLAIN_KERNELS)
-        return module_print(module);
-    Description description = describe_module(module);
-    return jit_explain(query->arena, &description, options,
+    Arena *arena = query->arena;
+    if (stage <= EXPLAIN_KERNELS) {
+        prepare(query, options, false);
+        Module *module = compile_to(query, options, stage);
+        return module ? module_print(module) : plan_print(query);
+    }
+    Description description = query_compile(query, options);
+    if (stage == EXPLAIN_CUDA)
+        return cuda_generate_all(arena, &description, "kernel", &(IncludeList){0});
+    return jit_explain(arena, &description, options,
                        stage == EXPLAIN_LLVM ? OUTPUT_LLVM : OUTPUT_ASSEMBLY);
 }

@@ -2,6 +2,7 @@
  * These functions run inside `arena_try` on the query's arena, and fail through it. */
 #pragma once
 
+#include "codegen/describe.h"
 #include "ir/plan.h"
 #include "runtime/resources.h"
 
@@ -12,21 +13,22 @@ typedef struct Jit Jit;
 Jit *jit_create(void);
 void jit_destroy(Jit *jit);
 
+/* Its GPUs, and the kernels that are loaded on them. */
+typedef struct Gpu Gpu;
+
 typedef enum { TIER_AUTOMATIC, TIER_CHEAP, TIER_OPTIMISED } TierChoice;
 
 /* Optimisation i is off when bit i of `disabled_passes` is set. */
 typedef struct {
     uint64_t disabled_passes;
     TierChoice tier;
-    /* Null for this machine; else x86-64, x86-64-v3, x86-64-v4, aarch64 or native. */
+    /* Null for this machine; else x86-64, x86-64-v3, x86-64-v4 or aarch64. */
     const char *target;
 
     /* Called once per table, when it is known which columns the query reads
-     * (`used` has a flag for each). It sets `rows`, `sample`, the facts of those
-     * columns, and `storage` to a Table. `storage_columns[i]` is to be where
-     * column i is in that Table. */
-    void (*describe_table)(void *context, Arena *arena, TableSource *table, const bool *used,
-                           int *storage_columns);
+     * (`used` has a flag for each). It sets `rows`, `sample`, `storage` to a Table, and the facts
+     * and place of each of those columns. */
+    void (*describe_table)(void *context, Arena *arena, TableSource *table, const bool *used);
     void *context;
 } QueryOptions;
 
@@ -34,7 +36,7 @@ typedef struct {
 const char *optimisation_name(int index);
 
 typedef struct {
-    double planning_seconds, compiling_seconds, running_seconds;
+    double compiling_seconds, transfer_seconds, running_seconds;
     int kernels_compiled, kernels_cached;
     /* One line per step, with its rows and time, if it was asked for. */
     const char *steps;
@@ -44,8 +46,8 @@ typedef struct {
  * returns false with `error` filled. */
 typedef bool (*ResultConsumer)(void *context, const Batch *result, Error *error);
 
-/* A query can be run or explained only once. */
-QueryReport query_run(Query *query, const QueryOptions *options, Jit *jit,
+/* A query can be run, explained or compiled only once. It runs on the CPU if `gpu` is null. */
+QueryReport query_run(Query *query, const QueryOptions *options, Jit *jit, Gpu *gpu,
                       const Resources *resources, bool report_steps, ResultConsumer consume,
                       void *context);
 
@@ -55,6 +57,9 @@ typedef enum {
     EXPLAIN_KERNELS,
     EXPLAIN_LLVM,
     EXPLAIN_ASSEMBLY,
+    EXPLAIN_CUDA,
 } ExplainStage;
 
+/* These two take an empty table for one whose rows are not known yet. */
 const char *query_explain(Query *query, const QueryOptions *options, ExplainStage stage);
+Description query_compile(Query *query, const QueryOptions *options);

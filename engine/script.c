@@ -1,7 +1,8 @@
-/* Runs and explains scripts. The whole text is parsed first. Each statement is
+/* Runs, explains and compiles scripts. The whole text is parsed first. Each statement is
  * then a job with an arena of its own, so that a long script needs no more
  * memory for compiling than its largest statement does. */
 
+#include "engine/compilation.h"
 #include "engine/diagnostic.h"
 #include "engine/result.h"
 #include "engine/statement.h"
@@ -10,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { STAGE_AST = EXPLAIN_ASSEMBLY + 1 };
+enum { STAGE_AST = EXPLAIN_CUDA + 1 };
 
 typedef struct {
     tqp_script script;
@@ -23,13 +24,16 @@ typedef struct {
     const char *stage_name;
     size_t stage;
     FILE *explanation;
+
+    Compilation *compilation;
 } ScriptRun;
 
 static void parse(Arena *arena, void *context)
 {
     static const char *const stages[] = {
         [EXPLAIN_PLAN] = "plan", [EXPLAIN_PIPELINES] = "pipelines", [EXPLAIN_KERNELS] = "kernels",
-        [EXPLAIN_LLVM] = "llvm", [EXPLAIN_ASSEMBLY] = "asm",        [STAGE_AST] = "ast"};
+        [EXPLAIN_LLVM] = "llvm", [EXPLAIN_ASSEMBLY] = "asm",        [EXPLAIN_CUDA] = "cuda",
+        [STAGE_AST] = "ast"};
     ScriptRun *run = context;
     if (run->stage_name)
         run->stage = choose_by_name(arena, "the stage", run->stage_name, stages, COUNT_OF(stages));
@@ -44,7 +48,7 @@ static bool for_each_statement(tqp_connection *connection, ScriptRun *run,
                                void (*work)(Job *, void *), Error *error)
 {
     atomic_store(&connection->cancelled, false);
-    run->start = job_clock();
+    run->start = clock_seconds();
     Arena arena = {0};
     bool succeeded = arena_try(&arena, error, parse, run);
     for (size_t index = 0; succeeded && index < run->statements.count; index++) {
@@ -52,7 +56,7 @@ static bool for_each_statement(tqp_connection *connection, ScriptRun *run,
         succeeded = atomic_load(&connection->cancelled)
                         ? error_set(error, ERROR_CANCELLED, NO_SPAN, "the query was cancelled")
                         : job_run(connection, &run->script, work, run, error);
-        run->start = job_clock();
+        run->start = clock_seconds();
     }
     arena_release(&arena);
     return succeeded;
@@ -72,8 +76,9 @@ static void execute_statement(Job *job, void *context)
 
     /* Files are read in the midst of binding and of the passes, so planning is what remains. */
     tqp_timing *timing = &job->timing;
-    double accounted = timing->load_seconds + timing->compile_seconds + timing->run_seconds;
-    double remaining = job_clock() - run->start - accounted;
+    double accounted = timing->load_seconds + timing->compile_seconds + timing->transfer_seconds +
+                       timing->run_seconds;
+    double remaining = clock_seconds() - run->start - accounted;
     timing->plan_seconds = MAX(remaining, 0);
     if (!result_set_timing(job->result, timing, error))
         fail_with_error(&job->arena);
@@ -122,8 +127,9 @@ static void explain_statement(Job *job, void *context)
         return;
     }
     const Statement *statement = bind_statement(&job->arena, run->current, &job->environment);
+    QueryOptions options = job_options(job);
     if (statement->kind == STATEMENT_SELECT)
-        add_explanation(run, job_explain(job, statement->query, (ExplainStage)run->stage));
+        add_explanation(run, query_explain(statement->query, &options, (ExplainStage)run->stage));
     else
         statement_execute(job, statement);
 }
@@ -146,6 +152,41 @@ tqp_status tqp_explain(tqp_connection *connection, const tqp_script *script, con
     free(*text);
     *text = NULL;
     return publish_error(&failure, &run.script, error);
+}
+
+static void compile_statement(Job *job, void *context)
+{
+    const ScriptRun *run = context;
+    const Statement *statement = bind_statement(&job->arena, run->current, &job->environment);
+    if (statement->kind != STATEMENT_SELECT) {
+        statement_execute(job, statement);
+        return;
+    }
+    QueryOptions options = job_options(job);
+    Description description = query_compile(statement->query, &options);
+    if (!compilation_add(run->compilation, &description, ast_statement_name(run->current),
+                         job->arena.error))
+        fail_with_error(&job->arena);
+}
+
+tqp_status tqp_compile(tqp_connection *connection, const tqp_script *scripts, size_t script_count,
+                       const char *target, const char *form, char **code, size_t *size,
+                       tqp_error *error)
+{
+    Error failure;
+    Compilation compilation = {0};
+    ScriptRun run = {0};
+    *code = NULL;
+    bool succeeded = compilation_start(&compilation, target, form, &failure);
+    for (size_t index = 0; succeeded && index < script_count; index++) {
+        run = (ScriptRun){.script = scripts[index], .compilation = &compilation};
+        succeeded = for_each_statement(connection, &run, compile_statement, &failure);
+    }
+    succeeded = succeeded && compilation_finish(&compilation, connection->gpu_settings.use_cache,
+                                                code, size, &failure);
+    compilation_release(&compilation);
+    return succeeded ? TQP_OK
+                     : publish_error(&failure, run.script.text ? &run.script : NULL, error);
 }
 
 void tqp_text_release(char *text)

@@ -109,17 +109,67 @@ static void set_target(tqp_connection *connection, Arena *arena, const char *val
     connection->options.target = target == 0 ? NULL : targets[target];
 }
 
+/* The devices are opened at once, so that what is missing is reported here. The old ones
+ * go first, as they hold memory; if the new ones fail, the next query opens the old again. */
+static void apply_gpu_settings(tqp_connection *connection, Arena *arena, GpuSettings settings)
+{
+    gpu_close(connection->gpu);
+    connection->gpu = NULL;
+    if (!settings.wanted || (connection->gpu = gpu_open(&settings, arena->error))) {
+        connection->gpu_settings = settings;
+        return;
+    }
+
+    fail_with_error(arena);
+}
+
+static void set_device(tqp_connection *connection, Arena *arena, const char *value)
+{
+    GpuSettings settings = connection->gpu_settings;
+    if (!gpu_parse_device(value, &settings))
+        fail(arena, ERROR_USAGE, NO_SPAN,
+             "the device must be cpu, cuda, cuda:N, cuda:N,M... or cuda:all, not \"%s\"", value);
+    apply_gpu_settings(connection, arena, settings);
+}
+
+static void set_device_memory_limit(tqp_connection *connection, Arena *arena, const char *value)
+{
+    GpuSettings settings = connection->gpu_settings;
+    tqp_error error;
+    if (tqp_parse_size(value, &settings.memory_limit, &error) != TQP_OK)
+        fail(arena, ERROR_USAGE, NO_SPAN, "%s", error.message);
+    apply_gpu_settings(connection, arena, settings);
+}
+
+static void set_zero_copy(tqp_connection *connection, Arena *arena, const char *value)
+{
+    GpuSettings settings = connection->gpu_settings;
+    settings.zero_copy = parse_flag(arena, "zero_copy", value);
+    apply_gpu_settings(connection, arena, settings);
+}
+
+static void set_cache(tqp_connection *connection, Arena *arena, const char *value)
+{
+    GpuSettings settings = connection->gpu_settings;
+    settings.use_cache = parse_flag(arena, "cache", value);
+    apply_gpu_settings(connection, arena, settings);
+}
+
 static const struct {
     const char *name;
     void (*set)(tqp_connection *connection, Arena *arena, const char *value);
 } settings[] = {
+    {"cache", set_cache},
     {"default_null_order", set_null_order},
+    {"device", set_device},
+    {"device_memory_limit", set_device_memory_limit},
     {"disabled_passes", set_disabled_passes},
     {"integer_division", set_integer_division},
     {"smallest_capacities", set_smallest_capacities},
     {"target", set_target},
     {"threads", set_threads},
     {"tier", set_tier},
+    {"zero_copy", set_zero_copy},
 };
 
 void connection_set(tqp_connection *connection, Arena *arena, const char *name, const char *value)

@@ -89,6 +89,11 @@ TQP_API tqp_status tqp_parse_size(const char *text, uint64_t *bytes, tqp_error *
  *   integer_division     true or false: whether / on integers truncates
  *   default_null_order   nulls_last, nulls_first, nulls_first_on_asc_last_on_desc
  *                        or nulls_last_on_asc_first_on_desc
+ *   device               cpu, cuda, cuda:N, cuda:N,M... or cuda:all
+ *   device_memory_limit  a size, for each GPU; 0 is nearly all that is free
+ *   zero_copy            true or false: whether GPUs read the columns that do not
+ *                        fit on them in place, rather than through copies
+ *   cache                true or false: whether GPU code is kept on disk
  *   threads              a count; 0 is one per processor
  *   disabled_passes      names from tqp_optimisation_name, separated by commas
  *   tier                 auto, cheap or optimised: how hard to work on the code
@@ -176,11 +181,21 @@ TQP_API tqp_status tqp_query(tqp_connection *connection, const char *sql, tqp_re
                              tqp_error *error);
 
 /* Describes each query of the script at a stage: "ast", "plan", "pipelines",
- * "kernels", "llvm" or "asm". Past "ast", the other statements are run, so
+ * "kernels", "llvm", "asm" or "cuda". Past "ast", the other statements are run, so
  * that the queries can name what they create. The caller releases `*text`,
  * which is null on failure, with tqp_text_release. */
 TQP_API tqp_status tqp_explain(tqp_connection *connection, const tqp_script *script,
                                const char *stage, char **text, tqp_error *error);
+/* Compiles the queries of the scripts together for a `target` such as "sm_90",
+ * in the `form` "cuda", "ptx" or "cubin". It needs no GPU, and for "cuda" no NVRTC.
+ * The other statements are run. An empty table stands for any rows that its schema
+ * allows. The caller releases `*code`, which is null on failure, with tqp_text_release. */
+TQP_API tqp_status tqp_compile(tqp_connection *connection, const tqp_script *scripts,
+                               size_t script_count, const char *target, const char *form,
+                               char **code, size_t *size, tqp_error *error);
+/* Describes what this machine has: CPU, LLVM, NVRTC, driver, GPUs and cache.
+ * The caller releases the text. Returns null when out of memory. */
+TQP_API char *tqp_describe_machine(void);
 TQP_API void tqp_text_release(char *text);
 
 /* Results own their memory. Pointers into one last until it is released,
@@ -200,6 +215,7 @@ typedef struct {
     double load_seconds; /* reading files, and storing rows */
     double plan_seconds; /* parsing, binding and optimising */
     double compile_seconds;
+    double transfer_seconds; /* between the host and GPUs */
     double run_seconds;
     int32_t kernels_compiled, kernels_cached;
     const char *steps; /* a line per step, with its rows and time; empty unless asked for */

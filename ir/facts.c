@@ -272,8 +272,7 @@ void facts_record_writes(const Pipeline *pipeline)
 {
     int64_t rows = row_bound(pipeline->source);
     FOR_EACH (value, pipeline->body) {
-        if (value->opcode == OPCODE_PROBE && !value->state->unique &&
-            (value->mode == PROBE_INNER || value->mode == PROBE_OUTER))
+        if (may_multiply_rows(value))
             rows = saturate((Int128)rows * MAX(row_bound(value->state), 1));
         else if (value->opcode == OPCODE_APPEND || value->opcode == OPCODE_UPSERT)
             record_row(value, rows);

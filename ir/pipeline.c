@@ -97,6 +97,19 @@ bool has_effect(const Value *value)
     return opcode_info[value->opcode].effect != EFFECT_NONE;
 }
 
+bool may_multiply_rows(const Value *value)
+{
+    return value->opcode == OPCODE_PROBE && !value->state->unique &&
+           (value->mode == PROBE_INNER || value->mode == PROBE_OUTER);
+}
+
+bool may_drop_rows(const Value *value)
+{
+    return value->opcode == OPCODE_FILTER ||
+           (value->opcode == OPCODE_PROBE && value->mode != PROBE_OUTER &&
+            value->mode != PROBE_MARK);
+}
+
 bool is_leaf(const Value *value)
 {
     return value->opcode == OPCODE_CONSTANT || value->opcode == OPCODE_ROW;

@@ -190,6 +190,9 @@ MachineType loaded_type(MachineType stored);
 MachineType key_type(MachineType stored);
 
 bool has_effect(const Value *value);
+/* Whether an instruction can send one row on more than once, or not at all. */
+bool may_multiply_rows(const Value *value);
+bool may_drop_rows(const Value *value);
 bool is_leaf(const Value *value);
 bool is_constant(const Value *value);
 bool is_integer_constant(const Value *value, Int128 integer);

@@ -21,7 +21,8 @@ typedef struct TableSource {
     int column_count;
 
     int64_t rows;
-    /* Reads one value, for estimates. Returns false for NULL. */
+    /* Reads one value, for estimates, and returns false for NULL. It is null if
+     * there is no data, and `rows` is then a guess. */
     bool (*sample)(const struct TableSource *table, int column, int64_t row, Scalar *value);
     /* The engine's own table. The compiler only passes it on. */
     void *storage;

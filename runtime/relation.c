@@ -109,7 +109,9 @@ bool relation_of_table(Relation *relation, const ProgramState *state, const Tabl
                        Error *error)
 {
     bool of_dictionary = state->kind == STATE_DICTIONARY;
-    int64_t rows = of_dictionary ? table_dictionary_size(table, state->column) : table_rows(table);
+    /* A column of NULLs has no entries, but its rows have code 0, which reads as the empty text. */
+    int64_t rows =
+        of_dictionary ? MAX(table_dictionary_size(table, state->column), 1) : table_rows(table);
     if (!of_dictionary && rows > state->rows)
         return error_set(error, ERROR_INTERNAL, NO_SPAN,
                          "table \"%s\" has more rows than the program was compiled for",
@@ -173,15 +175,5 @@ int64_t rows_wanted(const ProgramKernel *kernel, const Table *table)
 
 bool check_error(const ProgramCheck *check, Text detail, Error *error)
 {
-    enum { SHOWN_BYTES = 200 };
-    const char *hole = strstr(check->message, "{}");
-    if (!hole)
-        return error_set(error, ERROR_DATA, check->span, "%s", check->message);
-
-    int shown = (int)MIN(detail.length, SHOWN_BYTES);
-    while (shown > 0 && shown < detail.length && ((uint8_t)detail.bytes[shown] & 0xC0) == 0x80)
-        shown--;
-    return error_set(error, ERROR_DATA, check->span, "%.*s%.*s%s%s", (int)(hole - check->message),
-                     check->message, shown, shown > 0 ? detail.bytes : "",
-                     shown < detail.length ? "..." : "", hole + 2);
+    return error_set_check(error, check->span, check->message, detail);
 }

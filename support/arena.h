@@ -42,6 +42,7 @@ char *arena_copy_string(Arena *arena, const char *bytes, size_t length);
 /* A copy that templates may read, being followed by OVERREAD_BYTES. */
 Text arena_copy_text(Arena *arena, const char *bytes, size_t length);
 PRINTF_LIKE(2, 3) char *arena_format(Arena *arena, const char *format, ...);
+PRINTF_LIKE(2, 0) char *arena_format_list(Arena *arena, const char *format, va_list arguments);
 /* A heap that grows in the arena, for running templates on the host. */
 TextHeap *arena_text_heap(Arena *arena);
 

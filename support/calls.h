@@ -29,3 +29,9 @@ typedef struct {
 } CallInfo;
 
 extern const CallInfo call_info[CALL_COUNT];
+
+/* Whether templates take and give values of the type through a pointer. */
+static inline bool call_passes_pointer(MachineType type)
+{
+    return type == MACHINE_I128 || type == MACHINE_TEXT;
+}

@@ -4,6 +4,7 @@
 
 #include "codegen/describe.h"
 #include "runtime/cpu/kernel.h"
+#include "support/writer.h"
 
 /* A processor to generate code for. */
 typedef struct Target Target;
@@ -13,6 +14,9 @@ Target *target_create(const char *name, Error *error);
 void target_destroy(Target *target);
 /* Whether this machine can run its code. */
 bool target_runs_here(const Target *target);
+
+/* Writes the lines "CPU" and "LLVM" of `tqpc doctor`, with labels of the given width. */
+void cpu_describe(Writer *writer, int label_width);
 
 /* The cheap tier is scalar and unoptimised, and calls the host's templates. It
  * compiles some ten times faster. */

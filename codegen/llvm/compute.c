@@ -2,18 +2,13 @@
 
 #include "codegen/llvm/emitter.h"
 
-static bool is_passed_by_pointer(MachineType type)
-{
-    return type == MACHINE_I128 || type == MACHINE_TEXT;
-}
-
 LLVMValueRef call_template(const Emitter *emitter, Call call, const LLVMValueRef *operands)
 {
     const CallInfo *info = &call_info[call];
     LLVMTypeRef result = scalar_type(emitter, info->result);
     LLVMValueRef arguments[CALL_ARGUMENT_LIMIT + 2];
     unsigned count = 0;
-    if (is_passed_by_pointer(info->result))
+    if (call_passes_pointer(info->result))
         arguments[count++] = add_variable(emitter, result);
     if (info->uses_heap)
         arguments[count++] =
@@ -21,12 +16,12 @@ LLVMValueRef call_template(const Emitter *emitter, Call call, const LLVMValueRef
                       offset_by(emitter, emitter->arguments, offsetof(KernelArguments, heap)));
     for (int index = 0; index < CALL_ARGUMENT_LIMIT && info->arguments[index]; index++, count++) {
         arguments[count] = operands[index];
-        if (is_passed_by_pointer(info->arguments[index])) {
+        if (call_passes_pointer(info->arguments[index])) {
             arguments[count] = add_variable(emitter, LLVMTypeOf(operands[index]));
             store_to(emitter, operands[index], arguments[count]);
         }
     }
-    if (!is_passed_by_pointer(info->result))
+    if (!call_passes_pointer(info->result))
         return call_symbol(emitter, info->symbol, result, arguments, count);
     call_symbol(emitter, info->symbol, scalar_type(emitter, MACHINE_VOID), arguments, count);
     return load_from(emitter, result, arguments[0]);

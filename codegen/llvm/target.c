@@ -5,6 +5,7 @@
 #include <llvm-c/Core.h>
 #include <llvm-c/Target.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -130,4 +131,23 @@ LLVMTargetMachineRef target_machine(Target *target, int worker, CpuTier tier)
             tier == CPU_TIER_CHEAP ? LLVMCodeGenLevelNone : LLVMCodeGenLevelDefault, LLVMRelocPIC,
             LLVMCodeModelSmall);
     return *machine;
+}
+
+void cpu_describe(Writer *writer, int label_width)
+{
+    char cpu[64];
+    Target *host = target_create(NULL, writer->arena->error);
+    if (!host)
+        fail_with_error(writer->arena);
+    snprintf(cpu, sizeof cpu, "%s", host->cpu);
+    const char *vectors = host->has_compress                ? "AVX-512"
+                          : strstr(host->features, "+avx2") ? "AVX2"
+                          : strcmp(HOST, AARCH64) == 0      ? "NEON"
+                                                            : "SSE";
+    target_destroy(host);
+
+    unsigned major, minor, patch;
+    LLVMGetVersion(&major, &minor, &patch);
+    write_format(writer, "%-*s%s, with %s\n%-*s%u.%u.%u\n", label_width, "CPU", cpu, vectors,
+                 label_width, "LLVM", major, minor, patch);
 }

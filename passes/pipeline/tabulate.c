@@ -15,6 +15,7 @@ enum { ARGUMENT_LIMIT = 65535, FEWEST_ROWS = 1024, FEWEST_ROWS_PER_ENTRY = 4 };
 typedef struct {
     /* The small integer that the value is a function of, which may be itself. */
     Value *argument;
+    bool uniform;      /* or it is the same on every row, as a part of a dictionary can be */
     bool costly;       /* a template is called on the way from there */
     bool needed;       /* by something that is no function of that argument */
     State *dictionary; /* of an argument that is a code */
@@ -35,7 +36,7 @@ static Dependence find_dependence(Dependence *known, Value *value)
 
     Dependence inherited = {.costly = value->opcode == OPCODE_CALL};
     FOR_EACH (operand, value->operands) {
-        if (is_constant(operand))
+        if (is_constant(operand) || (!is_leaf(operand) && known[operand->id].uniform))
             continue;
         Value *argument = is_leaf(operand) ? NULL : known[operand->id].argument;
         if (!argument || (inherited.argument && inherited.argument != argument))
@@ -44,7 +45,7 @@ static Dependence find_dependence(Dependence *known, Value *value)
         inherited.costly |= known[operand->id].costly;
     }
     if (!inherited.argument)
-        return own;
+        return (Dependence){.uniform = true};
     if (state)
         known[inherited.argument->id].dictionary = state;
     return inherited;
@@ -79,7 +80,10 @@ static void tabulate(Module *module, Pipeline *pipeline, const Dependence *known
 
     FOR_EACH (function, functions) {
         function->opcode = OPCODE_LOAD;
-        function->field = state_add_field(module, table, function->name ? function->name : "result",
+        function->field = state_add_field(module, table,
+                                          function->name                 ? function->name
+                                          : function->type == MACHINE_I1 ? "holds"
+                                                                         : "entry",
                                           function->type);
         function->call = 0;
         function->operands.items[0] = argument;

@@ -25,7 +25,7 @@ double estimate_values(Query *query, const Plan *plan, const Expression *express
         return MAX(definition->table->columns[expression->column->ordinal].facts.distinct, 1);
     if (definition->kind == PLAN_SHARED)
         return estimate_values(query, definition->shared->plan,
-                                 definition->expressions.items[position]);
+                               definition->expressions.items[position]);
     if (definition->kind == PLAN_COMPUTE || position < definition->key_count)
         return estimate_values(query, definition->input, definition->expressions.items[position]);
     return definition->kind == PLAN_JOIN ? 2 : estimate_rows(query, definition);
@@ -66,7 +66,7 @@ double join_rows(JoinKind kind, double left_rows, double right_rows, double pair
 static double estimate_filter(Query *query, Plan *filter)
 {
     double rows = estimate_rows(query, filter->input);
-    if (filter->input->kind == PLAN_SCAN)
+    if (filter->input->kind == PLAN_SCAN && filter->input->table->sample)
         return rows * sample_selectivity(
                           query, filter->input->table,
                           expression_connect(query->arena, FUNCTION_AND, filter->expressions));

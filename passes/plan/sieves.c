@@ -9,6 +9,9 @@
 #include "passes/plan/estimate.h"
 
 #define LARGEST_USEFUL_SHARE 0.5
+/* Per row, relative to gathering a key and probing with it. */
+#define SIFTING_COST 0.2
+#define GATHERING_COST 1.5
 
 typedef struct {
     Query *query;
@@ -50,6 +53,15 @@ static bool sift_join(const Sifter *sifter, Plan *join, Column *column, bool sav
     return placed;
 }
 
+/* A filter that passes many rows leaves their keys to be gathered, which costs more
+ * than sifting them all where they lie, if the sieve then passes few. */
+static bool should_precede(const Sifter *sifter, Plan *filter)
+{
+    double passing =
+        estimate_rows(sifter->query, filter) / estimate_rows(sifter->query, filter->input);
+    return passing > SIFTING_COST + GATHERING_COST * sifter->share;
+}
+
 /* Places sieves for a column of `plan`, if they save work. Returns whether it did. */
 static bool sift(const Sifter *sifter, Plan *plan, Column *column, bool saves_work)
 {
@@ -65,6 +77,8 @@ static bool sift(const Sifter *sifter, Plan *plan, Column *column, bool saves_wo
     } else if (!defines &&
                (filters_a_join || plan->kind == PLAN_COMPUTE || plan->kind == PLAN_SORT)) {
         placed = sift(sifter, plan->input, column, saves_work || plan->kind == PLAN_SORT);
+    } else if (plan->kind == PLAN_FILTER && should_precede(sifter, plan)) {
+        placed = sift(sifter, plan->input, column, true);
     } else {
         placed = saves_work;
         if (placed)

@@ -71,6 +71,10 @@ class Connection:
         """Makes tables of a file or a folder, as `tqpc run --data` does."""
         self._call(library.tqp_attach, None if name is None else encode(name), os.fsencode(path))
 
+    def set(self, name: str, value: str) -> None:
+        """Does what `SET name = 'value'` does."""
+        self._call(library.tqp_set, name.encode(), value.encode())
+
     def interrupt(self) -> None:
         """From another thread, makes the statement in progress raise OperationalError."""
         with self._alive:
@@ -125,9 +129,10 @@ def connect(
 ) -> Connection:
     """Opens an empty database in memory.
 
-    `memory_limit` is in bytes, or text such as "4GB". `cache` allows compiled code to be kept on
-    disk, which this version never does.
+    `device` is "cpu", "cuda", "cuda:N", "cuda:N,M" or "cuda:all". `memory_limit` is in bytes, or
+    text such as "4GB". `cache` allows GPU code to be kept on disk.
     """
-    if device != "cpu":
-        raise NotSupportedError(f'device "{device}" is not supported; the only device is "cpu"')
-    return Connection(threads, memory_limit)
+    connection = Connection(threads, memory_limit)
+    connection.set("cache", str(cache))
+    connection.set("device", device)
+    return connection

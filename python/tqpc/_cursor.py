@@ -27,6 +27,7 @@ class Timing:
     load: float
     plan: float
     compile: float
+    transfer: float
     run: float
     kernels_compiled: int
     kernels_cached: int
@@ -109,6 +110,7 @@ class Cursor:
             raw.load_seconds,
             raw.plan_seconds,
             raw.compile_seconds,
+            raw.transfer_seconds,
             raw.run_seconds,
             raw.kernels_compiled,
             raw.kernels_cached,

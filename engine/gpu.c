@@ -1,0 +1,239 @@
+#include "engine/gpu.h"
+
+#include "codegen/cuda/generate.h"
+#include "engine/kernel_cache.h"
+#include "runtime/cuda/executor.h"
+#include "support/clock.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define KERNEL_NAME "tqp_kernel"
+
+enum { DEVICE_LIMIT = 64 };
+
+/* The code of a kernel on one device. */
+typedef struct {
+    GpuModule *module;
+    GpuFunction *function;
+} Loaded;
+
+struct Gpu {
+    Cuda *cuda;
+    Gpus *gpus;
+    KernelCache kernels; /* of one Loaded for each device */
+    GpuCounters before_query;
+};
+
+bool gpu_parse_device(const char *name, GpuSettings *settings)
+{
+    settings->wanted = strcmp(name, "cpu") != 0;
+    settings->ordinals = strcmp(name, "cuda") == 0;
+    if (!settings->wanted || settings->ordinals || strcmp(name, "cuda:all") == 0)
+        return true;
+    if (strncmp(name, "cuda:", strlen("cuda:")) != 0)
+        return false;
+    for (const char *next = name + strlen("cuda:"); isdigit((unsigned char)*next); next++) {
+        char *end;
+        long ordinal = strtol(next, &end, 10);
+        if (ordinal >= DEVICE_LIMIT || (*end != ',' && *end != '\0'))
+            return false;
+        settings->ordinals |= UINT64_C(1) << ordinal;
+        if (*(next = end) == '\0')
+            return true;
+    }
+    return false;
+}
+
+/* Returns how many, or 0 on failure. They must be alike, as each kernel is compiled once. */
+static int open_devices(Cuda *cuda, const GpuSettings *settings, Device **devices, Error *error)
+{
+    int count = 0;
+    bool opened = true;
+    for (int ordinal = 0; opened && ordinal < DEVICE_LIMIT; ordinal++) {
+        if (settings->ordinals ? !(settings->ordinals >> ordinal & 1)
+                               : ordinal >= cuda_device_count(cuda))
+            continue;
+        devices[count] = device_open(cuda, ordinal, settings->memory_limit, error);
+        opened = devices[count] != NULL;
+        count += opened;
+        if (opened && device_info(devices[count - 1])->architecture !=
+                          device_info(devices[0])->architecture) {
+            opened = error_set(error, ERROR_UNSUPPORTED, NO_SPAN,
+                               "GPUs %d and %d have different architectures",
+                               device_info(devices[0])->ordinal, ordinal);
+            error_hint(error, "name devices that are alike; tqpc doctor lists them");
+        }
+    }
+    while (!opened && count > 0)
+        device_close(devices[--count]);
+    return count;
+}
+
+Gpu *gpu_open(const GpuSettings *settings, Error *error)
+{
+    Device *devices[DEVICE_LIMIT];
+    Gpu *gpu = calloc(1, sizeof *gpu);
+    error_set(error, ERROR_MEMORY, NO_SPAN, "out of memory while opening the GPU");
+    if (gpu && (gpu->cuda = cuda_open(settings->use_cache, error))) {
+        int count = open_devices(gpu->cuda, settings, devices, error);
+        gpu->gpus = count > 0 ? gpus_create(devices, count) : NULL;
+    }
+    if (!gpu || !gpu->gpus) {
+        gpu_close(gpu);
+        return NULL;
+    }
+    gpus_set_zero_copy(gpu->gpus, settings->zero_copy);
+    return gpu;
+}
+
+static void unload(void *context, void *code)
+{
+    const Gpu *gpu = context;
+    for (int device = 0; device < gpus_count(gpu->gpus); device++)
+        device_unload(gpus_device(gpu->gpus, device), ((Loaded *)code)[device].module);
+}
+
+void gpu_close(Gpu *gpu)
+{
+    if (gpu && gpu->gpus) {
+        kernel_cache_clear(&gpu->kernels, unload, gpu);
+        gpus_destroy(gpu->gpus);
+    }
+    if (gpu && gpu->cuda)
+        cuda_close(gpu->cuda);
+    free(gpu);
+}
+
+/* A kernel that is not loaded yet. */
+typedef struct {
+    Loaded *loaded;
+    const char *text;
+    Image image;
+    Error error;
+} Missing;
+
+typedef struct {
+    Gpu *gpu;
+    const atomic_bool *cancelled;
+    LIST(Missing) kernels;
+} Backlog;
+
+static bool compile_task(void *context, int worker, int64_t task)
+{
+    (void)worker;
+    const Backlog *backlog = context;
+    Missing *kernel = &backlog->kernels.items[task];
+    if (*backlog->cancelled)
+        return error_set(&kernel->error, ERROR_CANCELLED, NO_SPAN, "the query was cancelled");
+    return toolchain_compile(cuda_toolchain(backlog->gpu->cuda), kernel->text,
+                             device_info(gpus_device(backlog->gpu->gpus, 0))->architecture,
+                             IMAGE_CUBIN, &kernel->image, &kernel->error);
+}
+
+/* Loads it on the devices that lack it. */
+static bool load(const Gpu *gpu, Missing *kernel)
+{
+    for (int number = 0; number < gpus_count(gpu->gpus); number++) {
+        Device *device = gpus_device(gpu->gpus, number);
+        Loaded *loaded = &kernel->loaded[number];
+        if (!loaded->module)
+            loaded->module = device_load(device, kernel->image);
+        loaded->function = device_function(device, loaded->module, KERNEL_NAME);
+        if (!device_succeeded(device, "loading a kernel", &kernel->error))
+            return false;
+    }
+    return true;
+}
+
+static void compile_backlog(Arena *arena, Backlog *backlog, ThreadPool *threads,
+                            QueryReport *report)
+{
+    parallel_for(threads, (int64_t)backlog->kernels.count, compile_task, backlog);
+    bool failed = false;
+    FOR_EACH (kernel, backlog->kernels) {
+        if (kernel.image.bytes ? !load(backlog->gpu, &kernel) : kernel.error.kind != ERROR_NONE) {
+            *arena->error = kernel.error;
+            failed = true;
+        }
+        report->kernels_compiled += !kernel.image.from_cache;
+        report->kernels_cached -= !kernel.image.from_cache;
+        free(kernel.image.bytes);
+    }
+    if (failed)
+        fail_with_error(arena);
+}
+
+static Loaded *find_or_queue(Arena *arena, Backlog *backlog, const Kernel *kernel)
+{
+    Gpu *gpu = backlog->gpu;
+    size_t devices = (size_t)gpus_count(gpu->gpus);
+    IncludeList includes = {0};
+    const char *text = cuda_generate(arena, kernel, KERNEL_NAME, &includes);
+    Loaded *loaded = kernel_cache_find(arena, &gpu->kernels, fingerprint_of(text, strlen(text)),
+                                       devices * sizeof(Loaded));
+    FOR_EACH (queued, backlog->kernels)
+        if (queued.loaded == loaded)
+            return loaded;
+    if (!loaded[devices - 1].function)
+        PUSH(arena, backlog->kernels,
+             (Missing){.loaded = loaded, .text = cuda_assemble(arena, includes, text)});
+    return loaded;
+}
+
+static GpuFunction **find_functions(Arena *arena, Gpu *gpu, const Description *description,
+                                    const Resources *resources, QueryReport *report)
+{
+    if (kernel_cache_is_full(&gpu->kernels))
+        kernel_cache_clear(&gpu->kernels, unload, gpu);
+    size_t count = (size_t)description->program->kernel_count,
+           devices = (size_t)gpus_count(gpu->gpus);
+    Backlog backlog = {.gpu = gpu, .cancelled = resources->cancelled};
+    Loaded **loaded = NEW_ARRAY(arena, Loaded *, count);
+    for (size_t kernel = 0; kernel < count; kernel++)
+        loaded[kernel] = find_or_queue(arena, &backlog, &description->kernels[kernel]);
+    report->kernels_cached += (int)count;
+    compile_backlog(arena, &backlog, resources->threads, report);
+
+    GpuFunction **functions = NEW_ARRAY(arena, GpuFunction *, devices * count);
+    for (size_t place = 0; place < devices * count; place++)
+        functions[place] = loaded[place % count][place / count].function;
+    return functions;
+}
+
+static double seconds_compiling_libraries(const Gpu *gpu)
+{
+    double seconds = 0;
+    for (int device = 0; device < gpus_count(gpu->gpus); device++)
+        seconds += device_times(gpus_device(gpu->gpus, device)).compiling;
+    return seconds;
+}
+
+Execution *gpu_execute(Arena *arena, Gpu *gpu, const Description *description,
+                       const Table *const *tables, const Resources *resources, StepProfile *profile,
+                       QueryReport *report)
+{
+    double started = clock_seconds();
+    GpuFunction **functions = find_functions(arena, gpu, description, resources, report);
+    report->compiling_seconds += clock_seconds() - started - seconds_compiling_libraries(gpu);
+    gpu->before_query = gpus_counters(gpu->gpus);
+    Execution *execution =
+        gpus_execute(gpu->gpus, description->program, tables, functions, resources, profile,
+                     &report->transfer_seconds, arena->error);
+    report->compiling_seconds += seconds_compiling_libraries(gpu);
+    return execution;
+}
+
+const char *gpu_describe_last_query(Arena *arena, const Gpu *gpu)
+{
+    GpuCounters before = gpu->before_query, after = gpus_counters(gpu->gpus);
+    return arena_format(
+        arena,
+        "GPU: %" PRId64 " launches, %" PRId64 " regrowths, %" PRId64 " streamed chunks, %" PRId64
+        " bytes uploaded, %" PRId64 " bytes between devices\n",
+        after.launches - before.launches, after.regrowths - before.regrowths,
+        after.streamed_chunks - before.streamed_chunks,
+        after.bytes_uploaded - before.bytes_uploaded, after.bytes_moved - before.bytes_moved);
+}

@@ -1,0 +1,80 @@
+/* The instructions for which C++ has no operator, or one that may trap or be undefined. */
+#pragma once
+
+#include "templates/machine.h"
+
+/* An I24 as it is stored. */
+struct Int24 {
+    uint8_t low, middle;
+    int8_t high;
+
+    operator int32_t() const
+    {
+        return high * 65536 + (middle << 8 | low);
+    }
+};
+
+inline Int128 make_int128(uint64_t high, uint64_t low)
+{
+    return (Int128)((Uint128)high << 64 | low);
+}
+
+template <class To, class From> To same_bits(From value)
+{
+    static_assert(sizeof(To) == sizeof(From));
+    To result;
+    memcpy(&result, &value, sizeof result);
+    return result;
+}
+
+/* Computing in 128 bits costs nothing, as only the bits that are kept are computed. */
+template <class T> T wrapping_add(T left, T right)
+{
+    return (T)((Uint128)left + (Uint128)right);
+}
+
+template <class T> T wrapping_subtract(T left, T right)
+{
+    return (T)((Uint128)left - (Uint128)right);
+}
+
+template <class T> T wrapping_multiply(T left, T right)
+{
+    return (T)((Uint128)left * (Uint128)right);
+}
+
+template <class T> T safe_divide(T dividend, T divisor)
+{
+    return divisor == 0 || divisor == -1 ? wrapping_multiply(dividend, divisor)
+                                         : (T)(dividend / divisor);
+}
+
+template <class T> T safe_remainder(T dividend, T divisor)
+{
+    return divisor == 0 || divisor == -1 ? (T)0 : (T)(dividend % divisor);
+}
+
+template <class T> bool add_overflows(T left, T right)
+{
+    T sum = wrapping_add(left, right);
+    return ((left ^ sum) & (right ^ sum)) < 0;
+}
+
+template <class T> bool subtract_overflows(T left, T right)
+{
+    return ((left ^ right) & (left ^ wrapping_subtract(left, right))) < 0;
+}
+
+template <class T> bool multiply_overflows(T left, T right)
+{
+    if constexpr (sizeof(T) < sizeof(Int128)) {
+        return (Int128)left * right != wrapping_multiply(left, right);
+    } else {
+        Uint128 first = left < 0 ? -(Uint128)left : (Uint128)left;
+        Uint128 second = right < 0 ? -(Uint128)right : (Uint128)right;
+        Uint128 smaller = first < second ? first : second, larger = first ^ second ^ smaller;
+        Uint128 low = smaller * (uint64_t)larger, high = smaller * (larger >> 64) + (low >> 64);
+        Uint128 largest = (Uint128)INT128_MAX + ((left < 0) != (right < 0));
+        return smaller >> 64 || high >> 64 || smaller * larger > largest;
+    }
+}

@@ -1,0 +1,214 @@
+/* How a kernel gets its rows.
+ *
+ * Warps take tiles of the source in turn. In a tile each thread has eight
+ * consecutive rows, so that even one-byte columns are read in wide, coalesced
+ * loads. Cheap conditions are tested there. The rows that pass are queued in
+ * shared memory, and the rest of the kernel takes them 32 at a time, so it runs
+ * with full warps however few survive. */
+#pragma once
+
+#include "templates/cuda/arithmetic.cuh"
+#include "templates/cuda/warp.cuh"
+#include "templates/limits.h"
+
+/* One thread's share of a tile. */
+struct Tile {
+    int64_t first;
+    unsigned live; /* a bit for each row that exists and has not been dropped */
+
+    bool has(int item) const
+    {
+        return live >> item & 1;
+    }
+
+    void keep_if(int item, bool condition)
+    {
+        live &= ~((unsigned)!condition << item);
+    }
+};
+
+/* A column's values for those rows. Nothing is loaded if none of them is live. */
+template <class T> class TileValues
+{
+    static constexpr int BYTES = GPU_THREAD_ROWS * sizeof(T);
+    /* One word more lets an Int24 be cut from any two. */
+    uint32_t words[BYTES / 4 + 1] = {};
+
+  public:
+    TileValues(const T *column, Tile tile)
+    {
+        if (!tile.live)
+            return;
+#pragma unroll
+        for (int word = 0; word < BYTES / 4; word += BYTES % 16 ? 2 : 4) {
+            const uint32_t *source = (const uint32_t *)(column + tile.first) + word;
+            if constexpr (BYTES % 16) {
+                uint2 loaded = __ldg((const uint2 *)source);
+                words[word] = loaded.x, words[word + 1] = loaded.y;
+            } else {
+                uint4 loaded = __ldg((const uint4 *)source);
+                words[word] = loaded.x, words[word + 1] = loaded.y;
+                words[word + 2] = loaded.z, words[word + 3] = loaded.w;
+            }
+        }
+    }
+
+    auto operator[](int item) const
+    {
+        int word = item * sizeof(T) / 4, shift = item * sizeof(T) % 4 * 8;
+        if constexpr (sizeof(T) == 8)
+            return same_bits<T>((uint64_t)words[word + 1] << 32 | words[word]);
+        else if constexpr (sizeof(T) == 4)
+            return same_bits<T>(words[word]);
+        else if constexpr (sizeof(T) == 3)
+            return (int32_t)(__funnelshift_r(words[word], words[word + 1], shift) << 8) >> 8;
+        else
+            return (T)(words[word] >> shift);
+    }
+};
+
+/* Walks a warp over runs of `ROWS` rows. Everything in it is the same in all lanes. */
+template <int ROWS> class Stride
+{
+  protected:
+    const Launch &launch;
+    uint64_t turn = 0;
+    bool stopped = false;
+
+    int64_t start_of(uint64_t some_turn) const
+    {
+        return launch.begin +
+               (int64_t)((some_turn * gridDim.x + blockIdx.x) * GPU_BLOCK_WARPS + warp_in_block()) *
+                   ROWS;
+    }
+
+    /* Moves on to the next run that is wanted, if there is one. */
+    bool advance(int64_t &start)
+    {
+        while (!stopped && (start = start_of(turn++)) < launch.end)
+            if (!launch.skipped_chunks || !launch.skipped_chunks[start >> GPU_CHUNK_SHIFT])
+                return true;
+        stopped = true;
+        return false;
+    }
+
+  public:
+    explicit Stride(const Launch &given) : launch(given)
+    {
+    }
+
+    /* Takes no more rows, as the launch will be made again. */
+    void give_up()
+    {
+        stopped = true;
+    }
+};
+
+/* One row for each lane. */
+struct Rows : Stride<GPU_WARP_LANES> {
+    using Stride::Stride;
+
+    bool next(int64_t &row, bool &live)
+    {
+        if (!advance(row))
+            return false;
+        row += lane();
+        live = row < launch.end;
+        return true;
+    }
+};
+
+struct Tiles : Stride<GPU_TILE_ROWS> {
+    using Stride::Stride;
+
+    bool next(Tile &tile)
+    {
+        if (!advance(tile.first))
+            return false;
+        tile.first += lane() * GPU_THREAD_ROWS;
+        int64_t left = launch.end - tile.first;
+        tile.live = left >= GPU_THREAD_ROWS ? (1U << GPU_THREAD_ROWS) - 1
+                    : left > 0              ? (1U << left) - 1
+                                            : 0;
+        return true;
+    }
+};
+
+/* Tiles, and a stack of the rows that have survived in them. */
+class SiftedRows : public Tiles
+{
+    /* A row is kept as its place among those of this warp. */
+    uint32_t *waiting;
+    int count = 0;
+
+  public:
+    explicit SiftedRows(const Launch &given) : Tiles(given)
+    {
+        __shared__ uint32_t stacks[GPU_BLOCK_WARPS][GPU_WARP_LANES + GPU_TILE_ROWS];
+        waiting = stacks[warp_in_block()];
+    }
+
+    bool needs(Tile &tile)
+    {
+        return count < GPU_WARP_LANES && next(tile);
+    }
+
+    void keep(Tile tile)
+    {
+        if (!any_lane(tile.live))
+            return;
+        int end = count + running_total(__popc(tile.live));
+        uint32_t first = (uint32_t)(turn - 1) * GPU_TILE_ROWS + lane() * GPU_THREAD_ROWS;
+        int place = end - __popc(tile.live);
+        for (unsigned rest = tile.live; rest; rest &= rest - 1)
+            waiting[place++] = first + __ffs(rest) - 1;
+        count = from_lane(end, GPU_WARP_LANES - 1);
+    }
+
+    bool take(int64_t &row, bool &live)
+    {
+        int taken = min(count, (int)GPU_WARP_LANES);
+        count -= taken;
+        live = lane() < taken;
+        __syncwarp();
+        uint32_t place = live ? waiting[count + lane()] : 0;
+        __syncwarp();
+        row = start_of(place / GPU_TILE_ROWS) + place % GPU_TILE_ROWS;
+        return taken > 0;
+    }
+};
+
+/* The first check to fail is the one that is reported. */
+inline void report_failure(const Launch &launch, uint32_t check, Text detail = {})
+{
+    if (*(volatile uint32_t *)&launch.status->failed_check == 0 &&
+        atomicCAS(&launch.status->failed_check, 0U, 1 + check) == 0)
+        launch.status->detail = detail;
+}
+
+/* A thread's part of the launch's heap. */
+struct ThreadHeap : TextHeap {
+    const Launch &launch;
+
+    explicit ThreadHeap(const Launch &given)
+        : TextHeap{given.heap, given.heap, take_more}, launch(given)
+    {
+    }
+
+    static bool take_more(TextHeap *heap, int64_t bytes)
+    {
+        constexpr int64_t LEAST_BYTES = 32;
+        const Launch &launch = static_cast<ThreadHeap *>(heap)->launch;
+        if (bytes > TEXT_LENGTH_LIMIT) {
+            launch.status->text_too_long = 1;
+            return false;
+        }
+        unsigned long long size = bytes < LEAST_BYTES ? LEAST_BYTES : bytes;
+        uint64_t offset = atomicAdd((unsigned long long *)&launch.status->heap_used, size);
+        if (offset + size > launch.heap_bytes)
+            return false;
+        heap->next = launch.heap + offset;
+        heap->end = heap->next + size;
+        return true;
+    }
+};
