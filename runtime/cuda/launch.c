@@ -257,27 +257,16 @@ static Demand measured(const Launcher *launcher, uint64_t amount)
     return (Demand){(double)amount, launched_rows(launcher), (int64_t)MIN(amount, INT64_MAX)};
 }
 
-/* The status does not say which map was full, but no other is as full as this. */
-static void grow_maps(const Launcher *launcher)
+/* Even a table that holds its bound may have to grow: keys that come from part
+ * of another hash table crowd into the same part of this one. */
+static void grow_map(const Launcher *launcher, int number)
 {
-    double fullest = 0;
-    for (int pass = 0; pass < 2; pass++) {
-        for (int number = 0; number < launcher->kernel->binding_count; number++) {
-            if (kind_of(launcher, number) != BINDING_UPSERTER)
-                continue;
-            Bound *bound = &launcher->bound[number];
-            int64_t capacity = bound->piece.capacity;
-            double load = (double)launcher->report->counts[number] / (double)capacity;
-            fullest = MAX(fullest, load);
-            if (pass == 0 || load < MIN(fullest, 1))
-                continue;
-            const ProgramState *state = bound_state(launcher, number);
-            int64_t affordable = units_in_room(launcher, 2 * piece_unit_bytes(state), 2);
-            int64_t bound_keys = sure_bound(launcher, state);
-            int64_t most = MIN(MIN(bound_keys, affordable), MOST_PIECE_KEYS);
-            bound->demand.least = MAX(MIN(MAP_GROWTH * capacity, most), 2 * capacity);
-        }
-    }
+    const ProgramState *state = bound_state(launcher, number);
+    int64_t capacity = launcher->bound[number].piece.capacity;
+    int64_t affordable = units_in_room(launcher, 2 * piece_unit_bytes(state), 2);
+    int64_t bound = sure_bound(launcher, state);
+    int64_t most = MIN(MIN(bound, affordable), MOST_PIECE_KEYS);
+    launcher->bound[number].demand.least = MAX(MIN(MAP_GROWTH * capacity, most), 2 * capacity);
 }
 
 static LaunchOutcome judge_buffer(const Launcher *launcher, int number)
@@ -320,7 +309,9 @@ static LaunchOutcome judge(Launcher *launcher, Error *failure)
         return grow_or_shorten(launcher, &launcher->heap, 1);
     }
     if (status->map_is_full) {
-        grow_maps(launcher);
+        for (int number = 0; number < launcher->kernel->binding_count; number++)
+            if (kind_of(launcher, number) == BINDING_UPSERTER)
+                grow_map(launcher, number);
         return LAUNCH_AGAIN;
     }
     if (status->failed_check || status->text_too_long)

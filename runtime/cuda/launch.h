@@ -35,8 +35,8 @@ typedef struct {
     bool waits_for_report, has_kept;
 } Launcher;
 
-/* `total_rows` is what the kernel will scan in all its launches, on all devices. */
-Launcher launcher_create(Site *site, int kernel, int64_t total_rows);
+/* For the kernel of that number, which will scan `total_rows` in all, on all devices. */
+Launcher launcher_create(Site *site, int number, int64_t total_rows);
 void launcher_destroy(Launcher *launcher);
 
 /* Queues a launch over rows [begin, end). */

@@ -9,8 +9,12 @@
 
 #define KERNELS "templates/cuda/pieces.cu"
 
-/* The pieces of a map wait to be merged until they are this many, or take this part of the room. */
-enum { MOST_WAITING_PIECES = 64, WAITING_ROOM_DIVISOR = 16 };
+enum {
+    /* The pieces of a map are merged early if there are this many. */
+    MOST_WAITING_PIECES = 64,
+    /* The part of the room that may go to pieces that wait, or to a buffer's spare rows. */
+    SLACK_DIVISOR = 16,
+};
 
 static const ProgramState *described(const Site *site, int state)
 {
@@ -188,16 +192,20 @@ static void merge_map(Site *site, int state)
     site->attempt->gpus->counters.merges++;
 }
 
+static int64_t slack_rows(const Site *site, int state)
+{
+    size_t rows = site_room(site) / SLACK_DIVISOR / piece_unit_bytes(described(site, state));
+    return capacity_for(site->attempt->resources, (int64_t)rows, 0);
+}
+
 /* The first piece holds all earlier merges. Waiting until the others are as
  * large keeps the work linear. */
 static bool merge_is_due(const Site *site, int state)
 {
     const SiteState *own = &site->states[state];
     int64_t merged = own->pieces.items[0].count, waiting = rows_in_pieces(own) - merged;
-    size_t unit = piece_unit_bytes(described(site, state));
-    int64_t tolerated = (int64_t)(site_room(site) / WAITING_ROOM_DIVISOR / unit);
-    return waiting >= merged && (own->pieces.count >= MOST_WAITING_PIECES ||
-                                 waiting > capacity_for(site->attempt->resources, tolerated, 0));
+    return waiting >= merged &&
+           (own->pieces.count >= MOST_WAITING_PIECES || waiting > slack_rows(site, state));
 }
 
 static void add_rows(Site *site, int state, Rows rows)
@@ -217,38 +225,47 @@ int64_t rows_still_wanted(const Site *site, int state)
     return limit < 0 ? INT64_MAX : limit - rows_in_pieces(&site->states[state]);
 }
 
-/* Rows made from one source row arrived in their order, and the sort is stable. */
-static void restore_order(const GpuPiece *piece, Rows rows, int64_t count)
+/* Replaces each array with one that has no spare rows, and has them in `order` unless that is null.
+ */
+static void refit(Site *site, Rows rows, const int32_t *order)
 {
-    Site *site = piece->site;
-    SortKey key = {{MACHINE_I64, piece->buffer.ordinals}, false};
-    int32_t *order = site_sort(site, &key, 1, count, rows.count);
     for (int field = 0; field < rows.field_count; field++) {
         Array *array = &rows.fields[field];
         size_t size = machine_size(array->type);
         GatherJob job = {site_allocate(site, rows.count, size), array->data, order, rows.count,
                          (int32_t)size};
-        site_launch(site, KERNELS, "gather_rows", job.rows, &job);
+        if (order)
+            site_launch(site, KERNELS, "gather_rows", job.rows, &job);
+        else
+            device_copy(site->device, job.target, job.source, (size_t)rows.count * size);
+        site_check(site);
         site_free(site, array->data);
         array->data = job.target;
     }
+}
+
+/* Rows made from one source row arrived in their order, and the sort is stable. */
+static Rows finish_buffer(const GpuPiece *piece, int64_t count)
+{
+    Site *site = piece->site;
+    Rows rows = piece->rows;
+    int64_t wanted = rows_still_wanted(site, piece->state);
+    rows.count = MIN(count, wanted);
+    SortKey key = {{MACHINE_I64, piece->buffer.ordinals}, false};
+    bool sorts = key.values.data && count > 1 && rows.count > 0;
+    int32_t *order = sorts ? site_sort(site, &key, 1, count, rows.count) : NULL;
+    site_free(site, piece->buffer.ordinals);
+    if (order || (rows.count > 0 && piece->capacity - rows.count > slack_rows(site, piece->state)))
+        refit(site, rows, order);
     site_free(site, order);
+    return rows;
 }
 
 void piece_keep(const GpuPiece *piece, int64_t count)
 {
-    Site *site = piece->site;
-    if (described(site, piece->state)->kind == STATE_MAP) {
-        add_rows(site, piece->state, unpack_map(piece, count));
-        return;
-    }
-    Rows rows = piece->rows;
-    int64_t wanted = rows_still_wanted(site, piece->state);
-    rows.count = MIN(count, wanted);
-    if (piece->buffer.ordinals && count > 1 && wanted > 0)
-        restore_order(piece, rows, count);
-    site_free(site, piece->buffer.ordinals);
-    add_rows(site, piece->state, rows);
+    bool is_map = described(piece->site, piece->state)->kind == STATE_MAP;
+    add_rows(piece->site, piece->state,
+             is_map ? unpack_map(piece, count) : finish_buffer(piece, count));
 }
 
 void pieces_move(Site *from, Site *to, int state)

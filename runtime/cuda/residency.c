@@ -29,9 +29,9 @@ static size_t size_of(TableBytes bytes)
     return bytes.end - bytes.begin;
 }
 
-static void unlink_kept(Kept *kept)
+static void unlink_kept(Residency *residency, Kept *kept)
 {
-    Kept **link = &kept->residency->kept;
+    Kept **link = &residency->kept;
     while (*link != kept)
         link = &(*link)->next;
     *link = kept->next;
@@ -45,11 +45,10 @@ static void link_as_newest(Kept *kept)
 }
 
 /* No query ends with work still queued, so nothing is reading pinned memory. */
-static void forget(TableWatch *watch)
+static void discard(Residency *residency, Kept *kept)
 {
-    Kept *kept = (Kept *)watch;
-    table_end_watch(watch);
-    unlink_kept(kept);
+    table_end_watch(&kept->watch);
+    unlink_kept(residency, kept);
     if (kept->kind == KEPT_ON_DEVICE)
         device_free(kept->device, kept->memory);
     else if (kept->kind == KEPT_PINNED_IN_PLACE)
@@ -57,6 +56,12 @@ static void forget(TableWatch *watch)
     else
         device_driver(kept->device)->host_free(kept->memory);
     free(kept);
+}
+
+static void forget(TableWatch *watch)
+{
+    Kept *kept = (Kept *)watch;
+    discard(kept->residency, kept);
 }
 
 static bool obtain_memory(Kept *kept)
@@ -110,7 +115,7 @@ char *residency_find(Residency *residency, Device *device, TableBytes wanted, si
         TableBytes has = kept->bytes;
         if (is_on(kept, device) && has.array == wanted.array && has.begin <= wanted.begin &&
             wanted.end <= has.end && (is_held(kept) || held + size_of(has) <= allowance)) {
-            unlink_kept(kept);
+            unlink_kept(residency, kept);
             link_as_newest(kept);
             return kept->memory - has.begin;
         }
@@ -126,7 +131,7 @@ char *residency_upload(Residency *residency, Device *device, TableBytes wanted)
     device_upload(device, kept->memory, wanted.array + wanted.begin, size_of(wanted));
     if (!device_has_failed(device))
         return kept->memory - wanted.begin;
-    forget(&kept->watch);
+    discard(residency, kept);
     return NULL;
 }
 
@@ -176,7 +181,7 @@ int residency_evict(Residency *residency, const Device *device, size_t bytes)
         if (!oldest)
             break;
         freed += size_of(oldest->bytes);
-        forget(&oldest->watch);
+        discard(residency, oldest);
     }
     return count;
 }
@@ -184,5 +189,5 @@ int residency_evict(Residency *residency, const Device *device, size_t bytes)
 void residency_clear(Residency *residency)
 {
     while (residency->kept)
-        forget(&residency->kept->watch);
+        discard(residency, residency->kept);
 }

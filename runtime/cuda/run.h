@@ -4,4 +4,4 @@
 #include "runtime/cuda/site.h"
 
 /* Leaves all that the kernel wrote at home. Returns the rows that it scanned. */
-int64_t gpu_run_kernel(Attempt *attempt, int kernel);
+int64_t gpu_run_kernel(Attempt *attempt, int number);

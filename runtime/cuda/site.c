@@ -61,7 +61,10 @@ void *site_allocate(Site *site, int64_t count, size_t size)
         do
             block = device_allocate(site->device, bytes);
         while (site_must_retry(site, bytes));
-    } else if (!(block = memory_allocate(site->attempt->resources->memory, bytes))) {
+    } else {
+        block = memory_allocate(site->attempt->resources->memory, bytes);
+    }
+    if (!block) {
         memory_error(site->attempt->resources->memory, site->arena->error, site->attempt->activity);
         fail_with_error(site->arena);
     }

@@ -10,7 +10,7 @@ int64_t state_rows(const Attempt *attempt, int state);
 
 /* An address at which a device can read any element of a field. */
 void *state_array(Site *site, int state, int field);
-const Index *state_index(Site *site, int state);
+const Index *state_index(Site *site, int number);
 
 /* A field of a table that is only read in order. */
 typedef struct {
