@@ -25,6 +25,18 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Werror -ffp-contract=off
   "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes;-Wvla>")
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
 
+# Object files and the runtime must agree on all that these headers say.
+set(program_version "")
+foreach(header runtime/compiled.h runtime/program.h runtime/cpu/kernel.h support/type.h
+    templates/machine.h templates/index.h templates/hash.h templates/cuda/arguments.h)
+  file(MD5 ${PROJECT_SOURCE_DIR}/${header} hash)
+  string(MD5 program_version ${program_version}${hash})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
+endforeach()
+string(SUBSTRING ${program_version} 0 15 program_version)
+file(CONFIGURE OUTPUT runtime/program_version.h
+  CONTENT "#pragma once\n#define TQP_PROGRAM_VERSION 0x${program_version}\n")
+
 find_package(Threads REQUIRED)
 include(cmake/llvm.cmake)
 

@@ -14,6 +14,18 @@ const char *ast_print(Arena *arena, const AstStatement *statement);
 /* The name from a `-- name: x` comment before the statement, or null. */
 const char *ast_statement_name(const AstStatement *statement);
 
+/* A parameter, and the type that a cast directly on it gives it: TYPE_NULL if none does. */
+typedef struct {
+    const char *name;
+    Type type;
+    Span span;
+} DeclaredParameter;
+
+typedef LIST(DeclaredParameter) DeclaredParameters;
+
+/* Each once, in order of first use; where several casts differ, the first counts. */
+DeclaredParameters ast_parameters(Arena *arena, const AstStatement *statement);
+
 typedef LIST(const char *) NameList;
 
 /* What the binder asks of a connection. Names compare without regard to case. */

@@ -11,14 +11,25 @@ typedef struct {
     bool not_null;
     /* If set, the column cannot be read, and this names its type in the file. */
     const char *unsupported;
+    /* If `checked`, CHECK constraints keep its values, which are integers, within `allowed`. */
+    bool checked;
+    Range allowed;
     ColumnFacts facts;
     int storage_column; /* where the column is in `storage` */
 } SourceColumn;
+
+/* The columns of a PRIMARY KEY or UNIQUE constraint. */
+typedef struct {
+    const int *columns;
+    int column_count;
+} SourceKey;
 
 typedef struct TableSource {
     const char *name;
     SourceColumn *columns;
     int column_count;
+    const SourceKey *keys;
+    int key_count;
 
     int64_t rows;
     /* Reads one value, for estimates, and returns false for NULL. It is null if

@@ -19,8 +19,10 @@ typedef struct {
     Range range;
     bool no_nulls, unique, sorted;
 
-    /* Of constants. */
+    /* Of constants. In an object file, a field that holds a parameter has no values:
+     * `parameter` is 1 plus its number, and `part` says whether it is the validity. */
     const void *values;
+    int parameter;
 
     /* Of a map: how it combines, or REDUCE_NONE for a key, and where it lies in an entry. */
     Reduction reduction;
@@ -113,7 +115,7 @@ typedef struct {
     bool drops_rows;      /* a source row may reach none of the kernel's writes */
     bool multiplies_rows; /* or reach one of them more than once */
     bool makes_text;      /* it needs a text heap */
-    size_t frame_bytes; /* of scratch memory for each CPU worker */
+    size_t frame_bytes;   /* of scratch memory for each CPU worker */
 } ProgramKernel;
 
 typedef enum {

@@ -88,7 +88,8 @@ typedef enum { REDUCE_NONE, REDUCE_ADD, REDUCE_MIN, REDUCE_MAX, REDUCE_ANY } Red
 /* How a map finds the entry of a key. */
 typedef enum {
     MAP_HASHED,
-    MAP_RUNS,   /* one kernel writes it, and in source order equal keys are adjacent */
+    MAP_RUNS, /* one kernel writes it, and in source order equal keys are adjacent; a GPU hashes it
+               */
     MAP_DIRECT, /* there are no keys: kernels compute the entry's number */
 } MapStrategy;
 

@@ -202,15 +202,20 @@ const char *cuda_generate(Arena *arena, const Kernel *kernel, const char *name,
     if (kernel->entry->makes_text)
         write_string(&generator.prologue, "    ThreadHeap heap(in.launch);\n");
     plan_reductions(&generator);
-    (is_wholly_in_tiles(&generator) ? write_in_tiles : write_by_rows)(&generator);
+    bool in_tiles = is_wholly_in_tiles(&generator);
+    (in_tiles ? write_in_tiles : write_by_rows)(&generator);
+
+    /* With totals in registers ptxas needs telling how many blocks must fit, so that it
+     * neither takes the whole multiprocessor for one nor spills to fit eight. */
+    const char *least_blocks = in_tiles ? ", 2" : generator.flushes.length > 0 ? ", 3" : "";
 
     bool by_value = parameter_bytes <= GPU_PARAMETER_BYTES;
     return arena_format(
         arena,
-        "%s\n// %s\nextern \"C\" __global__ void __launch_bounds__(GPU_BLOCK_THREADS)\n"
+        "%s\n// %s\nextern \"C\" __global__ void __launch_bounds__(GPU_BLOCK_THREADS%s)\n"
         "%s(const %s%s_arguments %sin)\n{\n%s%s%s}\n",
-        writer_string(&generator.globals), as_comment(arena, kernel->entry->name), name,
-        by_value ? "__grid_constant__ " : "", name, by_value ? "" : "&",
+        writer_string(&generator.globals), as_comment(arena, kernel->entry->name), least_blocks,
+        name, by_value ? "__grid_constant__ " : "", name, by_value ? "" : "&",
         writer_string(&generator.prologue), writer_string(&generator.code),
         writer_string(&generator.epilogue));
 }

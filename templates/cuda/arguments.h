@@ -4,7 +4,8 @@
  * A launch is a transaction. What it appends, upserts or reduces goes into
  * pieces made for that launch alone. If one of them turns out too small, the
  * kernel says so and the runtime discards them all, makes larger ones, and
- * launches again. Marks need no piece, as setting one twice does no harm. The
+ * launches again. Marks need no piece, as setting one twice does no harm; but a
+ * launch that runs out of heap may set wrong ones, so there they are restored. The
  * pieces of all launches, chunks and devices are merged when a state is sealed.
  *
  * A kernel's one parameter is a Launch followed by, for each binding in order:

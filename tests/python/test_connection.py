@@ -153,7 +153,7 @@ def test_explain_and_timing(con: tqpc.Connection) -> None:
 
 
 @pytest.mark.parametrize(
-    "options", [{"device": "cuda"}, {"threads": -1}, {"threads": 2**32}, {"memory_limit": "lots"}]
+    "options", [{"device": "tpu"}, {"threads": -1}, {"threads": 2**32}, {"memory_limit": "lots"}]
 )
 def test_bad_options(options: dict[str, object]) -> None:
     with pytest.raises(tqpc.Error):

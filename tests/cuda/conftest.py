@@ -1,0 +1,40 @@
+"""Ways to run the command with the stand-in driver, and with the real NVRTC."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+TQPC = Path(os.environ.get("TQPC", Path(__file__).parents[2] / "build" / "tqpc")).resolve()
+
+
+@pytest.fixture
+def tqpc(tmp_path):
+    """Runs the command in an empty folder, on the stand-in unless told otherwise."""
+
+    def run(*arguments, stand_in=True, **variables):
+        environment = {**os.environ, "XDG_CACHE_HOME": str(tmp_path / "cache"), **variables}
+        environment.pop("LD_LIBRARY_PATH", None)
+        if stand_in:
+            environment["LD_LIBRARY_PATH"] = str(TQPC.parent / "stand_in")
+        return subprocess.run(
+            [TQPC, *map(str, arguments)],
+            capture_output=True,
+            encoding="utf-8",
+            cwd=tmp_path,
+            env=environment,
+            timeout=500,
+        )
+
+    return run
+
+
+@pytest.fixture
+def nvrtc(tqpc):
+    """The path of the real NVRTC."""
+    report = tqpc("doctor", stand_in=False).stdout
+    line = next(line for line in report.splitlines() if line.startswith("NVRTC"))
+    if "unavailable" in line:
+        pytest.skip(line)
+    return line.split(", ", 1)[1]
