@@ -26,6 +26,8 @@ static void copy_borrowed(Arena *arena, void *context)
     CatalogEntry *entry = context;
     const CatalogEntry borrowed = *entry;
     entry->name = arena_format(arena, "%s", borrowed.name);
+    if (borrowed.table_definition)
+        entry->table_definition = arena_format(arena, "%s", borrowed.table_definition);
     if (borrowed.view_definition)
         entry->view_definition = arena_format(arena, "%s", borrowed.view_definition);
 

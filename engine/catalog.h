@@ -9,6 +9,7 @@ typedef struct CatalogEntry {
     const char *name;
     Table *table;
     LIST(OrdinalList) unique_keys; /* of `table` */
+    const char *table_definition;  /* its CREATE TABLE, if that has CHECK constraints */
     FileTable *files;
     const char *view_definition;
 
