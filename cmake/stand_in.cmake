@@ -32,10 +32,12 @@ string(SUBSTRING ${stand_in_recipe} 0 6 stand_in_revision)
 file(COPY ${stand_in_sources}/builtins.cuh ${stand_in_sources}/image.h
   DESTINATION ${stand_in_folder})
 
+# Images rely on GNU ld's __bss_start, which lld leaves at zero when there is no such section.
+find_program(TQP_GNU_LINKER ld.bfd REQUIRED)
 tqp_add_stand_in(compiler nvrtc 13)
 target_compile_definitions(stand_in_compiler PRIVATE
   STAND_IN_CLANG="${TQP_CLANG}"
-  STAND_IN_LINKER="${CMAKE_LINKER}"
+  STAND_IN_LINKER="${TQP_GNU_LINKER}"
   STAND_IN_BUILTINS="${stand_in_folder}/builtins.cuh"
   STAND_IN_DRIVER="$<TARGET_FILE:stand_in_driver>"
   STAND_IN_REVISION=0x${stand_in_revision})

@@ -66,7 +66,10 @@ nvrtcResult nvrtcCreateProgram(nvrtcProgram *program, const char *text, const ch
     if (!text || header_count != 0)
         return NVRTC_ERROR_INVALID_INPUT;
     *program = calloc(1, sizeof(Compilation));
-    if (*program && ((*program)->text = strdup(text)))
+    if (!*program)
+        return NVRTC_ERROR_OUT_OF_MEMORY;
+    (*program)->text = strdup(text);
+    if ((*program)->text)
         return NVRTC_SUCCESS;
     nvrtcDestroyProgram(program);
     return NVRTC_ERROR_OUT_OF_MEMORY;
@@ -94,7 +97,9 @@ static const char *target_of(int option_count, const char *const *options)
 {
     for (int index = 0; index < option_count; index++) {
         const char *target = after_prefix(options[index], "--gpu-architecture=");
-        if (target || (target = after_prefix(options[index], "-arch=")))
+        if (!target)
+            target = after_prefix(options[index], "-arch=");
+        if (target)
             return target;
     }
     return "compute_75";

@@ -64,7 +64,8 @@ static Span look_up(const char *address, size_t bytes, bool writes)
 
 static void pass_time(uint32_t idleness)
 {
-    if ((block.idleness += idleness) > MOST_IDLENESS)
+    block.idleness += idleness;
+    if (block.idleness > MOST_IDLENESS)
         kernel_fail(CUDA_ERROR_LAUNCH_FAILED, "deadlock: it spins, and no thread changes memory");
     thread_yield();
 }

@@ -9,7 +9,7 @@
 
 enum { MOST_DEVICES = 8 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 static Context contexts[MOST_DEVICES];
 static int device_count; /* 0 until cuInit has succeeded */
 static uint64_t random_state;
@@ -17,7 +17,12 @@ static _Thread_local Context *current;
 
 int lock_driver(void)
 {
-    return pthread_mutex_lock(&lock);
+    /* A test framework may jump out of a signal handler, and then call the driver again. */
+    if (pthread_mutex_lock(&lock) != 0) {
+        complain(CUDA_ERROR_LAUNCH_FAILED, "an earlier call crashed, perhaps in a kernel");
+        _Exit(EXIT_FAILURE);
+    }
+    return 0;
 }
 
 void unlock_driver(const int *token)

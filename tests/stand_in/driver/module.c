@@ -55,7 +55,8 @@ static void *open_library(const void *image)
     size_t bytes = image_bytes(image);
     bool written = write(file, image, bytes) == (ssize_t)bytes;
     close(file);
-    void *library = written ? dlopen(path, RTLD_NOW) : NULL;
+    /* Unoptimised code can name an undefined function in a branch that NVRTC would remove. */
+    void *library = written ? dlopen(path, RTLD_LAZY) : NULL;
     unlink(path);
     return library;
 }
