@@ -105,6 +105,7 @@ class TimingStruct(Structure):
         ("kernels_compiled", c_int32),
         ("kernels_cached", c_int32),
         ("steps", c_char_p),
+        ("code", c_char_p),
     )
 
 
