@@ -1,5 +1,5 @@
 /* A table can append but cannot take rows back. So rows that might break a key
- * wait in a table of their own until they are known not to. */
+ * or a CHECK wait in a table of their own until they are known not to. */
 
 #include "engine/insert.h"
 
@@ -95,6 +95,14 @@ static Plan *union_of(Query *query, Plan *left, Plan *right)
     return both;
 }
 
+static Plan *first_row(Query *query, Plan *rows)
+{
+    Plan *limit = plan_create(query, PLAN_LIMIT, rows);
+    PUSH(query->arena, limit->expressions, expression_integer(query->arena, TYPE(BIGINT), 1));
+    PUSH(query->arena, limit->expressions, expression_integer(query->arena, TYPE(BIGINT), 0));
+    return limit;
+}
+
 /* SELECT key FROM rows GROUP BY key HAVING count(*) > 1 AND key IS NOT NULL LIMIT 1 */
 static void select_duplicate(Query *query, Plan *rows)
 {
@@ -116,9 +124,7 @@ static void select_duplicate(Query *query, Plan *rows)
          expression_binary(arena, FUNCTION_GREATER, TYPE(BOOLEAN), expression_column(arena, count),
                            one));
 
-    query->plan = plan_create(query, PLAN_LIMIT, plan_filter(query, groups, conditions));
-    PUSH(arena, query->plan->expressions, one);
-    PUSH(arena, query->plan->expressions, expression_integer(arena, TYPE(BIGINT), 0));
+    query->plan = first_row(query, plan_filter(query, groups, conditions));
 }
 
 /* Whether the facts alone show that no two new rows share a value of the
@@ -133,15 +139,20 @@ static bool brings_only_new_values(const Table *table, const Table *added, int c
             (new.range.minimum > old.range.maximum || new.range.maximum < old.range.minimum));
 }
 
-_Noreturn static void fail_for_duplicate(Job *job, const Table *table)
+/* The query's first row as "x = 1, y = 2", or null if it has none. */
+static const char *find_offender(Job *job, Query *query)
 {
-    Writer key = {.arena = &job->arena};
-    for (int32_t column = 0; column < tqp_result_column_count(job->result); column++)
-        write_format(&key, "%s%s = %.100s", column > 0 ? ", " : "",
-                     tqp_result_column(job->result, column)->name,
-                     tqp_result_text(job->result, 0, column, NULL));
-    fail(&job->arena, ERROR_DATA, NO_SPAN, "duplicate key in table \"%s\": %s", table_name(table),
-         writer_string(&key));
+    job_query(job, query, result_capture, &job->result);
+    bool found = tqp_result_row_count(job->result) > 0;
+    Writer row = {.arena = &job->arena};
+    for (int32_t column = 0; found && column < tqp_result_column_count(job->result); column++) {
+        const char *value = tqp_result_text(job->result, 0, column, NULL);
+        write_format(&row, "%s%s = %.100s", column > 0 ? ", " : "",
+                     tqp_result_column(job->result, column)->name, value ? value : "NULL");
+    }
+    tqp_result_release(job->result);
+    job->result = NULL;
+    return found ? writer_string(&row) : NULL;
 }
 
 static void check_key(Job *job, Table *table, Table *added, OrdinalList key)
@@ -155,28 +166,74 @@ static void check_key(Job *job, Table *table, Table *added, OrdinalList key)
     if (table_rows(table) > 0)
         rows = union_of(query, scan_columns(job, query, table, key), rows);
     select_duplicate(query, rows);
-    job_query(job, query, result_capture, &job->result);
-    if (tqp_result_row_count(job->result) > 0)
-        fail_for_duplicate(job, table);
-    tqp_result_release(job->result);
-    job->result = NULL;
+    const char *duplicate = find_offender(job, query);
+    if (duplicate)
+        fail(&job->arena, ERROR_DATA, NO_SPAN, "duplicate key in table \"%s\": %s",
+             table_name(table), duplicate);
 }
 
-static Query *select_all(Job *job, Table *table)
+/* A query that scans every column, and has no outputs yet. */
+static Query *scan_all(Job *job, Table *table)
 {
     OrdinalList ordinals = {0};
     for (int index = 0; index < table_column_count(table); index++)
         PUSH(&job->arena, ordinals, index);
     Query *query = query_create(&job->arena);
     query->plan = scan_columns(job, query, table, ordinals);
+    return query;
+}
+
+static Query *select_all(Job *job, Table *table)
+{
+    Query *query = scan_all(job, table);
     FOR_EACH (column, query->plan->columns)
         add_output(query, column);
     return query;
 }
 
+static bool reads(const Expression *expression, const Column *column)
+{
+    FOR_EACH (argument, expression->arguments)
+        if (reads(argument, column))
+            return true;
+    return expression->column == column;
+}
+
+/* SELECT the columns that it reads FROM rows WHERE NOT condition LIMIT 1 */
+static void select_violation(Query *query, Expression *condition)
+{
+    Plan *rows = query->plan;
+    FOR_EACH (column, rows->columns)
+        if (reads(condition, column))
+            add_output(query, column);
+    if (query->outputs.count == 0)
+        add_output(query, rows->columns.items[0]);
+    ExpressionList conditions = {0};
+    PUSH(query->arena, conditions,
+         expression_unary(query->arena, FUNCTION_NOT, TYPE(BOOLEAN), condition));
+    query->plan = first_row(query, plan_filter(query, rows, conditions));
+}
+
+/* Each constraint needs a query of its own, since a query can run only once. */
+static void check_conditions(Job *job, const char *table_definition, Table *added)
+{
+    for (size_t index = 0, count = 1; index < count; index++) {
+        Query *query = scan_all(job, added);
+        CheckList checks =
+            bind_checks(query, &job->environment, table_definition, query->plan->columns);
+        count = checks.count;
+        select_violation(query, checks.items[index].condition);
+        const char *violation = find_offender(job, query);
+        if (violation)
+            fail(&job->arena, ERROR_DATA, NO_SPAN,
+                 "a row breaks CHECK (%.200s) of table \"%s\": %s", checks.items[index].text,
+                 table_name(added), violation);
+    }
+}
+
 void insert_query(Job *job, Query *query, CatalogEntry *entry)
 {
-    if (entry->unique_keys.count == 0) {
+    if (entry->unique_keys.count == 0 && !entry->table_definition) {
         store_query(job, query, entry->table);
         return;
     }
@@ -186,6 +243,8 @@ void insert_query(Job *job, Query *query, CatalogEntry *entry)
     store_query(job, query, added);
     if (table_rows(added) == 0)
         return;
+    if (entry->table_definition)
+        check_conditions(job, entry->table_definition, added);
     FOR_EACH (key, entry->unique_keys)
         check_key(job, entry->table, added, key);
 

@@ -6,5 +6,5 @@
 /* Appends all of the rows or none. The query's outputs are the table's columns. */
 void store_query(Job *job, Query *query, Table *table);
 
-/* The same for a table of the catalog, whose keys must stay unique. */
+/* The same for a table of the catalog, whose constraints must hold. */
 void insert_query(Job *job, Query *query, CatalogEntry *entry);

@@ -29,6 +29,20 @@ TableSource *job_add_table(Job *job, Table *table)
     return &added->source;
 }
 
+/* A table of the catalog, with what its constraints promise. */
+static TableSource *add_constrained_table(Job *job, const CatalogEntry *entry)
+{
+    TableSource *source = job_add_table(job, entry->table);
+    SourceKey *keys = NEW_ARRAY(&job->arena, SourceKey, entry->unique_keys.count);
+    FOR_EACH (key, entry->unique_keys)
+        keys[key_index] = (SourceKey){key.items, (int)key.count};
+    source->keys = keys;
+    source->key_count = (int)entry->unique_keys.count;
+    if (entry->table_definition)
+        derive_ranges(&job->arena, &job->environment, entry->table_definition, source);
+    return source;
+}
+
 typedef struct {
     const Resources *resources;
     JobTable *table;
@@ -67,7 +81,7 @@ static TableSource *find_table(Environment *environment, Arena *arena, const cha
     if (!entry || entry->view_definition)
         return NULL;
     if (entry->table)
-        return job_add_table(job, entry->table);
+        return add_constrained_table(job, entry);
     JobTable *table = add_table(job);
     table->files = entry->files;
     return open_files(job, table, entry->name, span);

@@ -38,6 +38,7 @@ static int64_t create_table(Job *job, const Statement *statement)
         store_query(job, statement->query, job->new_table);
     int64_t rows = table_rows(job->new_table);
     job_publish(job, (CatalogEntry){.name = statement->name,
+                                    .table_definition = statement->table_definition,
                                     .unique_keys = {statement->unique_keys.items,
                                                     statement->unique_keys.count, 0}});
     return rows;

@@ -55,9 +55,10 @@ typedef enum {
     AST_ORDER,     /* `operand`, which is null for ORDER BY ALL */
 
     /* Statements, and their parts. Text names the table, view or setting. */
-    AST_CREATE_TABLE,      /* items are column definitions and keys; `operand` is the AS query */
-    AST_COLUMN_DEFINITION, /* text; `operand` is the type; items are keys and AST_NOT_NULL */
+    AST_CREATE_TABLE,      /* items are columns, keys and checks; `operand` is the AS query */
+    AST_COLUMN_DEFINITION, /* text; `operand` is the type; items are its constraints */
     AST_KEY,               /* items are names, of which a column's own key has none */
+    AST_CHECK,             /* `operand` */
     AST_NOT_NULL,
     AST_CREATE_VIEW, /* as AST_ALIAS */
     AST_INSERT,      /* items are names; `operand` is the query */
@@ -95,7 +96,7 @@ struct Ast {
     Function function;
     JoinKind join_kind;
     const char *text, *qualifier;
-    Text source; /* of a subquery, as written */
+    Text source; /* of a subquery or a check, as written */
     AstList items;
 
     /* The grammar fills `children`; everything else reads them by name. */

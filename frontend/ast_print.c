@@ -49,6 +49,7 @@ static const struct {
     [AST_CREATE_TABLE] = {.name = "create table"},
     [AST_COLUMN_DEFINITION] = {.name = "column"},
     [AST_KEY] = {.name = "unique key"},
+    [AST_CHECK] = {.name = "check"},
     [AST_NOT_NULL] = {.name = "not null"},
     [AST_CREATE_VIEW] = {.name = "create view"},
     [AST_INSERT] = {.name = "insert into"},

@@ -20,8 +20,9 @@ static ExpressionList bind_items(const Scope *scope, const Ast *node)
 static Expression *bind_parameter(const Scope *scope, const Ast *node)
 {
     Environment *environment = scope->binder->environment;
-    if (scope->binder->in_view_definition)
-        fail(scope->arena, ERROR_QUERY, node->span, "a view cannot have parameters");
+    if (scope->binder->stored_definition)
+        fail(scope->arena, ERROR_QUERY, node->span, "%s cannot have parameters",
+             scope->binder->stored_definition);
     Expression *value = environment->find_parameter(environment, scope->arena, node->text);
     if (!value)
         fail(scope->arena, ERROR_QUERY, node->span, "parameter $%s has no value", node->text);

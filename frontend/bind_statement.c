@@ -75,10 +75,10 @@ static void define_columns(Arena *arena, Statement *statement, const Ast *node)
     LIST(Key) keys = {0};
     NameIndex names = {0};
     FOR_EACH (element, node->items) {
-        if (element->kind == AST_KEY) {
+        if (element->kind == AST_KEY)
             PUSH(arena, keys, (Key){element, element->items});
+        if (element->kind != AST_COLUMN_DEFINITION)
             continue;
-        }
         if (name_index_find(&names, element->text) != NOT_FOUND)
             fail(arena, ERROR_QUERY, element->span, "column \"%s\" is defined twice",
                  element->text);
@@ -89,7 +89,7 @@ static void define_columns(Arena *arena, Statement *statement, const Ast *node)
         FOR_EACH (constraint, element->items) {
             if (constraint->kind == AST_KEY)
                 PUSH(arena, keys, (Key){constraint, itself});
-            else
+            else if (constraint->kind == AST_NOT_NULL)
                 column.not_null = true;
         }
         PUSH(arena, statement->columns, column);
@@ -98,10 +98,20 @@ static void define_columns(Arena *arena, Statement *statement, const Ast *node)
     add_keys(arena, statement, keys.items, keys.count);
 }
 
-static void bind_create_table(const Scope *top, Statement *statement, const Ast *node)
+static const char *copy_source(Arena *arena, const AstStatement *statement)
 {
+    return arena_copy_string(arena, statement->source.bytes, (size_t)statement->source.length);
+}
+
+static void bind_create_table(const Scope *top, Statement *statement, const AstStatement *source)
+{
+    const Ast *node = source->root;
     if (!node->operand) {
         define_columns(top->arena, statement, node);
+        ColumnList columns = unscanned_columns(top->binder->query, statement->columns.items,
+                                               statement->columns.count);
+        if (bind_table_checks(top->binder, node, columns).count > 0)
+            statement->table_definition = copy_source(top->arena, source);
         return;
     }
     Query *query = finish_query(top->binder, bind_definition(top, node), node->span);
@@ -115,12 +125,11 @@ static void bind_create_table(const Scope *top, Statement *statement, const Ast 
 static void bind_create_view(const Scope *top, Statement *statement, const AstStatement *source)
 {
     Binder *binder = top->binder;
-    binder->in_view_definition = true;
+    binder->stored_definition = "a view";
     if (statement->or_replace)
         PUSH(top->arena, binder->open_views, statement->name);
     finish_query(binder, bind_definition(top, source->root), source->root->span);
-    statement->view_definition =
-        arena_copy_string(top->arena, source->source.bytes, (size_t)source->source.length);
+    statement->view_definition = copy_source(top->arena, source);
 }
 
 /* VALUES goes straight to the table's types: its rows need have no type in common. */
@@ -201,7 +210,7 @@ Statement *bind_statement(Arena *arena, const AstStatement *statement, Environme
     switch (node->kind) {
     case AST_CREATE_TABLE:
         bound->kind = STATEMENT_CREATE_TABLE;
-        bind_create_table(&top, bound, node);
+        bind_create_table(&top, bound, statement);
         break;
     case AST_CREATE_VIEW:
         bound->kind = STATEMENT_CREATE_VIEW;

@@ -18,8 +18,8 @@ typedef struct {
     Query *query;
 
     int depth;
-    NameList open_views; /* those being expanded, outermost first */
-    bool in_view_definition;
+    NameList open_views;           /* those being expanded, outermost first */
+    const char *stored_definition; /* what is being defined, if it outlives the statement */
     /* Views, aliases and correlated CTEs are bound anew at each use, and some
      * operands are read twice. Either can double a plan at each level, so the
      * nodes that they add are counted. */
@@ -174,6 +174,12 @@ Relation *bind_table(const Scope *outer, const Ast *node);
 _Noreturn void fail_for_table(const Scope *scope, const char *what, const char *name, Span span);
 /* A query under a name and a list of column names: a CTE, a view, or CREATE TABLE AS. */
 Relation *bind_definition(const Scope *scope, const Ast *definition);
+
+/* bind_check.c */
+/* The constraints of an AST_CREATE_TABLE, over columns that stand for its own. */
+CheckList bind_table_checks(Binder *binder, const Ast *table, ColumnList columns);
+/* Columns that no operator defines, for expressions that are bound but never run. */
+ColumnList unscanned_columns(Query *query, const SourceColumn *columns, size_t count);
 
 /* bind_join.c */
 Relation *bind_join(const Scope *outer, const Ast *node);

@@ -74,8 +74,24 @@ typedef struct {
 
     LIST(SourceColumn) columns;    /* of a new table, with or without AS */
     LIST(OrdinalList) unique_keys; /* its PRIMARY KEY and UNIQUE constraints */
+    const char *table_definition;  /* the text of the CREATE TABLE, if it has CHECK constraints */
     const char *view_definition;   /* the text of the whole CREATE VIEW, which has been checked */
     const char *setting_value;
 } Statement;
 
 Statement *bind_statement(Arena *arena, const AstStatement *statement, Environment *environment);
+
+/* A CHECK constraint. A row breaks it by making the condition FALSE. */
+typedef struct {
+    const char *text; /* of the condition, as written */
+    Expression *condition;
+} Check;
+
+typedef LIST(Check) CheckList;
+
+/* The constraints of a `table_definition`, over one of the query's columns for each of its own. */
+CheckList bind_checks(Query *query, Environment *environment, const char *table_definition,
+                      ColumnList columns);
+/* Sets `checked` and `allowed` in the columns of the table that it defined. */
+void derive_ranges(Arena *arena, Environment *environment, const char *table_definition,
+                   TableSource *table);

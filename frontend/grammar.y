@@ -146,17 +146,17 @@ static Ast *join(Parser *parser, Span span, const Ast *kind, Ast *left, Ast *rig
 /* No rule accepts these. */
 %token RESERVED OPERATOR STRAY
 
-%token ALL AND ANTI ANY AS ASC BETWEEN BOTH CASE CAST CONSTRAINT CREATE CROSS DESC DISTINCT ELSE
-%token END EXCEPT FALSE FOR FROM FULL GROUP HAVING IN INNER INTERSECT INTO IS ISNULL JOIN LATERAL
-%token LEADING LIKE LIMIT NATURAL NOT NOTNULL NULL OFFSET ON OR ORDER OUTER PRIMARY SELECT SEMI
-%token TABLE THEN TO TRAILING TRUE TRY_CAST UNION UNIQUE USING WHEN WHERE WITH
+%token ALL AND ANTI ANY AS ASC BETWEEN BOTH CASE CAST CHECK CONSTRAINT CREATE CROSS DESC DISTINCT
+%token ELSE END EXCEPT FALSE FOR FROM FULL GROUP HAVING IN INNER INTERSECT INTO IS ISNULL JOIN
+%token LATERAL LEADING LIKE LIMIT NATURAL NOT NOTNULL NULL OFFSET ON OR ORDER OUTER PRIMARY SELECT
+%token SEMI TABLE THEN TO TRAILING TRUE TRY_CAST UNION UNIQUE USING WHEN WHERE WITH
 /* Keywords that may also be names of some sort. */
 %token <text> BY DROP ESCAPE EXISTS EXTRACT FILTER FIRST IF INSERT INTERVAL KEY LAST LEFT
 %token <text> MATERIALIZED NULLS POSITION PRECISION REPLACE RIGHT SET SUBSTRING TEMPORARY TRIM
 %token <text> UNIT VALUES VARYING VIEW WITHOUT
 
 %type <node> statement created_name dropped_name table_elements table_element constraints
-%type <node> constraint key setting
+%type <node> constraint key check setting
 %type <node> query bare_query enclosed_query query_term simple_query with ctes cte rows
 %type <node> select_items select_item from_clause where groups having
 %type <node> order optional_order order_keys order_key limits optional_limits limit offset
@@ -250,6 +250,7 @@ table_element
         { $$ = NODE(COLUMN_DEFINITION, @1, .text = $1, .items = $3->items, .children = {$2}); }
     | constraint_name key enclosed_names
         { $$ = NODE(KEY, @2, .flags = $2->flags, .items = $3->items); }
+    | constraint_name check             { $$ = $2; }
     ;
 
 constraints
@@ -263,6 +264,12 @@ constraint_name: %empty | CONSTRAINT name ;
 constraint
     : NOT NULL                          { $$ = NODE(NOT_NULL, @$); }
     | key
+    | check
+    ;
+
+check
+    : CHECK '(' expression ')'
+        { $$ = NODE(CHECK, @$, .source = source_text(parser, @3), .children = {$3}); }
     ;
 
 key

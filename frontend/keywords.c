@@ -30,7 +30,7 @@ static const Keyword keywords[] = {
     {"CAST", TOKEN_CAST},
     {"CENTURIES", TOKEN_UNIT},
     {"CENTURY", TOKEN_UNIT},
-    {"CHECK", TOKEN_RESERVED},
+    {"CHECK", TOKEN_CHECK},
     {"COLLATE", TOKEN_RESERVED},
     {"CONSTRAINT", TOKEN_CONSTRAINT},
     {"CREATE", TOKEN_CREATE},

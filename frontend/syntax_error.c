@@ -46,7 +46,7 @@ static const Phrase unsupported_phrases[] = {
     {")", "INSERT", "WITH before INSERT"},
     {")", "UPDATE", "UPDATE"},
     {")", "DELETE", "DELETE"},
-    {NULL, "CASCADE", NULL},   {NULL, "CHECK", NULL},      {NULL, "DEFAULT", NULL},
+    {NULL, "CASCADE", NULL},   {NULL, "DEFAULT", NULL},
     {NULL, "GENERATED", NULL}, {NULL, "REFERENCES", NULL}, {NULL, "RETURNING", NULL},
     {NULL, "FOREIGN", "FOREIGN KEY"},
 

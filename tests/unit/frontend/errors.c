@@ -123,8 +123,8 @@ static void unsupported_sql(void **state)
                  "GROUPING SETS", "GROUPING SETS is not supported", "");
     expect_error(*state, "WITH RECURSIVE r AS (SELECT 1) SELECT 1", ERROR_UNSUPPORTED,
                  "WITH RECURSIVE", "WITH RECURSIVE is not supported", "");
-    expect_error(*state, "CREATE TABLE n (x INT CHECK (x > 0))", ERROR_UNSUPPORTED, "CHECK",
-                 "CHECK is not supported", "");
+    expect_error(*state, "CREATE TABLE n (x INT DEFAULT 0)", ERROR_UNSUPPORTED, "DEFAULT",
+                 "DEFAULT is not supported", "");
     expect_error(*state, "CREATE TABLE n (x INT DEFAULT 1)", ERROR_UNSUPPORTED, "DEFAULT",
                  "DEFAULT is not supported", "");
     expect_error(*state, "CREATE TABLE n (x UUID)", ERROR_UNSUPPORTED, "UUID",
