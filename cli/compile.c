@@ -1,13 +1,15 @@
-/* tqpc compile: writes the kernels of every query to one file. */
+/* tqpc compile: writes the code of every query to one file, and a header beside an object file. */
 
 #include "cli/commands.h"
+#include "cli/depfile.h"
 #include "cli/session.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 typedef struct {
-    const char *form;
+    tqp_compile_options options;
+    char stem[PATH_MAX]; /* the output's path without its extension */
     tqp_script *scripts; /* with copies of their text */
     size_t count;
 } Sources;
@@ -24,38 +26,66 @@ static int keep_script(Session *session, tqp_script *script)
     return STATUS_OK;
 }
 
+static int write_header(const Sources *sources, const char *text)
+{
+    char path[sizeof sources->stem + sizeof ".h"];
+    snprintf(path, sizeof path, "%s.h", sources->stem);
+    Output output;
+    int status = output_open(&output, path);
+    if (status != STATUS_OK)
+        return status;
+    fputs(text, output.stream);
+    return output_close(&output, STATUS_OK);
+}
+
 static int write_code(Session *session)
 {
     const Sources *sources = session->context;
-    char *code;
-    size_t size;
+    tqp_compiled compiled;
     tqp_error error;
-    if (tqp_compile(session->connection, sources->scripts, sources->count, session->options->target,
-                    sources->form, &code, &size, &error) != TQP_OK)
+    if (tqp_compile(session->connection, sources->scripts, sources->count, &sources->options,
+                    &compiled, &error) != TQP_OK)
         return complain_of(&error);
-    fwrite(code, 1, size, session->output.stream);
-    tqp_text_release(code);
-    return output_flush(session->output.stream, session->output.path);
+    fwrite(compiled.code, 1, compiled.size, session->output.stream);
+    int status = output_flush(session->output.stream, session->output.path);
+    if (status == STATUS_OK && strcmp(sources->options.form, "obj") == 0)
+        status = write_header(sources, compiled.header);
+    if (status == STATUS_OK && session->options->depfile)
+        status = write_depfile(session->options);
+    tqp_compiled_release(&compiled);
+    return status;
 }
 
-static const char *form_for_path(const char *path)
+static const char *form_for(const char *extension)
 {
-    const char *extension = strrchr(path, '.');
-    return extension && strcmp(extension, ".cu") == 0    ? "cuda"
-           : extension && strcmp(extension, ".ptx") == 0 ? "ptx"
-                                                         : "cubin";
+    static const char *const forms[][2] = {
+        {".ll", "llvm"}, {".s", "asm"}, {".cu", "cuda"}, {".ptx", "ptx"}, {".cubin", "cubin"}};
+    for (size_t index = 0; index < sizeof forms / sizeof forms[0]; index++)
+        if (strcmp(extension, forms[index][0]) == 0)
+            return forms[index][1];
+    return "obj";
 }
 
 int command_compile(const Options *options)
 {
-    if (!targets_gpu(options))
-        return complain(STATUS_USAGE,
-                        "tqpc compile needs a GPU's --target, such as sm_90; for a CPU's "
-                        "code, use tqpc explain --stage llvm or asm");
     if (!options->output)
         return complain(STATUS_USAGE, "tqpc compile needs -o FILE");
-    Sources sources = {options->emit ? options->emit : form_for_path(options->output),
-                       calloc(options->input_count, sizeof(tqp_script)), 0};
+    const char *slash = strrchr(options->output, '/'), *name = slash ? slash + 1 : options->output;
+    const char *dot = strrchr(name, '.'), *extension = dot ? dot : name + strlen(name);
+    Sources sources = {.options = {options->target,
+                                   options->emit ? options->emit : form_for(extension),
+                                   options->prefix}};
+    snprintf(sources.stem, sizeof sources.stem, "%.*s", (int)(extension - options->output),
+             options->output);
+    if (!options->prefix)
+        sources.options.prefix = basename(sources.stem);
+    if (strcmp(sources.options.form, "obj") == 0 &&
+        (strcmp(extension, ".h") == 0 || strcmp(options->output, "-") == 0))
+        return complain(
+            STATUS_USAGE,
+            "-o must name the object file, such as queries.o, beside which its header is written");
+
+    sources.scripts = calloc(options->input_count, sizeof(tqp_script));
     if (!sources.scripts)
         return complain(STATUS_FAILED, "out of memory");
     int status = session_run(options, keep_script, write_code, &sources);

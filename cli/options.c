@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 int complain(int status, const char *format, ...)
 {
@@ -39,6 +40,8 @@ enum {
     OPTION_STAGE,
     OPTION_TARGET,
     OPTION_EMIT,
+    OPTION_PREFIX,
+    OPTION_DEPFILE,
     OPTION_DEVICE,
     OPTION_NO_CACHE,
     OPTION_VERSION,
@@ -58,6 +61,8 @@ static const struct option long_options[] = {
     {"stage", required_argument, NULL, OPTION_STAGE},
     {"target", required_argument, NULL, OPTION_TARGET},
     {"emit", required_argument, NULL, OPTION_EMIT},
+    {"prefix", required_argument, NULL, OPTION_PREFIX},
+    {"depfile", required_argument, NULL, OPTION_DEPFILE},
     {"device", required_argument, NULL, OPTION_DEVICE},
     {"no-cache", no_argument, NULL, OPTION_NO_CACHE},
     {"help", no_argument, NULL, 'h'},
@@ -72,6 +77,8 @@ static const struct option long_options[] = {
 static unsigned group_of(int option)
 {
     switch (option) {
+    case OPTION_PREFIX:
+    case OPTION_DEPFILE:
     case OPTION_EMIT: return TAKES_EMIT;
     case OPTION_FORMAT:
     case OPTION_DEVICE:
@@ -179,6 +186,8 @@ static int apply(Options *options, int option, char *value)
     case OPTION_DISABLE_PASS: return disable_pass(options, value);
     case OPTION_DEVICE: options->device = value; break;
     case OPTION_EMIT: options->emit = value; break;
+    case OPTION_PREFIX: options->prefix = value; break;
+    case OPTION_DEPFILE: options->depfile = value; break;
     case 'o': options->output = value; break;
     case OPTION_STAGE: options->stage = value; break;
     case OPTION_TARGET: options->target = value; break;
@@ -241,4 +250,11 @@ void options_release(Options *options)
 bool targets_gpu(const Options *options)
 {
     return options->target && strncmp(options->target, "sm_", strlen("sm_")) == 0;
+}
+
+const char *data_path(const char *argument)
+{
+    size_t length = strcspn(argument, "=/");
+    return argument[length] == '=' && access(argument, F_OK) != 0 ? argument + length + 1
+                                                                  : argument;
 }

@@ -32,7 +32,7 @@ typedef struct {
     char *disabled_passes; /* separated by commas */
     tqp_options connection;
     const Format *format; /* null to go by the output's name */
-    const char *output, *stage, *target, *emit, *device;
+    const char *output, *stage, *target, *emit, *prefix, *depfile, *device;
     bool timing, no_cache, help, version;
 } Options;
 
@@ -41,6 +41,8 @@ typedef struct {
 int options_parse(Options *options, int count, char **arguments, unsigned groups);
 void options_release(Options *options);
 bool targets_gpu(const Options *options);
+/* The path in --data NAME=PATH, unless the = is part of a path, as in trips/year=2024. */
+const char *data_path(const char *argument);
 
 /* Prints an error, and returns `status`. */
 __attribute__((format(printf, 2, 3))) int complain(int status, const char *format, ...);

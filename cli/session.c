@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 /* Returns null, with errno set, on failure. */
 static char *read_all(FILE *file, size_t *length)
@@ -61,17 +60,15 @@ static int run_schema(Session *session, tqp_script *script)
                                                                             : complain_of(&error);
 }
 
-/* NAME=PATH, unless the = is part of a path, as in trips/year=2024. */
 static int attach(Session *session, const char *argument)
 {
-    size_t length = strcspn(argument, "=/");
-    bool is_named = argument[length] == '=' && access(argument, F_OK) != 0;
-    char *name = is_named ? strndup(argument, length) : NULL;
+    const char *path = data_path(argument);
+    bool is_named = path != argument;
+    char *name = is_named ? strndup(argument, (size_t)(path - argument) - 1) : NULL;
     if (is_named && !name)
         return complain(STATUS_FAILED, "out of memory");
     tqp_error error;
-    tqp_status attached =
-        tqp_attach(session->connection, name, is_named ? argument + length + 1 : argument, &error);
+    tqp_status attached = tqp_attach(session->connection, name, path, &error);
     free(name);
     return attached == TQP_OK ? STATUS_OK : complain_of(&error);
 }

@@ -25,7 +25,7 @@ static void describe_table_field(const Field *field, ProgramField *described)
 {
     const SourceColumn *column = &field->state->table->columns[field->column];
     described->column = column->storage_column;
-    described->part = field->part;
+
     described->range = field->facts.range;
     described->sorted = field->facts.sorted;
     described->no_nulls = !column->facts.has_nulls;
@@ -53,8 +53,11 @@ static ProgramState describe_state(Describer *describer, const State *state)
 {
     ProgramField *fields = NEW_ARRAY(describer->arena, ProgramField, state->fields.count);
     FOR_EACH (field, state->fields) {
-        fields[field_index] = (ProgramField){
-            .type = field->type, .values = field->values, .reduction = field->reduction};
+        fields[field_index] = (ProgramField){.type = field->type,
+                                             .part = field->part,
+                                             .values = field->values,
+                                             .parameter = field->parameter,
+                                             .reduction = field->reduction};
         if (state->table)
             describe_table_field(field, &fields[field_index]);
     }
@@ -237,14 +240,15 @@ static void schedule_steps(Describer *describer)
     seal(describer, module->result);
 }
 
-Description describe_module(const Module *module)
+Description describe_module(const Module *module, TableList tables)
 {
     Arena *arena = module->arena;
     size_t ids = (size_t)module->states_created;
     Describer describer = {
         .arena = arena,
         .module = module,
-        .description = {.program = NEW(arena, Program),
+        .description = {.tables = tables,
+                        .program = NEW(arena, Program),
                         .kernels = NEW_ARRAY(arena, Kernel, module->pipelines.count)},
         .states = NEW_ARRAY(arena, ProgramState, module->states.count),
         .numbers = NEW_ARRAY(arena, int, ids),

@@ -15,13 +15,16 @@ typedef struct {
     int *slots;
 } Kernel;
 
+typedef LIST(TableSource *) TableList;
+
 typedef struct {
     Program *program;
     Kernel *kernels;
-    LIST(TableSource *) tables; /* in the order in which the program numbers them */
+    TableList tables; /* in the order in which the program numbers them */
 } Description;
 
-Description describe_module(const Module *module);
+/* The program's tables start with `tables`, whether or not it reads them. */
+Description describe_module(const Module *module, TableList tables);
 
 /* The runtime's view of the state that an instruction uses. */
 const ProgramState *kernel_state(const Kernel *kernel, const Value *value);

@@ -6,6 +6,7 @@
 #include "engine/schema.h"
 #include "formats/files.h"
 #include "frontend/names.h"
+#include "ir/facts.h"
 
 #include <string.h>
 
@@ -144,6 +145,7 @@ static void describe_table(void *context, Arena *arena, TableSource *source, con
     }
     source->storage = storage;
     source->rows = table_rows(storage);
+    source->most_rows = (int64_t)range_round_outward((Range){0, source->rows}).maximum;
     source->sample = sample;
     for (int index = 0; index < source->column_count; index++)
         if (used[index])

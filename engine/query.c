@@ -42,24 +42,6 @@ static void find_uses(Arena *arena, const Plan *plan, TableUses *uses)
         uses->items[index].used[column->ordinal] = true;
 }
 
-/* Allows for whatever the schema does. */
-static void assume_any_rows(TableSource *table)
-{
-    enum { GUESSED_ROWS = 1000000 };
-    table->rows = GUESSED_ROWS;
-    table->sample = NULL;
-    for (SourceColumn *column = table->columns; column < table->columns + table->column_count;
-         column++) {
-        MachineType type = type_machine(column->type);
-        column->facts =
-            (ColumnFacts){.stored = type,
-                          .stored_starts = MACHINE_I64,
-                          .range = machine_is_integer(type) ? type_range(column->type) : (Range){0},
-                          .has_nulls = !column->not_null,
-                          .distinct = GUESSED_ROWS};
-    }
-}
-
 static void prepare(Query *query, const QueryOptions *options, bool will_run)
 {
     Arena *arena = query->arena;
@@ -71,7 +53,8 @@ static void prepare(Query *query, const QueryOptions *options, bool will_run)
     FOR_EACH (use, uses) {
         options->describe_table(options->context, arena, use.table, use.used);
         if (use.table->rows == 0 && !will_run)
-            assume_any_rows(use.table);
+            assume_only_schema(use.table);
+        query->has_unknown_tables |= !use.table->sample;
     }
 }
 
@@ -117,7 +100,8 @@ QueryReport query_run(Query *query, const QueryOptions *options, Jit *jit, Gpu *
 {
     Arena *arena = query->arena;
     prepare(query, options, true);
-    Description description = describe_module(compile_to(query, options, EXPLAIN_KERNELS));
+    Description description =
+        describe_module(compile_to(query, options, EXPLAIN_KERNELS), (TableList){0});
     const Program *program = description.program;
     const Table **tables = NEW_ARRAY(arena, const Table *, description.tables.count);
     FOR_EACH (table, description.tables)
@@ -145,10 +129,10 @@ QueryReport query_run(Query *query, const QueryOptions *options, Jit *jit, Gpu *
     return report;
 }
 
-Description query_compile(Query *query, const QueryOptions *options)
+Module *query_compile(Query *query, const QueryOptions *options)
 {
     prepare(query, options, false);
-    return describe_module(compile_to(query, options, EXPLAIN_KERNELS));
+    return compile_to(query, options, EXPLAIN_KERNELS);
 }
 
 const char *query_explain(Query *query, const QueryOptions *options, ExplainStage stage)
@@ -159,7 +143,7 @@ const char *query_explain(Query *query, const QueryOptions *options, ExplainStag
         Module *module = compile_to(query, options, stage);
         return module ? module_print(module) : plan_print(query);
     }
-    Description description = query_compile(query, options);
+    Description description = describe_module(query_compile(query, options), (TableList){0});
     if (stage == EXPLAIN_CUDA)
         return cuda_generate_all(arena, &description, "kernel", &(IncludeList){0});
     return jit_explain(arena, &description, options,

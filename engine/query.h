@@ -26,8 +26,8 @@ typedef struct {
     const char *target;
 
     /* Called once per table, when it is known which columns the query reads
-     * (`used` has a flag for each). It sets `rows`, `sample`, `storage` to a Table, and the facts
-     * and place of each of those columns. */
+     * (`used` has a flag for each). It sets `rows`, `most_rows`, `sample`, `storage` to a Table,
+     * and the facts and place of each of those columns. */
     void (*describe_table)(void *context, Arena *arena, TableSource *table, const bool *used);
     void *context;
 } QueryOptions;
@@ -62,4 +62,4 @@ typedef enum {
 
 /* These two take an empty table for one whose rows are not known yet. */
 const char *query_explain(Query *query, const QueryOptions *options, ExplainStage stage);
-Description query_compile(Query *query, const QueryOptions *options);
+Module *query_compile(Query *query, const QueryOptions *options);

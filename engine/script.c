@@ -157,36 +157,42 @@ tqp_status tqp_explain(tqp_connection *connection, const tqp_script *script, con
 static void compile_statement(Job *job, void *context)
 {
     const ScriptRun *run = context;
-    const Statement *statement = bind_statement(&job->arena, run->current, &job->environment);
-    if (statement->kind != STATEMENT_SELECT) {
-        statement_execute(job, statement);
+    if (!ast_is_query(run->current)) {
+        statement_execute(job, bind_statement(&job->arena, run->current, &job->environment));
         return;
     }
-    QueryOptions options = job_options(job);
-    Description description = query_compile(statement->query, &options);
-    if (!compilation_add(run->compilation, &description, ast_statement_name(run->current),
+    CompiledQuery query = compile_variants(job, run->current);
+    if (!compilation_add(run->compilation, &query, ast_statement_name(run->current),
                          job->arena.error))
         fail_with_error(&job->arena);
 }
 
 tqp_status tqp_compile(tqp_connection *connection, const tqp_script *scripts, size_t script_count,
-                       const char *target, const char *form, char **code, size_t *size,
-                       tqp_error *error)
+                       const tqp_compile_options *options, tqp_compiled *compiled, tqp_error *error)
 {
     Error failure;
     Compilation compilation = {0};
     ScriptRun run = {0};
-    *code = NULL;
-    bool succeeded = compilation_start(&compilation, target, form, &failure);
+    *compiled = (tqp_compiled){0};
+    bool succeeded = compilation_start(&compilation, options ? options : &(tqp_compile_options){0},
+                                       connection->gpu_settings.use_cache, &failure);
     for (size_t index = 0; succeeded && index < script_count; index++) {
         run = (ScriptRun){.script = scripts[index], .compilation = &compilation};
         succeeded = for_each_statement(connection, &run, compile_statement, &failure);
     }
-    succeeded = succeeded && compilation_finish(&compilation, connection->gpu_settings.use_cache,
-                                                code, size, &failure);
+    succeeded = succeeded && compilation_finish(&compilation, compiled, &failure);
     compilation_release(&compilation);
-    return succeeded ? TQP_OK
-                     : publish_error(&failure, run.script.text ? &run.script : NULL, error);
+    if (succeeded)
+        return TQP_OK;
+    tqp_compiled_release(compiled);
+    return publish_error(&failure, run.script.text ? &run.script : NULL, error);
+}
+
+void tqp_compiled_release(tqp_compiled *compiled)
+{
+    free(compiled->code);
+    free(compiled->header);
+    *compiled = (tqp_compiled){0};
 }
 
 void tqp_text_release(char *text)

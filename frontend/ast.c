@@ -62,3 +62,8 @@ const char *ast_statement_name(const AstStatement *statement)
 {
     return statement->name;
 }
+
+bool ast_is_query(const AstStatement *statement)
+{
+    return statement->root->kind < AST_CREATE_TABLE;
+}

@@ -11,6 +11,7 @@ typedef LIST(AstStatement *) Script;
 Script parse_script(Arena *arena, const char *text, size_t length);
 /* The statement as an indented tree, for `explain --stage ast`. */
 const char *ast_print(Arena *arena, const AstStatement *statement);
+bool ast_is_query(const AstStatement *statement);
 /* The name from a `-- name: x` comment before the statement, or null. */
 const char *ast_statement_name(const AstStatement *statement);
 

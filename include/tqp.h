@@ -80,13 +80,32 @@ TQP_API void tqp_program_release(tqp_program *program);
  * which is null on failure, with tqp_text_release. */
 TQP_API tqp_status tqp_explain(tqp_connection *connection, const tqp_script *script,
                                const char *stage, char **text, tqp_error *error);
-/* Compiles the queries of the scripts together for a `target` such as "sm_90",
- * in the `form` "cuda", "ptx" or "cubin". It needs no GPU, and for "cuda" no NVRTC.
- * The other statements are run. An empty table stands for any rows that its schema
- * allows. The caller releases `*code`, which is null on failure, with tqp_text_release. */
+
+/* Null is the default for every field. */
+typedef struct {
+    /* x86-64, x86-64-v3, x86-64-v4, aarch64, native, or a GPU such as sm_90. The
+     * default is this machine's architecture. */
+    const char *target;
+    /* "obj" by default; "llvm" or "asm" for the same as text; and for a GPU's kernels
+     * alone "cuda", "ptx" or "cubin". */
+    const char *form;
+    const char *prefix; /* of every name in the object and its header; default: "queries" */
+} tqp_compile_options;
+
+typedef struct {
+    char *code;
+    size_t size;
+    char *header; /* null for a GPU's kernels alone */
+} tqp_compiled;
+
+/* Compiles the queries of the scripts into one file, and runs their other statements.
+ * The rows of the connection's tables are the sample. It needs no GPU. `options`
+ * may be null. The caller releases `compiled`, which is empty on failure. */
 TQP_API tqp_status tqp_compile(tqp_connection *connection, const tqp_script *scripts,
-                               size_t script_count, const char *target, const char *form,
-                               char **code, size_t *size, tqp_error *error);
+                               size_t script_count, const tqp_compile_options *options,
+                               tqp_compiled *compiled, tqp_error *error);
+TQP_API void tqp_compiled_release(tqp_compiled *compiled);
+
 /* Describes what this machine has: CPU, LLVM, NVRTC, driver, GPUs and cache.
  * The caller releases the text. Returns null when out of memory. */
 TQP_API char *tqp_describe_machine(void);

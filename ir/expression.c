@@ -93,9 +93,18 @@ bool expression_is_call(const Expression *expression, Function function)
     return expression->kind == EXPRESSION_CALL && expression->function == function;
 }
 
+bool has_unbound_parameter(const Expression *expression)
+{
+    FOR_EACH (argument, expression->arguments)
+        if (has_unbound_parameter(argument))
+            return true;
+    return expression->unbound_parameter > 0;
+}
+
 static bool constants_equal(const Expression *left, const Expression *right)
 {
-    if (left->is_parameter != right->is_parameter)
+    if (left->is_parameter != right->is_parameter ||
+        left->unbound_parameter != right->unbound_parameter)
         return false;
     if (left->is_null || right->is_null)
         return left->is_null == right->is_null;

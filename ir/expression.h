@@ -63,6 +63,8 @@ struct Expression {
     bool is_null;
     bool is_parameter; /* the value reaches kernels as an argument, and shapes no code */
 
+    int unbound_parameter; /* 1 plus its number, if its value is not known until the program runs */
+
     Function function;
     Aggregate aggregate;
     ExpressionList arguments;
@@ -87,6 +89,7 @@ Expression *expression_aggregate(Arena *arena, Aggregate aggregate, Type type,
 Expression *expression_connect(Arena *arena, Function connective, ExpressionList terms);
 
 bool expression_is_call(const Expression *expression, Function function);
+bool has_unbound_parameter(const Expression *expression);
 /* Compares structure, and ignores positions. */
 bool expression_equal(const Expression *left, const Expression *right);
 /* Appends the terms of nested calls of `connective`, or the expression itself. */

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { NAME_LENGTH_LIMIT = 32 };
+enum { NAME_LENGTH_LIMIT = 64 };
 
 struct NameUse {
     const char *name;

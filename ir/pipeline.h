@@ -76,7 +76,8 @@ typedef struct {
 
     int column; /* of a table or dictionary */
     ColumnPart part;
-    void *values;        /* of constants */
+    void *values;  /* of constants */
+    int parameter; /* of constants: 1 plus the number of the parameter that fills it instead */
     Reduction reduction; /* of a map; its keys come first, and have none */
 
     int writers; /* how many instructions write it; kept with the facts */

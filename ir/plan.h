@@ -103,8 +103,9 @@ typedef struct {
     /* The result, in order. A column may stand twice. */
     ColumnList outputs;
     LIST(const char *) output_names;
-    ColumnList columns; /* every column, by id */
-    /* Every shared plan, each after those that it reads. */
+    ColumnList columns;      /* every column, by id */
+    bool has_unknown_tables; /* of which there is only a schema */
+                             /* Every shared plan, each after those that it reads. */
     LIST(SharedPlan *) shared;
 } Query;
 

@@ -32,9 +32,15 @@ typedef struct TableSource {
     int key_count;
 
     int64_t rows;
-    /* Reads one value, for estimates, and returns false for NULL. It is null if
-     * there is no data, and `rows` is then a guess. */
+    int64_t most_rows; /* that the code must allow for */
+                       /* Reads one value, for estimates, and returns false for NULL. It is null if
+                        * there is no data, and `rows` is then a guess. */
     bool (*sample)(const struct TableSource *table, int column, int64_t row, Scalar *value);
     /* The engine's own table. The compiler only passes it on. */
     void *storage;
 } TableSource;
+
+/* The values that the schema allows in a column of integers. */
+Range declared_range(const SourceColumn *column);
+/* Forgets all that is known of the table's rows, but for what estimates use. */
+void assume_only_schema(TableSource *table);

@@ -13,6 +13,7 @@ static const Pass passes[] = {
     {"inline-shared",       PHASE_PREPARE,  OPTIONAL, inline_shared_plans, NULL},
     {"prune-columns",       PHASE_PREPARE,  REQUIRED, prune_columns,       NULL},
 
+    {"guess-sizes",         PHASE_PLAN,     REQUIRED, guess_sizes,         NULL},
     {"derive-filters",      PHASE_PLAN,     OPTIONAL, derive_filters,      NULL},
     {"push-filters",        PHASE_PLAN,     OPTIONAL, push_filters,        NULL},
     {"unnest",              PHASE_PLAN,     REQUIRED, unnest_subqueries,   NULL},

@@ -154,3 +154,11 @@ const char *cuda_paste_includes(Arena *arena, const char *text)
     paste_lines(&paster, text);
     return writer_string(&paster.output);
 }
+
+const char *cuda_library_file(int index)
+{
+    for (const TemplateFile *file = files; file < files + COUNT_OF(files); file++)
+        if (has_extension(file, ".cu") && index-- == 0)
+            return file->path;
+    return NULL;
+}

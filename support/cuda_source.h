@@ -15,3 +15,5 @@ const char *cuda_paste_includes(Arena *arena, const char *text);
 /* The path, as it is included, of the file that defines a template of calls.def,
  * given its symbol with the tqp_ prefix. Null if there is none. */
 const char *cuda_file_defining(const char *symbol);
+/* The path of each file of the runtime's own kernels, and null past the last. */
+const char *cuda_library_file(int index);

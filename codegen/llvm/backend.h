@@ -3,7 +3,7 @@
 #pragma once
 
 #include "codegen/describe.h"
-#include "runtime/cpu/kernel.h"
+#include "runtime/compiled.h"
 #include "support/writer.h"
 
 /* A processor to generate code for. */
@@ -12,6 +12,8 @@ typedef struct Target Target;
 /* `name` is as in `--target`, or null for this machine. Returns null on failure. */
 Target *target_create(const char *name, Error *error);
 void target_destroy(Target *target);
+/* The highest level whose instructions it may use. */
+CpuLevel target_level(const Target *target);
 /* Whether this machine can run its code. */
 bool target_runs_here(const Target *target);
 

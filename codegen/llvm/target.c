@@ -63,7 +63,8 @@ Target *target_create(const char *name, Error *error)
         row++;
     if (row == COUNT_OF(known_targets)) {
         error_set(error, ERROR_USAGE, NO_SPAN, "there is no target \"%s\"", name);
-        error_hint(error, "the targets are native, x86-64, x86-64-v3, x86-64-v4 and aarch64");
+        error_hint(error, "the targets are native, x86-64, x86-64-v3, x86-64-v4, aarch64, and GPUs "
+                          "such as sm_90");
         return NULL;
     }
     Target *target = calloc(1, sizeof *target);
@@ -104,6 +105,13 @@ void target_destroy(Target *target)
     free(target);
 }
 
+CpuLevel target_level(const Target *target)
+{
+    return target->has_compress                ? CPU_X86_64_V4
+           : strstr(target->features, "+avx2") ? CPU_X86_64_V3
+                                               : CPU_BASELINE;
+}
+
 bool target_runs_here(const Target *target)
 {
     return target->runs_here;
@@ -140,10 +148,8 @@ void cpu_describe(Writer *writer, int label_width)
     if (!host)
         fail_with_error(writer->arena);
     snprintf(cpu, sizeof cpu, "%s", host->cpu);
-    const char *vectors = host->has_compress                ? "AVX-512"
-                          : strstr(host->features, "+avx2") ? "AVX2"
-                          : strcmp(HOST, AARCH64) == 0      ? "NEON"
-                                                            : "SSE";
+    static const char *const levels[CPU_LEVEL_COUNT] = {"SSE2", "AVX2", "AVX-512"};
+    const char *vectors = strcmp(HOST, AARCH64) == 0 ? "NEON" : levels[target_level(host)];
     target_destroy(host);
 
     unsigned major, minor, patch;

@@ -102,6 +102,10 @@ static void evaluate_in(Arena *scratch, void *context)
 /* An INSERT may have millions of these, so their pipelines are not kept. */
 const Expression *evaluate_constant(Query *query, const Expression *expression)
 {
+    if (has_unbound_parameter(expression))
+        fail(query->arena, ERROR_UNSUPPORTED, expression->span,
+             "a compiled query cannot have a parameter in VALUES, range(), a list of over 64 "
+             "values, or the LIMIT of a correlated subquery");
     if (expression->kind == EXPRESSION_CONSTANT)
         return expression;
     Evaluation evaluation = {expression, expression_null(query->arena, expression->type)};
@@ -182,8 +186,14 @@ static int64_t evaluate_count(Query *query, const Expression *expression, int64_
     if (constant->is_null)
         return if_null;
     if (constant->value.integer < 0)
-        fail(query->arena, ERROR_QUERY, expression->span, "LIMIT and OFFSET cannot be negative");
+        fail(query->arena, ERROR_QUERY, expression->span, NEGATIVE_LIMIT);
     return (int64_t)constant->value.integer;
+}
+
+bool limit_is_known(const Plan *limit)
+{
+    return !has_unbound_parameter(limit->expressions.items[0]) &&
+           !has_unbound_parameter(limit->expressions.items[1]);
 }
 
 RowWindow evaluate_limit(Query *query, const Plan *limit)

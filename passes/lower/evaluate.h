@@ -24,4 +24,8 @@ typedef struct {
     int64_t offset, count;
 } RowWindow;
 
+#define NEGATIVE_LIMIT "LIMIT and OFFSET cannot be negative"
+
+/* It is not, if it rests on a parameter that has no value yet. */
+bool limit_is_known(const Plan *limit);
 RowWindow evaluate_limit(Query *query, const Plan *limit);

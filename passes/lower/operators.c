@@ -130,8 +130,35 @@ static Relation lower_sort(Lowering *lowering, Plan *sort, int64_t wanted)
     return end_in_buffer(lowering, "sorted", sort);
 }
 
+static Value *lower_row_count(Lowering *lowering, const Expression *count, int64_t if_null)
+{
+    Builder *builder = lowering->builder;
+    Operand given = lower_value(&lowering->row, count);
+    Value *value =
+        emit_select(builder, given.valid, given.value, emit_number(builder, MACHINE_I64, if_null));
+    fail_if(&lowering->row, count, emit_with_number(builder, OPCODE_LESS, value, 0), NEGATIVE_LIMIT,
+            NULL);
+    return value;
+}
+
+/* A limit that is not known yet can stop nothing early, and is a filter on the row's number. */
+static Relation lower_late_limit(Lowering *lowering, Plan *limit)
+{
+    Builder *builder = lowering->builder;
+    Relation input = lower_plan(lowering, limit->input);
+    begin_scan(lowering, &input);
+    Value *count = lower_row_count(lowering, limit->expressions.items[0], INT64_MAX);
+    Value *rank = emit_binary(builder, OPCODE_SUBTRACT, builder->pipeline->row,
+                              lower_row_count(lowering, limit->expressions.items[1], 0));
+    emit_filter(builder, emit_not(builder, emit_with_number(builder, OPCODE_LESS, rank, 0)));
+    emit_filter(builder, emit_binary(builder, OPCODE_LESS, rank, count));
+    return end_in_buffer(lowering, "limited", limit);
+}
+
 static Relation lower_limit(Lowering *lowering, Plan *limit)
 {
+    if (!limit_is_known(limit))
+        return lower_late_limit(lowering, limit);
     RowWindow window = evaluate_limit(lowering->query, limit);
     int64_t wanted = window.offset + window.count == INT64_MAX ? -1 : window.offset + window.count;
     Relation kept;

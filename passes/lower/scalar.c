@@ -119,6 +119,8 @@ static Operand lower_parameter(Row *row, const Expression *parameter)
         *row->parameters = add_constants(module, "parameters", 1);
     StoredColumn stored = add_constant_column(module, *row->parameters, "parameter",
                                               parameter->type, &parameter, false);
+    stored.value->parameter = stored.validity->parameter = parameter->unbound_parameter;
+    stored.validity->part = PART_VALIDITY;
     return load_column(&row->builder, &stored, emit_zero(&row->builder, MACHINE_I32));
 }
 

@@ -2,8 +2,6 @@
 
 #include "ir/facts.h"
 
-#define ROWS_OF_ANY_TABLE (INT64_C(1) << 48)
-
 enum { ANCHORS, STARTS, BYTES };
 
 static Value *start_of(Builder *builder, Field *const *parts, Value *entry)
@@ -52,8 +50,7 @@ State *find_table_state(Module *module, TableSource *table)
     if (!state) {
         state = module_add_state(module, STATE_TABLE, table->name);
         state->table = table;
-        state->rows = table->sample ? (int64_t)range_round_outward((Range){0, table->rows}).maximum
-                                    : ROWS_OF_ANY_TABLE;
+        state->rows = table->most_rows;
         state->estimate = (double)table->rows;
     }
     return state;

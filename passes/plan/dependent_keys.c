@@ -17,14 +17,10 @@ static bool learn(ColumnSet *known, const Column *column)
 
 static bool knows_a_key(const Plan *plan, const ColumnSet *known)
 {
-    FOR_EACH (column, plan->columns) {
-        if (plan->kind == PLAN_SCAN && plan->table->columns[column->ordinal].facts.unique &&
-            set_contains(known, column))
-            return true;
-        if (column_index < plan->key_count && !set_contains(known, column))
+    for (size_t key = 0; key < plan->key_count; key++)
+        if (!set_contains(known, plan->columns.items[key]))
             return false;
-    }
-    return plan->kind == PLAN_AGGREGATE;
+    return plan->kind == PLAN_AGGREGATE || scan_is_unique(plan, known);
 }
 
 /* Adds what one walk over the plan can. Returns whether there was anything. */

@@ -66,13 +66,18 @@ double join_rows(JoinKind kind, double left_rows, double right_rows, double pair
 static double estimate_filter(Query *query, Plan *filter)
 {
     double rows = estimate_rows(query, filter->input);
-    if (filter->input->kind == PLAN_SCAN && filter->input->table->sample)
-        return rows * sample_selectivity(
-                          query, filter->input->table,
-                          expression_connect(query->arena, FUNCTION_AND, filter->expressions));
-    FOR_EACH (condition, filter->expressions)
-        rows *= guess_selectivity(query, filter->input, condition);
-    return rows;
+    const TableSource *table = filter->input->table;
+    ExpressionList sampled = {0};
+    FOR_EACH (condition, filter->expressions) {
+        if (table && table->sample && !has_unbound_parameter(condition))
+            PUSH(query->arena, sampled, condition);
+        else
+            rows *= guess_selectivity(query, filter->input, condition);
+    }
+    if (sampled.count == 0)
+        return rows;
+    return rows * sample_selectivity(query, table,
+                                     expression_connect(query->arena, FUNCTION_AND, sampled));
 }
 
 static double estimate_join(Query *query, Plan *join)
@@ -104,7 +109,8 @@ static double estimate_operator(Query *query, Plan *plan)
     case PLAN_AGGREGATE: return estimate_groups(query, plan);
     case PLAN_UNION: return estimate_rows(query, plan->input) + estimate_rows(query, plan->right);
     case PLAN_LIMIT: {
-        double count = (double)evaluate_limit(query, plan).count;
+        double count =
+            limit_is_known(plan) ? (double)evaluate_limit(query, plan).count : ROW_ESTIMATE_LIMIT;
         double rows = estimate_rows(query, plan->input);
         return MIN(count, rows);
     }

@@ -195,16 +195,34 @@ static const Column *column_behind(const Expression *expression)
     return expression->kind == EXPRESSION_COLUMN ? expression->column : NULL;
 }
 
+/* A constraint says nothing about rows with NULLs. */
+static bool covers_key(const Plan *scan, const ColumnSet *columns, const SourceKey *key)
+{
+    int covered = 0;
+    FOR_EACH (column, scan->columns)
+        for (int index = 0; index < key->column_count; index++)
+            covered += key->columns[index] == column->ordinal && set_contains(columns, column) &&
+                       !scan->table->columns[column->ordinal].facts.has_nulls;
+    return covered == key->column_count;
+}
+
+bool scan_is_unique(const Plan *scan, const ColumnSet *columns)
+{
+    FOR_EACH (column, scan->columns)
+        if (set_contains(columns, column) && scan->table->columns[column->ordinal].facts.unique)
+            return true;
+    for (int index = 0; index < scan->table->key_count; index++)
+        if (covers_key(scan, columns, &scan->table->keys[index]))
+            return true;
+    return false;
+}
+
 /* Whether no two rows agree in all of the columns. */
 static bool is_unique(Query *query, const Plan *plan, const ColumnSet *columns)
 {
     ColumnSet inner = {.arena = query->arena};
     switch (plan->kind) {
-    case PLAN_SCAN:
-        FOR_EACH (column, plan->columns)
-            if (set_contains(columns, column) && plan->table->columns[column->ordinal].facts.unique)
-                return true;
-        return false;
+    case PLAN_SCAN: return scan_is_unique(plan, columns);
     case PLAN_VALUES: return plan->row_count <= 1;
     case PLAN_RANGE:
         return plan->columns.count > 0 && set_contains(columns, plan->columns.items[0]);

@@ -15,6 +15,9 @@ bool equal_means_same(Type type);
 /* Whether the expression is `a = b` for two columns of such a type. */
 bool equates_columns(const Expression *expression);
 
+/* Whether no two rows of a scan agree in all of the columns. */
+bool scan_is_unique(const Plan *scan, const ColumnSet *columns);
+
 /* Whether evaluating the expression can raise an error, given the facts about tables. */
 bool can_fail(Query *query, Expression *expression);
 bool plan_can_fail(Query *query, const Plan *plan);

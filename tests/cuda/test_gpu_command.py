@@ -104,7 +104,7 @@ def test_gpu_code_needs_no_gpu(tqpc, sources, tmp_path, form, mark):
 
 @pytest.mark.parametrize(
     "arguments",
-    ["-o out", "--target sm_90", "--target sm_70 -o out", "--target sm_90 --emit obj -o out"],
+    ["--emit ptx -o out", "--target sm_90", "--target sm_70 -o out", "--emit elf -o out"],
 )
 def test_compile_refuses_what_it_cannot_write(tqpc, sources, tmp_path, arguments):
     assert tqpc("compile", *sources, *arguments.split()).returncode == 2

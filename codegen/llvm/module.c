@@ -1,6 +1,8 @@
 /* From a kernel's LLVM IR to machine code. The emitter has done the vectorising,
  * so the optimised tier needs only to inline the templates and tidy up. */
 
+#include "codegen/llvm/module.h"
+
 #include "codegen/llvm/emitter.h"
 
 #include <llvm-c/Analysis.h>
@@ -38,10 +40,6 @@ static void compile_for(LLVMValueRef function, const Target *target)
         LLVMCreateEnumAttribute(LLVMGetModuleContext(LLVMGetGlobalParent(function)), kind, 0));
 }
 
-#define FOR_EACH_FUNCTION(function, module)                              \
-    for (LLVMValueRef function = LLVMGetFirstFunction(module); function; \
-         function = LLVMGetNextFunction(function))
-
 static bool calls_templates(LLVMModuleRef module)
 {
     for (Call call = 0; call < CALL_COUNT; call++)
@@ -59,14 +57,13 @@ static bool link_templates(LLVMModuleRef module, LLVMValueRef kernel, const Targ
     LLVMModuleRef templates;
     if (LLVMGetBitcodeModuleInContext2(LLVMGetModuleContext(module), bitcode, &templates))
         return error_set(error, ERROR_INTERNAL, NO_SPAN, "LLVM cannot read the templates");
-    FOR_EACH_FUNCTION(function, templates)
-    if (!LLVMIsDeclaration(function) && LLVMGetLinkage(function) == LLVMExternalLinkage)
-        LLVMSetLinkage(function, LLVMLinkOnceODRLinkage);
+    FOR_EACH_FUNCTION (function, templates)
+        if (!LLVMIsDeclaration(function) && LLVMGetLinkage(function) == LLVMExternalLinkage)
+            LLVMSetLinkage(function, LLVMLinkOnceODRLinkage);
     if (LLVMLinkModules2(module, templates))
         return error_set(error, ERROR_INTERNAL, NO_SPAN, "LLVM cannot link the templates");
 
-    FOR_EACH_FUNCTION(function, module)
-    {
+    FOR_EACH_FUNCTION (function, module) {
         if (function != kernel && !LLVMIsDeclaration(function)) {
             LLVMSetLinkage(function, LLVMInternalLinkage);
             compile_for(function, target);
@@ -113,8 +110,8 @@ static bool verify(LLVMModuleRef module, Error *error)
     return succeeded(failed, message, error);
 }
 
-static bool write_output(LLVMModuleRef module, LLVMTargetMachineRef machine, OutputKind output,
-                         Code *code, Error *error)
+bool write_module(LLVMModuleRef module, LLVMTargetMachineRef machine, OutputKind output, Code *code,
+                  Error *error)
 {
     if (output == OUTPUT_LLVM) {
         char *text = LLVMPrintModuleToString(module);
@@ -141,26 +138,49 @@ static void ignore_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *context)
     (void)context;
 }
 
-bool cpu_kernel_compile(const CpuKernel *kernel, const char *symbol, Target *target, int worker,
-                        CpuTier tier, OutputKind output, Code *code, Error *error)
+LLVMContextRef create_context(void)
 {
-    LLVMTargetMachineRef machine = target_machine(target, worker, tier);
     LLVMContextRef context = LLVMContextCreate();
     LLVMContextSetDiagnosticHandler(context, ignore_diagnostic, NULL);
-    LLVMContextSetDiscardValueNames(context, output == OUTPUT_OBJECT);
-    LLVMModuleRef module = LLVMModuleCreateWithNameInContext(symbol, context);
-    LLVMSetTarget(module, target->triple);
+    return context;
+}
+
+LLVMModuleRef create_module(LLVMContextRef context, const char *name, LLVMTargetMachineRef machine)
+{
+    LLVMModuleRef module = LLVMModuleCreateWithNameInContext(name, context);
+    char *triple = LLVMGetTargetMachineTriple(machine);
+    LLVMSetTarget(module, triple);
+    LLVMDisposeMessage(triple);
     LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(machine);
     LLVMSetModuleDataLayout(module, layout);
     LLVMDisposeTargetData(layout);
+    return module;
+}
 
+LLVMModuleRef build_kernel_module(LLVMContextRef context, const CpuKernel *kernel,
+                                  const char *symbol, Target *target, int worker, CpuTier tier,
+                                  Error *error)
+{
+    LLVMTargetMachineRef machine = target_machine(target, worker, tier);
+    LLVMModuleRef module = create_module(context, symbol, machine);
     LLVMValueRef function = emit_kernel(kernel, symbol, target, tier, module);
     compile_for(function, target);
-    bool compiled =
-        verify(module, error) &&
-        (tier == CPU_TIER_CHEAP || optimise(module, function, target, machine, error)) &&
-        write_output(module, machine, output, code, error);
+    if (verify(module, error) &&
+        (tier == CPU_TIER_CHEAP || optimise(module, function, target, machine, error)))
+        return module;
     LLVMDisposeModule(module);
+    return NULL;
+}
+
+bool cpu_kernel_compile(const CpuKernel *kernel, const char *symbol, Target *target, int worker,
+                        CpuTier tier, OutputKind output, Code *code, Error *error)
+{
+    LLVMContextRef context = create_context();
+    LLVMContextSetDiscardValueNames(context, output == OUTPUT_OBJECT);
+    LLVMModuleRef module =
+        build_kernel_module(context, kernel, symbol, target, worker, tier, error);
+    bool compiled =
+        module && write_module(module, target_machine(target, worker, tier), output, code, error);
     LLVMContextDispose(context);
     return compiled;
 }

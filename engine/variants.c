@@ -1,0 +1,293 @@
+/* A variant is the ordinary compilation of a query, told particular facts about its
+ * tables: those of the sample, or only those that the schema gives.
+ *
+ * A sample has many facts by accident, and each that a variant assumes is one more way
+ * for real data to miss it. So each is given up in turn, and stays given up if the
+ * kernels come out the same. */
+
+#include "engine/variants.h"
+
+#include "codegen/fingerprint.h"
+#include "frontend/names.h"
+#include "ir/facts.h"
+#include "support/writer.h"
+
+#include <string.h>
+
+enum { ATTEMPT_LIMIT = 200, ROOM_TO_GROW = 16 };
+
+/* Answers the binder as the job does, but for parameters and files. */
+typedef struct {
+    Environment environment;
+    Environment *job;
+    DeclaredParameters parameters;
+} Declarations;
+
+static Environment *job_of(Environment *environment)
+{
+    return ((Declarations *)environment)->job;
+}
+
+static TableSource *find_table(Environment *environment, Arena *arena, const char *name, Span span)
+{
+    return job_of(environment)->find_table(job_of(environment), arena, name, span);
+}
+
+static const char *find_view(Environment *environment, const char *name)
+{
+    return job_of(environment)->find_view(job_of(environment), name);
+}
+
+static NameList list_names(Environment *environment, Arena *arena)
+{
+    return job_of(environment)->list_names(job_of(environment), arena);
+}
+
+static TableSource *refuse_file(Environment *environment, Arena *arena, const char *path,
+                                const char *format, Span span)
+{
+    (void)environment, (void)path, (void)format;
+    error_set(arena->error, ERROR_UNSUPPORTED, span, "a compiled query cannot read a file");
+    error_hint(arena->error, "name a table, which the program registers when it runs");
+    fail_with_error(arena);
+}
+
+static Expression *find_parameter(Environment *environment, Arena *arena, const char *name)
+{
+    FOR_EACH (declared, ((Declarations *)environment)->parameters) {
+        if (!names_equal(declared.name, name))
+            continue;
+        if (declared.type.kind == TYPE_NULL) {
+            error_set(arena->error, ERROR_QUERY, declared.span,
+                      "parameter $%s needs a type to be compiled", name);
+            error_hint(arena->error, "write it once with a cast, such as $%s::INTEGER", name);
+            fail_with_error(arena);
+        }
+        Scalar nothing = {.text = declared.type.kind == TYPE_TEXT ? arena_copy_text(arena, "", 0)
+                                                                  : (Text){0}};
+        Expression *parameter = expression_constant(arena, declared.type, nothing);
+        parameter->is_parameter = true;
+        parameter->unbound_parameter = (int)declared_index + 1;
+        return parameter;
+    }
+    return NULL;
+}
+
+static Query *bind_query(Job *job, Arena *arena, const AstStatement *statement)
+{
+    Declarations declarations = {job->environment, &job->environment,
+                                 ast_parameters(arena, statement)};
+    Environment *environment = &declarations.environment;
+    environment->find_table = find_table;
+    environment->find_view = find_view;
+    environment->list_names = list_names;
+    environment->open_file = refuse_file;
+    environment->find_parameter = find_parameter;
+    return bind_statement(arena, statement, environment)->query;
+}
+
+/* A table that the query reads, with one entry per column that it reads. */
+typedef struct {
+    TableSource *source;
+    LIST(int) ordinals;
+    bool has_sample;
+    int64_t most_rows;
+    ColumnFacts *facts;
+} ReadTable;
+
+typedef struct {
+    Job *job;
+    const AstStatement *statement;
+    QueryOptions job_options;
+    LIST(ReadTable) tables;
+    bool general;
+    Fingerprint shape; /* of the last attempt */
+    int attempts;
+} Specialiser;
+
+static ReadTable read_table(Arena *arena, TableSource *source, const bool *used)
+{
+    ReadTable table = {
+        .source = source, .has_sample = source->rows > 0, .most_rows = source->most_rows};
+    for (int column = 0; column < source->column_count; column++)
+        if (used[column])
+            PUSH(arena, table.ordinals, column);
+    table.facts = NEW_ARRAY(arena, ColumnFacts, table.ordinals.count);
+    FOR_EACH (ordinal, table.ordinals) {
+        table.facts[ordinal_index] = source->columns[ordinal].facts;
+        table.facts[ordinal_index].range = range_round_outward(table.facts[ordinal_index].range);
+    }
+    return table;
+}
+
+static void describe_table(void *context, Arena *arena, TableSource *source, const bool *used)
+{
+    Specialiser *specialiser = context;
+    Arena *lasting = &specialiser->job->arena;
+    specialiser->job_options.describe_table(specialiser->job_options.context, arena, source, used);
+    size_t number = 0;
+    while (number < specialiser->tables.count && specialiser->tables.items[number].source != source)
+        number++;
+    if (number == specialiser->tables.count)
+        PUSH(lasting, specialiser->tables, read_table(lasting, source, used));
+
+    const ReadTable *table = &specialiser->tables.items[number];
+    if (specialiser->general || !table->has_sample) {
+        assume_only_schema(source);
+        return;
+    }
+    source->most_rows = table->most_rows;
+    FOR_EACH (ordinal, table->ordinals)
+        source->columns[ordinal].facts = table->facts[ordinal_index];
+}
+
+static Description compile(Specialiser *specialiser, Arena *arena)
+{
+    QueryOptions options = specialiser->job_options;
+    options.describe_table = describe_table;
+    options.context = specialiser;
+    Module *module =
+        query_compile(bind_query(specialiser->job, arena, specialiser->statement), &options);
+
+    /* The program numbers tables and columns as the object file lists them. */
+    TableList tables = {0};
+    FOR_EACH (table, specialiser->tables) {
+        PUSH(arena, tables, table.source);
+        FOR_EACH (ordinal, table.ordinals)
+            table.source->columns[ordinal].storage_column = (int)ordinal_index;
+    }
+    return describe_module(module, tables);
+}
+
+static void find_shape(Arena *arena, void *context)
+{
+    Specialiser *specialiser = context;
+    Description description = compile(specialiser, arena);
+    const Program *program = description.program;
+    Writer shape = {.arena = arena};
+    for (int index = 0; index < program->kernel_count; index++) {
+        Fingerprint fingerprint = kernel_fingerprint(arena, &description.kernels[index]);
+        write_bytes(&shape, (const char *)&fingerprint, sizeof fingerprint);
+        write_format(&shape, "%d", program->kernels[index].multiplies_rows);
+    }
+    for (int index = 0; index < program->state_count; index++)
+        write_format(&shape, "%d", program->states[index].strategy);
+    specialiser->shape = fingerprint_of(writer_string(&shape), shape.length);
+}
+
+static void attempt(Specialiser *specialiser)
+{
+    Arena scratch = {0}, *arena = &specialiser->job->arena;
+    bool compiled = arena_try(&scratch, arena->error, find_shape, specialiser);
+    arena_release(&scratch);
+    if (!compiled)
+        fail_with_error(arena);
+}
+
+/* Replaces a fact, and puts it back unless the kernels stay as they were. Returns whether they did.
+ */
+static bool try_instead(Specialiser *specialiser, void *fact, const void *weaker, size_t size)
+{
+    if (memcmp(fact, weaker, size) == 0)
+        return true;
+    if (specialiser->attempts++ >= ATTEMPT_LIMIT)
+        return false;
+    Fingerprint before = specialiser->shape;
+    Range original;
+    memcpy(&original, fact, size);
+    memcpy(fact, weaker, size);
+    attempt(specialiser);
+    if (memcmp(&before, &specialiser->shape, sizeof before) == 0)
+        return true;
+    specialiser->shape = before;
+    memcpy(fact, &original, size);
+    return false;
+}
+
+static void relax_column(Specialiser *specialiser, ColumnFacts *facts)
+{
+    try_instead(specialiser, &facts->sorted, &(bool){false}, sizeof(bool));
+    try_instead(specialiser, &facts->unique, &(bool){false}, sizeof(bool));
+    if (!machine_is_integer(facts->stored))
+        return;
+    Range widest = machine_range(facts->stored),
+          upward = {MIN(facts->range.minimum, 0), widest.maximum};
+    if (facts->dictionary || !try_instead(specialiser, &facts->range, &widest, sizeof widest))
+        try_instead(specialiser, &facts->range, &upward, sizeof upward);
+}
+
+static void relax(Specialiser *specialiser, ReadTable *table)
+{
+    for (int64_t factor = ROOM_TO_GROW; factor > 1; factor /= 2)
+        if (try_instead(specialiser, &table->most_rows,
+                        &(int64_t){(table->most_rows + 1) * factor - 1}, sizeof(int64_t)))
+            break;
+    for (size_t column = 0; column < table->ordinals.count; column++)
+        relax_column(specialiser, &table->facts[column]);
+}
+
+static Variant compile_variant(Specialiser *specialiser)
+{
+    Arena *arena = &specialiser->job->arena;
+    Variant variant = {compile(specialiser, arena),
+                       NEW_ARRAY(arena, TableAssumptions, specialiser->tables.count)};
+    FOR_EACH (table, specialiser->tables) {
+        ColumnFacts *facts = NEW_ARRAY(arena, ColumnFacts, table.ordinals.count);
+        FOR_EACH (ordinal, table.ordinals)
+            facts[ordinal_index] = table.source->columns[ordinal].facts;
+        variant.assumptions[table_index] = (TableAssumptions){table.source->most_rows, facts};
+    }
+    return variant;
+}
+
+/* Takes a table whose `storage_column`s are the object file's numbers. */
+static CompiledTable declare_table(Arena *arena, const ReadTable *table)
+{
+    const TableSource *source = table->source;
+    bool *is_read = NEW_ARRAY(arena, bool, (size_t)source->column_count);
+    CompiledColumn *columns = NEW_ARRAY(arena, CompiledColumn, table->ordinals.count);
+    FOR_EACH (ordinal, table->ordinals) {
+        const SourceColumn *column = &source->columns[ordinal];
+        columns[ordinal_index] =
+            (CompiledColumn){column->name, column->type, column->not_null, declared_range(column)};
+        is_read[ordinal] = true;
+    }
+
+    LIST(CompiledKey) keys = {0};
+    for (const SourceKey *key = source->keys; key && key < source->keys + source->key_count;
+         key++) {
+        LIST(int) numbers = {0};
+        for (int index = 0; index < key->column_count; index++)
+            if (is_read[key->columns[index]])
+                PUSH(arena, numbers, source->columns[key->columns[index]].storage_column);
+        if ((int)numbers.count == key->column_count)
+            PUSH(arena, keys, (CompiledKey){numbers.items, key->column_count});
+    }
+    return (CompiledTable){source->name, columns, (int)table->ordinals.count, keys.items,
+                           (int)keys.count};
+}
+
+CompiledQuery compile_variants(Job *job, const AstStatement *statement)
+{
+    Arena *arena = &job->arena;
+    Specialiser specialiser = {.job = job, .statement = statement, .job_options = job_options(job)};
+    attempt(&specialiser);
+    bool has_sample = false;
+    FOR_EACH (table, specialiser.tables) {
+        if (table.has_sample)
+            relax(&specialiser, &specialiser.tables.items[table_index]);
+        has_sample |= table.has_sample;
+    }
+
+    CompiledQuery query = {0};
+    if (has_sample)
+        PUSH(arena, query.variants, compile_variant(&specialiser));
+    specialiser.general = true;
+    PUSH(arena, query.variants, compile_variant(&specialiser));
+    FOR_EACH (table, specialiser.tables)
+        PUSH(arena, query.tables, declare_table(arena, &table));
+    DeclaredParameters parameters = ast_parameters(arena, statement);
+    FOR_EACH (parameter, parameters)
+        PUSH(arena, query.parameters, (CompiledParameter){parameter.name, parameter.type});
+    return query;
+}
