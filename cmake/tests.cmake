@@ -48,6 +48,8 @@ include(cmake/stand_in.cmake)
 
 # SQL tests
 
+set(keep_kernels TQP_STAND_IN_KEEP=${PROJECT_BINARY_DIR}/stand_in/kept)
+
 find_library(MD_LIBRARY md REQUIRED)
 file(GLOB slt_sources CONFIGURE_DEPENDS ${tests}/slt/*.c)
 add_executable(slt ${slt_sources})
@@ -75,6 +77,14 @@ foreach(file ${sql_files})
     ${cheap} --set threads=2 --each-optimisation-off)
   tqp_add_test(sql_${stem}_optimised_1_v3 LABELS exhaustive ${v3_skip}
     ${optimised} --set threads=1 --set target=x86-64-v3)
+endforeach()
+foreach(file ${sql_files})
+  cmake_path(GET file STEM stem)
+  set(on_stand_in ENVIRONMENT ${stand_in_environment} ${keep_kernels})
+  tqp_add_test(sql_${stem}_cuda LABELS cuda exhaustive ${on_stand_in}
+    COMMAND slt ${file} --set device=cuda)
+  tqp_add_test(sql_${stem}_cuda_smallest LABELS cuda ${on_stand_in} TQP_STAND_IN_DEVICES=2
+    COMMAND slt ${file} --set device=cuda:all --set smallest_capacities=true)
 endforeach()
 tqp_add_tool_test(sql_oracle LABELS quick static
   COMMAND ${TQP_VENV}/bin/python ${tests}/tools/oracle.py ${sql_files})
