@@ -60,7 +60,7 @@ static void mismatched_types(void **state)
     expect_error(*state, "SELECT sum(c) FROM t", ERROR_QUERY, "sum(c)",
                  "\"sum\" cannot be applied to (VARCHAR)", "");
     expect_error(*state, "SELECT 1::DECIMAL(39)", ERROR_QUERY, "39",
-                 "DECIMAL needs a whole number from 1 to 38 here", "");
+                 "the precision of a DECIMAL is a whole number from 1 to 38", "");
     expect_error(*state, "SELECT wide * wide * wide * wide FROM kinds", ERROR_QUERY,
                  "wide * wide * wide * wide",
                  "the product needs 40 digits after the point, and a DECIMAL holds 38",
