@@ -1,5 +1,10 @@
 cmake_minimum_required(VERSION 3.22)
-project(tqpc VERSION 0.1.0 LANGUAGES C CXX)
+project(tqpc VERSION 0.1.0 LANGUAGES C)
+
+option(TQP_RUNTIME_ONLY "Build only libtqp_runtime.a, which needs nothing but a C compiler" OFF)
+if(NOT TQP_RUNTIME_ONLY)
+  enable_language(CXX)
+endif()
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
@@ -38,25 +43,42 @@ file(CONFIGURE OUTPUT runtime/program_version.h
   CONTENT "#pragma once\n#define TQP_PROGRAM_VERSION 0x${program_version}\n")
 
 find_package(Threads REQUIRED)
-include(cmake/llvm.cmake)
+if(NOT TQP_RUNTIME_ONLY)
+  include(cmake/llvm.cmake)
+endif()
 
 # A layer is one static library, made of every C file in its folder.
 function(tqp_add_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.c)
+  if(TQP_RUNTIME_ONLY)
+    # These need generated tables or other libraries, and serve only the compiler.
+    list(FILTER sources EXCLUDE REGEX "/(text_case|cuda_source|cache)\\.c$")
+  endif()
   add_library(tqp_${name} STATIC ${sources})
   target_link_libraries(tqp_${name} PUBLIC ${ARGN})
-  include(cmake/${name}.cmake OPTIONAL)
+  if(NOT TQP_RUNTIME_ONLY OR name STREQUAL runtime)
+    include(cmake/${name}.cmake OPTIONAL)
+  endif()
 endfunction()
 
 tqp_add_layer(templates m)
 tqp_add_layer(support tqp_templates)
 tqp_add_layer(runtime tqp_support Threads::Threads)
+include(cmake/runtime_static.cmake)
+if(TQP_RUNTIME_ONLY)
+  include(cmake/install.cmake)
+  return()
+endif()
+
 tqp_add_layer(ir tqp_support)
 tqp_add_layer(frontend tqp_ir)
 tqp_add_layer(passes tqp_ir)
 tqp_add_layer(codegen tqp_ir tqp_runtime)
 tqp_add_layer(formats tqp_support)
 tqp_add_layer(engine tqp_frontend tqp_passes tqp_codegen tqp_formats)
+if(NOT SKBUILD)
+  include(cmake/install.cmake)
+endif()
 
 option(TQP_TESTS "Build the tests, and register them and the lint checks with CTest"
   ${PROJECT_IS_TOP_LEVEL})

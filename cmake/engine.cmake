@@ -2,23 +2,17 @@
 
 find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
 target_link_libraries(tqp_engine PUBLIC ${UTF8PROC_LIBRARY})
-target_compile_definitions(tqp_engine PRIVATE TQP_VERSION="${PROJECT_VERSION}")
 
-# The templates share the prefix tqp_, so the exports are listed by name, from the header.
-set(public_header ${PROJECT_SOURCE_DIR}/include/tqp.h)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${public_header})
-file(READ ${public_header} declarations)
-file(READ ${PROJECT_SOURCE_DIR}/include/tqp_runtime.h runtime_declarations)
-string(APPEND declarations "${runtime_declarations}")
-string(REGEX MATCHALL "\nTQP_API [^(]+" exported "${declarations}")
-list(TRANSFORM exported REPLACE "^.*[ *]" "")
+tqp_declared_functions(exported tqp.h)
+list(APPEND exported ${runtime_exports})
+list(TRANSFORM exported PREPEND LINKER:--undefined= OUTPUT_VARIABLE roots)
 set(exports ${PROJECT_BINARY_DIR}/exports.map)
 file(CONFIGURE OUTPUT ${exports} CONTENT "{ global: ${exported}; local: *; };\n")
 
 add_library(tqp SHARED $<TARGET_OBJECTS:tqp_engine>)
 target_link_libraries(tqp PRIVATE tqp_engine)
 target_include_directories(tqp INTERFACE ${PROJECT_SOURCE_DIR}/include)
-target_link_options(tqp PRIVATE LINKER:--version-script=${exports} LINKER:--gc-sections)
+target_link_options(tqp PRIVATE ${roots} LINKER:--version-script=${exports} LINKER:--gc-sections)
 set_target_properties(tqp PROPERTIES LINKER_LANGUAGE CXX LINK_DEPENDS ${exports})
 # Whatever holds the engine loads this module at run time.
 add_dependencies(tqp_engine tqp_formats_arrow)

@@ -1,11 +1,8 @@
-/* Makes tables of the caller's files and Arrow streams. */
+/* Makes tables of the caller's files. */
 
 #include "engine/diagnostic.h"
-#include "engine/schema.h"
 #include "engine/statement.h"
 #include "formats/files.h"
-#include "frontend/names.h"
-#include "runtime/arrow.h"
 #include "support/writer.h"
 
 #include <string.h>
@@ -91,66 +88,8 @@ tqp_status tqp_attach(tqp_connection *connection, const char *name, const char *
                       tqp_error *error)
 {
     Error failure;
-    atomic_store(&connection->cancelled, false);
+    connection->resources = connection_resources(connection);
     if (job_run(connection, NULL, attach, &(Attachment){name, path}, &failure))
         return TQP_OK;
     return publish_error(&failure, NULL, error);
-}
-
-typedef struct {
-    const char *name;
-    struct ArrowArrayStream *stream;
-    struct ArrowSchema schema;
-} Registration;
-
-static void check_column_names(Arena *arena, const TableSource *schema)
-{
-    NameIndex names = {0};
-    for (int index = 0; index < schema->column_count; index++) {
-        const char *name = schema->columns[index].name;
-        if (name_index_find(&names, name) != NOT_FOUND)
-            fail(arena, ERROR_DATA, NO_SPAN, "table \"%s\" has two columns named \"%s\"",
-                 schema->name, name);
-        name_index_add(arena, &names, name);
-    }
-}
-
-static void register_stream(Job *job, void *context)
-{
-    Registration *registration = context;
-    struct ArrowArrayStream *stream = registration->stream;
-    const Resources *resources = &job->connection->resources;
-    Arena *arena = &job->arena;
-    if (!stream->release)
-        fail(arena, ERROR_USAGE, NO_SPAN, "the stream for \"%s\" has been released",
-             registration->name);
-    if (stream->get_schema(stream, &registration->schema) != 0) {
-        const char *reason = stream->get_last_error(stream);
-        fail(arena, ERROR_DATA, NO_SPAN, "cannot read the schema of \"%s\": %s", registration->name,
-             reason ? reason : "the stream failed");
-    }
-    if (strcmp(registration->schema.format, "+s") != 0 || registration->schema.n_children == 0)
-        fail(arena, ERROR_DATA, NO_SPAN, "the stream for \"%s\" has no columns",
-             registration->name);
-
-    TableSource schema = schema_from_arrow(arena, registration->name, &registration->schema);
-    check_column_names(arena, &schema);
-    job->new_table = schema_create_table(arena, resources->memory, &schema);
-    if (!table_append_arrow(job->new_table, stream, resources, arena->error))
-        fail_with_error(arena);
-    job_publish(job, (CatalogEntry){.name = registration->name});
-}
-
-tqp_status tqp_register(tqp_connection *connection, const char *name,
-                        struct ArrowArrayStream *stream, tqp_error *error)
-{
-    Registration registration = {.name = name, .stream = stream};
-    Error failure;
-    atomic_store(&connection->cancelled, false);
-    bool registered = job_run(connection, NULL, register_stream, &registration, &failure);
-    if (registration.schema.release)
-        registration.schema.release(&registration.schema);
-    if (stream->release)
-        stream->release(stream);
-    return registered ? TQP_OK : publish_error(&failure, NULL, error);
 }

@@ -1,6 +1,6 @@
 #include "engine/compilation.h"
 
-#include "frontend/names.h"
+#include "support/names.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -65,14 +65,14 @@ void file_table_destroy(FileTable *files)
     free(files);
 }
 
-static bool is_cancelled(const void *context)
+static bool should_stop(const void *resources)
 {
-    return atomic_load(((const Resources *)context)->cancelled);
+    return is_cancelled(resources);
 }
 
 static ReadContext read_context(const Resources *resources, Error *error)
 {
-    return (ReadContext){thread_pool_size(resources->threads), is_cancelled, resources, error};
+    return (ReadContext){thread_pool_size(resources->threads), should_stop, resources, error};
 }
 
 TableSource file_table_open(FileTable *files, Arena *arena, const Resources *resources,
@@ -151,3 +151,15 @@ Table *file_table_load(FileTable *files, Arena *arena, const Resources *resource
     files->complete = true;
     return files->loaded;
 }
+
+static Table *load_by_name(FileTable *files, Arena *arena, const Resources *resources,
+                           const char *name, NameList columns)
+{
+    TableSource schema = file_table_open(files, arena, resources, name);
+    bool *used = NEW_ARRAY(arena, bool, (size_t)schema.column_count);
+    for (int index = 0; index < schema.column_count; index++)
+        used[index] = is_listed(schema.columns[index].name, columns.items, columns.count);
+    return file_table_load(files, arena, resources, &schema, used);
+}
+
+const FileOperations file_table_operations = {load_by_name, file_table_destroy};

@@ -5,10 +5,10 @@
 
 #include "formats/module.h"
 #include "ir/source.h"
-#include "runtime/table.h"
-#include "support/arena.h"
+#include "runtime/api/catalog.h"
 
-typedef struct FileTable FileTable;
+/* For the catalog, and the compiled programs that read it. */
+extern const FileOperations file_table_operations;
 
 /* Touches no file yet. `format` and `all_text` are as in a FileSet. */
 FileTable *file_table_create(Arena *arena, const char *path, FileFormat format, bool all_text);

@@ -2,17 +2,13 @@
 
 #include "codegen/cuda/generate.h"
 #include "engine/kernel_cache.h"
-#include "runtime/cuda/executor.h"
 #include "support/clock.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define KERNEL_NAME "tqp_kernel"
-
-enum { DEVICE_LIMIT = 64 };
 
 /* The code of a kernel on one device. */
 typedef struct {
@@ -20,91 +16,21 @@ typedef struct {
     GpuFunction *function;
 } Loaded;
 
-struct Gpu {
-    Cuda *cuda;
-    Gpus *gpus;
+/* All that the connection has compiled for its GPUs. Their handle is its key. */
+typedef struct {
+    GpuTenant tenant;
     KernelCache kernels; /* of one Loaded for each device */
-    GpuCounters before_query;
-};
+} Compiled;
 
-bool gpu_parse_device(const char *name, GpuSettings *settings)
+static void unload(void *gpus, void *code)
 {
-    settings->wanted = strcmp(name, "cpu") != 0;
-    settings->ordinals = strcmp(name, "cuda") == 0;
-    if (!settings->wanted || settings->ordinals || strcmp(name, "cuda:all") == 0)
-        return true;
-    if (strncmp(name, "cuda:", strlen("cuda:")) != 0)
-        return false;
-    for (const char *next = name + strlen("cuda:"); isdigit((unsigned char)*next); next++) {
-        char *end;
-        long ordinal = strtol(next, &end, 10);
-        if (ordinal >= DEVICE_LIMIT || (*end != ',' && *end != '\0'))
-            return false;
-        settings->ordinals |= UINT64_C(1) << ordinal;
-        if (*(next = end) == '\0')
-            return true;
-    }
-    return false;
+    for (int device = 0; device < gpus_count(gpus); device++)
+        device_unload(gpus_device(gpus, device), ((Loaded *)code)[device].module);
 }
 
-/* Returns how many, or 0 on failure. They must be alike, as each kernel is compiled once. */
-static int open_devices(Cuda *cuda, const GpuSettings *settings, Device **devices, Error *error)
+static void unload_all(GpuTenant *tenant, const Gpus *gpus)
 {
-    int count = 0;
-    bool opened = true;
-    for (int ordinal = 0; opened && ordinal < DEVICE_LIMIT; ordinal++) {
-        if (settings->ordinals ? !(settings->ordinals >> ordinal & 1)
-                               : ordinal >= cuda_device_count(cuda))
-            continue;
-        devices[count] = device_open(cuda, ordinal, settings->memory_limit, error);
-        opened = devices[count] != NULL;
-        count += opened;
-        if (opened && device_info(devices[count - 1])->architecture !=
-                          device_info(devices[0])->architecture) {
-            opened = error_set(error, ERROR_UNSUPPORTED, NO_SPAN,
-                               "GPUs %d and %d have different architectures",
-                               device_info(devices[0])->ordinal, ordinal);
-            error_hint(error, "name devices that are alike; tqpc doctor lists them");
-        }
-    }
-    while (!opened && count > 0)
-        device_close(devices[--count]);
-    return count;
-}
-
-Gpu *gpu_open(const GpuSettings *settings, Error *error)
-{
-    Device *devices[DEVICE_LIMIT];
-    Gpu *gpu = calloc(1, sizeof *gpu);
-    error_set(error, ERROR_MEMORY, NO_SPAN, "out of memory while opening the GPU");
-    if (gpu && (gpu->cuda = cuda_open(settings->use_cache, error))) {
-        int count = open_devices(gpu->cuda, settings, devices, error);
-        gpu->gpus = count > 0 ? gpus_create(devices, count) : NULL;
-    }
-    if (!gpu || !gpu->gpus) {
-        gpu_close(gpu);
-        return NULL;
-    }
-    gpus_set_zero_copy(gpu->gpus, settings->zero_copy);
-    return gpu;
-}
-
-static void unload(void *context, void *code)
-{
-    const Gpu *gpu = context;
-    for (int device = 0; device < gpus_count(gpu->gpus); device++)
-        device_unload(gpus_device(gpu->gpus, device), ((Loaded *)code)[device].module);
-}
-
-void gpu_close(Gpu *gpu)
-{
-    if (gpu && gpu->gpus) {
-        kernel_cache_clear(&gpu->kernels, unload, gpu);
-        gpus_destroy(gpu->gpus);
-    }
-    if (gpu && gpu->cuda)
-        cuda_close(gpu->cuda);
-    free(gpu);
+    kernel_cache_clear(&((Compiled *)tenant)->kernels, unload, (void *)gpus);
 }
 
 /* A kernel that is not loaded yet. */
@@ -117,7 +43,8 @@ typedef struct {
 
 typedef struct {
     Gpu *gpu;
-    const atomic_bool *cancelled;
+    KernelCache *cache;
+    const Resources *resources;
     LIST(Missing) kernels;
 } Backlog;
 
@@ -126,7 +53,7 @@ static bool compile_task(void *context, int worker, int64_t task)
     (void)worker;
     const Backlog *backlog = context;
     Missing *kernel = &backlog->kernels.items[task];
-    if (*backlog->cancelled)
+    if (is_cancelled(backlog->resources))
         return error_set(&kernel->error, ERROR_CANCELLED, NO_SPAN, "the query was cancelled");
     return toolchain_compile(cuda_toolchain(backlog->gpu->cuda), kernel->text,
                              device_info(gpus_device(backlog->gpu->gpus, 0))->architecture,
@@ -168,11 +95,10 @@ static void compile_backlog(Arena *arena, Backlog *backlog, ThreadPool *threads,
 
 static Loaded *find_or_queue(Arena *arena, Backlog *backlog, const Kernel *kernel)
 {
-    Gpu *gpu = backlog->gpu;
-    size_t devices = (size_t)gpus_count(gpu->gpus);
+    size_t devices = (size_t)gpus_count(backlog->gpu->gpus);
     IncludeList includes = {0};
     const char *text = cuda_generate(arena, kernel, KERNEL_NAME, &includes);
-    Loaded *loaded = kernel_cache_find(arena, &gpu->kernels, fingerprint_of(text, strlen(text)),
+    Loaded *loaded = kernel_cache_find(arena, backlog->cache, fingerprint_of(text, strlen(text)),
                                        devices * sizeof(Loaded));
     FOR_EACH (queued, backlog->kernels)
         if (queued.loaded == loaded)
@@ -186,11 +112,14 @@ static Loaded *find_or_queue(Arena *arena, Backlog *backlog, const Kernel *kerne
 static GpuFunction **find_functions(Arena *arena, Gpu *gpu, const Description *description,
                                     const Resources *resources, QueryReport *report)
 {
-    if (kernel_cache_is_full(&gpu->kernels))
-        kernel_cache_clear(&gpu->kernels, unload, gpu);
+    if (!cuda_add_toolchain(gpu->cuda, gpu->settings.use_cache, arena->error))
+        fail_with_error(arena);
+    Compiled *compiled = gpu_tenant(gpu, arena, gpu, sizeof *compiled, unload_all);
+    if (kernel_cache_is_full(&compiled->kernels))
+        unload_all(&compiled->tenant, gpu->gpus);
     size_t count = (size_t)description->program->kernel_count,
            devices = (size_t)gpus_count(gpu->gpus);
-    Backlog backlog = {.gpu = gpu, .cancelled = resources->cancelled};
+    Backlog backlog = {.gpu = gpu, .cache = &compiled->kernels, .resources = resources};
     Loaded **loaded = NEW_ARRAY(arena, Loaded *, count);
     for (size_t kernel = 0; kernel < count; kernel++)
         loaded[kernel] = find_or_queue(arena, &backlog, &description->kernels[kernel]);

@@ -3,8 +3,8 @@
 
 #include "engine/insert.h"
 
-#include "engine/result.h"
 #include "engine/schema.h"
+#include "runtime/api/result.h"
 #include "support/writer.h"
 
 /* The column that `column` merely renames, or else itself. */

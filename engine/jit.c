@@ -148,7 +148,7 @@ static KernelFunction provide(KernelProvider *provider, int number, int64_t rows
 
 typedef struct {
     Jit *jit;
-    const atomic_bool *cancelled;
+    const Resources *resources;
     LIST(JitKernel *) kernels;
 } Backlog;
 
@@ -156,7 +156,8 @@ static bool compile_task(void *context, int worker, int64_t task)
 {
     const Backlog *backlog = context;
     JitKernel *kernel = backlog->kernels.items[task];
-    return !*backlog->cancelled && compile(backlog->jit, kernel, worker, kernel->error);
+    return !is_cancelled(backlog->resources) &&
+           compile(backlog->jit, kernel, worker, kernel->error);
 }
 
 /* After a cancellation the executor, which looks first, gives the error. */
@@ -203,7 +204,7 @@ JitProgram *jit_prepare(Arena *arena, Jit *jit, const Description *description,
     *program =
         (JitProgram){{provide}, jit, options->tier, NEW_ARRAY(arena, JitKernel, count), report};
 
-    Backlog backlog = {.jit = jit, .cancelled = resources->cancelled};
+    Backlog backlog = {.jit = jit, .resources = resources};
     for (size_t index = 0; index < count; index++) {
         const Kernel *described = &description->kernels[index];
         JitKernel *kernel = &program->kernels[index];

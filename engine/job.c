@@ -5,8 +5,8 @@
 #include "engine/parameter.h"
 #include "engine/schema.h"
 #include "formats/files.h"
-#include "frontend/names.h"
 #include "ir/facts.h"
+#include "support/names.h"
 
 #include <string.h>
 
@@ -155,7 +155,8 @@ static void describe_table(void *context, Arena *arena, TableSource *source, con
 
 QueryOptions job_options(Job *job)
 {
-    QueryOptions options = job->connection->options;
+    QueryOptions options = job->connection->engine->options;
+    options.target = job->connection->target;
     options.describe_table = describe_table;
     options.context = job;
     return options;
@@ -164,14 +165,13 @@ QueryOptions job_options(Job *job)
 void job_query(Job *job, Query *query, ResultConsumer consume, void *context)
 {
     tqp_connection *connection = job->connection;
-
-    if (connection->gpu_settings.wanted && !connection->gpu &&
-        !(connection->gpu = gpu_open(&connection->gpu_settings, job->arena.error)))
+    Gpu *gpu = NULL;
+    if (connection->gpu_settings.wanted && !(gpu = connection_gpu(connection, job->arena.error)))
         fail_with_error(&job->arena);
     QueryOptions options = job_options(job);
     tqp_timing *timing = &job->timing;
     QueryReport report =
-        query_run(query, &options, connection->jit, connection->gpu, &connection->resources,
+        query_run(query, &options, connection->engine->jit, gpu, &connection->resources,
                   job->script && job->script->time_steps, consume, context);
     timing->compile_seconds += report.compiling_seconds;
     timing->transfer_seconds += report.transfer_seconds;
@@ -215,8 +215,12 @@ typedef struct {
 
 static void attempt_work(Arena *arena, void *context)
 {
-    (void)arena;
     Attempt *attempt = context;
+    const Engine *engine = connection_engine(attempt->job.connection, arena);
+    Environment *environment = &attempt->job.environment;
+    environment->integer_division = engine->integer_division;
+    environment->nulls_first_ascending = engine->nulls_first_ascending;
+    environment->nulls_first_descending = engine->nulls_first_descending;
     attempt->work(&attempt->job, attempt->context);
 }
 
@@ -229,9 +233,6 @@ bool job_run(tqp_connection *connection, const tqp_script *script, void (*work)(
         .open_file = open_file,
         .list_names = list_names,
         .find_parameter = find_parameter,
-        .integer_division = connection->integer_division,
-        .nulls_first_ascending = connection->nulls_first_ascending,
-        .nulls_first_descending = connection->nulls_first_descending,
     };
     Attempt attempt = {{environment, connection, script, .timing.steps = ""}, work, context};
     bool succeeded = arena_try(&attempt.job.arena, error, attempt_work, &attempt);

@@ -6,6 +6,8 @@
 #pragma once
 
 #include "engine/connection.h"
+#include "engine/file_table.h"
+#include "frontend/frontend.h"
 #include "support/clock.h"
 
 /* A table that the job's statement names. */

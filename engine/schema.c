@@ -2,35 +2,6 @@
 
 #include "runtime/arrow.h"
 
-#include <string.h>
-
-/* What to call an Arrow type that has no SQL type. */
-static const char *unsupported_name(Arena *arena, const struct ArrowSchema *field)
-{
-    static const struct {
-        const char *prefix, *name;
-    } names[] = {
-        {"z", "BLOB"},
-        {"Z", "BLOB"},
-        {"vz", "BLOB"},
-        {"w:", "BLOB"},
-        {"tt", "TIME"},
-        {"+l", "LIST"},
-        {"+L", "LIST"},
-        {"+v", "LIST"},
-        {"+w", "ARRAY"},
-        {"+m", "MAP"},
-        {"+s", "STRUCT"},
-        {"+u", "UNION"},
-        {"d:", "DECIMAL beyond 38 digits"},
-    };
-    const char *format = field->dictionary ? field->dictionary->format : field->format;
-    for (size_t index = 0; index < COUNT_OF(names); index++)
-        if (strncmp(format, names[index].prefix, strlen(names[index].prefix)) == 0)
-            return names[index].name;
-    return arena_format(arena, "Arrow's \"%s\"", format);
-}
-
 static TableSource empty_schema(Arena *arena, const char *name, int column_count)
 {
     return (TableSource){.name = arena_format(arena, "%s", name),
@@ -42,12 +13,9 @@ TableSource schema_from_arrow(Arena *arena, const char *name, const struct Arrow
 {
     TableSource table = empty_schema(arena, name, (int)schema->n_children);
     for (int index = 0; index < table.column_count; index++) {
-        const struct ArrowSchema *field = schema->children[index];
-        SourceColumn *column = &table.columns[index];
-        column->name = field->name && field->name[0] ? arena_format(arena, "%s", field->name)
-                                                     : arena_format(arena, "column%d", index);
-        if (!arrow_field_type(field, &column->type))
-            column->unsupported = unsupported_name(arena, field);
+        ArrowColumn column = arrow_column(arena, schema, index);
+        table.columns[index] = (SourceColumn){
+            .name = column.name, .type = column.type, .unsupported = column.unsupported};
     }
     return table;
 }
@@ -70,15 +38,8 @@ Table *schema_create_table(Arena *arena, MemoryPool *memory, const TableSource *
     for (int index = 0; index < schema->column_count; index++) {
         const SourceColumn *column = &schema->columns[index];
         if (column->unsupported)
-            fail(arena, ERROR_UNSUPPORTED, NO_SPAN,
-                 "column \"%s\" of \"%s\" has the type %s, which is not supported", column->name,
-                 schema->name, column->unsupported);
+            fail_for_column_type(arena, schema->name, column->name, column->unsupported);
         columns[index] = (ColumnDefinition){column->name, column->type, column->not_null};
     }
-    Table *table = table_create(memory, schema->name, columns, schema->column_count);
-    if (!table) {
-        memory_error(memory, arena->error, "creating a table");
-        fail_with_error(arena);
-    }
-    return table;
+    return table_create_or_fail(arena, memory, schema->name, columns, schema->column_count);
 }

@@ -4,8 +4,8 @@
 
 #include "engine/compilation.h"
 #include "engine/diagnostic.h"
-#include "engine/result.h"
 #include "engine/statement.h"
+#include "runtime/api/result.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -47,13 +47,13 @@ static void parse(Arena *arena, void *context)
 static bool for_each_statement(tqp_connection *connection, ScriptRun *run,
                                void (*work)(Job *, void *), Error *error)
 {
-    atomic_store(&connection->cancelled, false);
+    connection->resources = connection_resources(connection);
     run->start = clock_seconds();
     Arena arena = {0};
     bool succeeded = arena_try(&arena, error, parse, run);
     for (size_t index = 0; succeeded && index < run->statements.count; index++) {
         run->current = run->statements.items[index];
-        succeeded = atomic_load(&connection->cancelled)
+        succeeded = is_cancelled(&connection->resources)
                         ? error_set(error, ERROR_CANCELLED, NO_SPAN, "the query was cancelled")
                         : job_run(connection, &run->script, work, run, error);
         run->start = clock_seconds();

@@ -1,48 +1,13 @@
-/* The settings of a connection, which tqp_set and SET share. */
+/* The compiler's settings, which tqp_set and SET share. */
 
-#include "engine/diagnostic.h"
-#include "engine/job.h"
-#include "frontend/names.h"
-#include "support/writer.h"
-#include "templates/templates.h"
+#include "engine/connection.h"
 
-#include <stdlib.h>
 #include <string.h>
-
-size_t choose_by_name(Arena *arena, const char *what, const char *value, const char *const *choices,
-                      size_t count)
-{
-    Writer listed = {.arena = arena};
-    for (size_t index = 0; index < count; index++) {
-        if (names_equal(value, choices[index]))
-            return index;
-        write_format(&listed, "%s%s",
-                     index == 0          ? ""
-                     : index + 1 < count ? ", "
-                                         : " or ",
-                     choices[index]);
-    }
-    fail(arena, ERROR_USAGE, NO_SPAN, "%s must be %s, not \"%s\"", what, writer_string(&listed),
-         value);
-}
-
-static bool parse_flag(Arena *arena, const char *name, const char *value)
-{
-    static const char *const flags[] = {"false", "true", "off", "on", "0", "1"};
-    for (size_t index = 0; index < COUNT_OF(flags); index++)
-        if (names_equal(value, flags[index]))
-            return index % 2 == 1;
-    fail(arena, ERROR_USAGE, NO_SPAN, "%s must be true or false, not \"%s\"", name, value);
-}
 
 static void set_integer_division(tqp_connection *connection, Arena *arena, const char *value)
 {
-    connection->integer_division = parse_flag(arena, "integer_division", value);
-}
-
-static void set_smallest_capacities(tqp_connection *connection, Arena *arena, const char *value)
-{
-    connection->resources.smallest_capacities = parse_flag(arena, "smallest_capacities", value);
+    connection_engine(connection, arena)->integer_division =
+        parse_flag(arena, "integer_division", value);
 }
 
 static void set_null_order(tqp_connection *connection, Arena *arena, const char *value)
@@ -60,18 +25,9 @@ static void set_null_order(tqp_connection *connection, Arena *arena, const char 
         order++;
     if (order == COUNT_OF(synonyms))
         order = choose_by_name(arena, "default_null_order", name, orders, COUNT_OF(orders));
-    connection->nulls_first_ascending = order & 1;
-    connection->nulls_first_descending = order & 2;
-}
-
-static void set_threads(tqp_connection *connection, Arena *arena, const char *value)
-{
-    char *end;
-    int64_t count = strtoll(value, &end, 10);
-    if (end == value || *end)
-        fail(arena, ERROR_USAGE, NO_SPAN, "threads must be a whole number, not \"%s\"", value);
-    if (!connection_set_threads(connection, count, arena->error))
-        fail_with_error(arena);
+    Engine *engine = connection_engine(connection, arena);
+    engine->nulls_first_ascending = order & 1;
+    engine->nulls_first_descending = order & 2;
 }
 
 static int find_optimisation(Arena *arena, const char *name)
@@ -91,61 +47,15 @@ static void set_disabled_passes(tqp_connection *connection, Arena *arena, const 
     char *rest = arena_format(arena, "%s", value);
     for (const char *name; (name = strtok_r(rest, ", ", &rest));)
         disabled |= UINT64_C(1) << find_optimisation(arena, name);
-    connection->options.disabled_passes = disabled;
+    connection_engine(connection, arena)->options.disabled_passes = disabled;
 }
 
 static void set_tier(tqp_connection *connection, Arena *arena, const char *value)
 {
     static const char *const tiers[] = {
         [TIER_AUTOMATIC] = "auto", [TIER_CHEAP] = "cheap", [TIER_OPTIMISED] = "optimised"};
-    connection->options.tier =
+    connection_engine(connection, arena)->options.tier =
         (TierChoice)choose_by_name(arena, "tier", value, tiers, COUNT_OF(tiers));
-}
-
-static void set_target(tqp_connection *connection, Arena *arena, const char *value)
-{
-    static const char *const targets[] = {"native", "x86-64", "x86-64-v3", "x86-64-v4", "aarch64"};
-    size_t target = choose_by_name(arena, "target", value, targets, COUNT_OF(targets));
-    connection->options.target = target == 0 ? NULL : targets[target];
-}
-
-/* The devices are opened at once, so that what is missing is reported here. The old ones
- * go first, as they hold memory; if the new ones fail, the next query opens the old again. */
-static void apply_gpu_settings(tqp_connection *connection, Arena *arena, GpuSettings settings)
-{
-    gpu_close(connection->gpu);
-    connection->gpu = NULL;
-    if (!settings.wanted || (connection->gpu = gpu_open(&settings, arena->error))) {
-        connection->gpu_settings = settings;
-        return;
-    }
-
-    fail_with_error(arena);
-}
-
-static void set_device(tqp_connection *connection, Arena *arena, const char *value)
-{
-    GpuSettings settings = connection->gpu_settings;
-    if (!gpu_parse_device(value, &settings))
-        fail(arena, ERROR_USAGE, NO_SPAN,
-             "the device must be cpu, cuda, cuda:N, cuda:N,M... or cuda:all, not \"%s\"", value);
-    apply_gpu_settings(connection, arena, settings);
-}
-
-static void set_device_memory_limit(tqp_connection *connection, Arena *arena, const char *value)
-{
-    GpuSettings settings = connection->gpu_settings;
-    tqp_error error;
-    if (tqp_parse_size(value, &settings.memory_limit, &error) != TQP_OK)
-        fail(arena, ERROR_USAGE, NO_SPAN, "%s", error.message);
-    apply_gpu_settings(connection, arena, settings);
-}
-
-static void set_zero_copy(tqp_connection *connection, Arena *arena, const char *value)
-{
-    GpuSettings settings = connection->gpu_settings;
-    settings.zero_copy = parse_flag(arena, "zero_copy", value);
-    apply_gpu_settings(connection, arena, settings);
 }
 
 static void set_cache(tqp_connection *connection, Arena *arena, const char *value)
@@ -155,103 +65,26 @@ static void set_cache(tqp_connection *connection, Arena *arena, const char *valu
     apply_gpu_settings(connection, arena, settings);
 }
 
-static const struct {
-    const char *name;
-    void (*set)(tqp_connection *connection, Arena *arena, const char *value);
-} settings[] = {
+static const SettingRule rules[] = {
     {"cache", set_cache},
     {"default_null_order", set_null_order},
-    {"device", set_device},
-    {"device_memory_limit", set_device_memory_limit},
     {"disabled_passes", set_disabled_passes},
     {"integer_division", set_integer_division},
-    {"smallest_capacities", set_smallest_capacities},
-    {"target", set_target},
-    {"threads", set_threads},
     {"tier", set_tier},
-    {"zero_copy", set_zero_copy},
 };
 
 void connection_set(tqp_connection *connection, Arena *arena, const char *name, const char *value)
 {
-    NameList names = {0};
-    for (size_t index = 0; index < COUNT_OF(settings); index++) {
-        if (names_equal(name, settings[index].name)) {
-            settings[index].set(connection, arena, value);
-            return;
-        }
-        PUSH(arena, names, settings[index].name);
-    }
-    fail_for_name(arena, NO_SPAN, name, names, "there is no setting \"%s\"", name);
-}
-
-typedef struct {
-    const char *name, *value;
-} Assignment;
-
-static void assign(Job *job, void *context)
-{
-    const Assignment *assignment = context;
-    connection_set(job->connection, &job->arena, assignment->name, assignment->value);
+    settings_apply(connection, arena, (SettingRules){rules, COUNT_OF(rules)}, name, value);
 }
 
 tqp_status tqp_set(tqp_connection *connection, const char *name, const char *value,
                    tqp_error *error)
 {
-    Error failure;
-    if (job_run(connection, NULL, assign, &(Assignment){name, value}, &failure))
-        return TQP_OK;
-    if (failure.kind == ERROR_QUERY)
-        failure.kind = ERROR_USAGE;
-    return publish_error(&failure, NULL, error);
+    return settings_assign(connection, (SettingRules){rules, COUNT_OF(rules)}, name, value, error);
 }
 
 const char *tqp_optimisation_name(int32_t index)
 {
     return index < 0 ? NULL : optimisation_name(index);
-}
-
-/* Returns 0 for an unknown unit. */
-static int64_t unit_bytes(const char *name)
-{
-    static const struct {
-        const char *name;
-        int64_t bytes;
-    } units[] = {
-        {"", 1},
-        {"B", 1},
-        {"KB", 1000},
-        {"MB", 1000000},
-        {"GB", 1000000000},
-        {"TB", 1000000000000},
-        {"KiB", INT64_C(1) << 10},
-        {"MiB", INT64_C(1) << 20},
-        {"GiB", INT64_C(1) << 30},
-        {"TiB", INT64_C(1) << 40},
-    };
-    for (size_t index = 0; index < COUNT_OF(units); index++)
-        if (names_equal(name, units[index].name))
-            return units[index].bytes;
-    return 0;
-}
-
-tqp_status tqp_parse_size(const char *text, uint64_t *bytes, tqp_error *error)
-{
-    enum { DIGIT_LIMIT = 20, SCALE = 3 };
-    size_t length = strspn(text, "0123456789.");
-    Int128 size = 0;
-    if (length <= DIGIT_LIMIT) {
-        char digits[DIGIT_LIMIT + OVERREAD_BYTES] = "";
-        memcpy(digits, text, length);
-        tqp_parse_decimal(&size, &(Text){digits, (int64_t)length}, SCALE);
-        size = MAX(size, 0) * unit_bytes(text + length + strspn(text + length, " ")) /
-               power_of_ten(SCALE);
-    }
-    if (size > 0 && size <= INT64_MAX) {
-        *bytes = (uint64_t)size;
-        return TQP_OK;
-    }
-    Error failure;
-    error_set(&failure, ERROR_USAGE, NO_SPAN, "\"%s\" is not a size, such as 500MB or 2GiB", text);
-    return publish_error(&failure, NULL, error);
 }

@@ -4,9 +4,9 @@
 #include "engine/statement.h"
 
 #include "engine/insert.h"
-#include "engine/result.h"
 #include "engine/schema.h"
-#include "frontend/names.h"
+#include "runtime/api/result.h"
+#include "support/names.h"
 
 static const char *kind_name(bool is_view)
 {

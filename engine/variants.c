@@ -8,8 +8,8 @@
 #include "engine/variants.h"
 
 #include "codegen/fingerprint.h"
-#include "frontend/names.h"
 #include "ir/facts.h"
+#include "support/names.h"
 #include "support/writer.h"
 
 #include <string.h>

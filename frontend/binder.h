@@ -10,7 +10,7 @@
 #pragma once
 
 #include "frontend/calls.h"
-#include "frontend/names.h"
+#include "support/names.h"
 
 typedef struct {
     Arena *arena;

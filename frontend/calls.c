@@ -3,7 +3,7 @@
  * that are composed from them or whose type a signature cannot state. */
 
 #include "frontend/calls.h"
-#include "frontend/names.h"
+#include "support/names.h"
 #include "templates/interval.h"
 
 #include <string.h>

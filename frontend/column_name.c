@@ -2,8 +2,8 @@
  * code which picks columns by name works with either engine. */
 
 #include "frontend/ast.h"
-#include "frontend/names.h"
 #include "frontend/types.h"
+#include "support/names.h"
 #include "support/writer.h"
 
 #include <string.h>

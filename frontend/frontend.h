@@ -3,6 +3,7 @@
 #pragma once
 
 #include "ir/plan.h"
+#include "support/names.h"
 
 typedef struct AstStatement AstStatement;
 typedef LIST(AstStatement *) Script;
@@ -26,8 +27,6 @@ typedef LIST(DeclaredParameter) DeclaredParameters;
 
 /* Each once, in order of first use; where several casts differ, the first counts. */
 DeclaredParameters ast_parameters(Arena *arena, const AstStatement *statement);
-
-typedef LIST(const char *) NameList;
 
 /* What the binder asks of a connection. Names compare without regard to case. */
 typedef struct Environment {
@@ -59,8 +58,6 @@ typedef enum {
     STATEMENT_DROP_VIEW,
     STATEMENT_SET,
 } StatementKind;
-
-typedef LIST(int) OrdinalList;
 
 typedef struct {
     StatementKind kind;

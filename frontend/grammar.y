@@ -22,7 +22,7 @@ int tqp_sql_lex(TQP_SQL_STYPE *value, Span *span, Parser *parser);
 }
 
 %code {
-#include "frontend/names.h"
+#include "support/names.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* The keywords. The grammar says which of them may also be names. */
 
 #include "frontend/grammar.h"
-#include "frontend/names.h"
+#include "support/names.h"
 
 #include <stdlib.h>
 #include <string.h>

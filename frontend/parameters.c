@@ -1,8 +1,8 @@
 /* Finds a statement's parameters in its syntax tree, for those who must know
  * their types before there are values. */
 
-#include "frontend/names.h"
 #include "frontend/types.h"
+#include "support/names.h"
 
 #include <stdlib.h>
 

@@ -5,7 +5,7 @@
  * apart, and the table below gives the feature its name. */
 
 #include "frontend/grammar.h"
-#include "frontend/names.h"
+#include "support/names.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Type names, numeric literals, conversions and common types. */
 
 #include "frontend/types.h"
-#include "frontend/names.h"
+#include "support/names.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -7,6 +7,17 @@
 /* The SQL type that a column is loaded as. Returns false if there is none. */
 bool arrow_field_type(const struct ArrowSchema *field, Type *type);
 
+typedef struct {
+    const char *name;
+    Type type;
+    const char *unsupported; /* if it has no SQL type, what to call the one that it has */
+} ArrowColumn;
+
+/* Copies the name, or makes one up. */
+ArrowColumn arrow_column(Arena *arena, const struct ArrowSchema *schema, int index);
+_Noreturn void fail_for_column_type(Arena *arena, const char *table, const char *column,
+                                    const char *type);
+
 /* Appends all of a stream's rows or, on failure, none. Its columns are the
  * table's, in order, with the types that `arrow_field_type` gives. Releases
  * the stream either way. */

@@ -19,6 +19,3 @@ bool arrow_has_buffers(const struct ArrowArray *array, ArrowFormat format);
  * Returns their type. A number that does not fit becomes one outside the range
  * of every SQL type, and a text that lies outside its buffer gets a negative length. */
 MachineType arrow_decode(ArrowFormat format, Selection *selection, PieceValues *values);
-
-/* Reads nothing past the text's end. */
-bool is_valid_utf8(Text text);

@@ -51,24 +51,6 @@ static bool follow_indices(Reader *reader, Error *error)
     return true;
 }
 
-/* A text whose code is known was checked in an earlier piece. */
-static bool check_texts(const Column *column, Piece piece, Error *error)
-{
-    const Text *texts = piece.values;
-    for (int index = 0; index < piece.count; index++) {
-        if (!piece.validity[index] ||
-            (piece.known_codes && piece.known_codes[piece.numbers[index]]))
-            continue;
-        if (texts[index].length < 0)
-            return column_reject(column, index, "text that lies outside its buffer", error);
-        if (texts[index].length > TEXT_LENGTH_LIMIT)
-            return column_reject(column, index, "text of more than 2 GB", error);
-        if (!is_valid_utf8(texts[index]))
-            return column_reject(column, index, "text that is not valid UTF-8", error);
-    }
-    return true;
-}
-
 static bool read_piece(Reader *reader, int64_t begin, int count, Error *error)
 {
     Selection *selection = &reader->selection;
@@ -86,8 +68,7 @@ static bool read_piece(Reader *reader, int64_t begin, int count, Error *error)
                    .validity = selection->validity,
                    .numbers = selection->positions,
                    .known_codes = reader->known_codes};
-    return (piece.type != MACHINE_TEXT || check_texts(reader->column, piece, error)) &&
-           column_append(reader->column, piece, error);
+    return column_append_untrusted(reader->column, piece, error);
 }
 
 static bool is_well_formed(const struct ArrowArray *array, ArrowField field, int64_t rows)

@@ -3,6 +3,7 @@
 #include "runtime/column.h"
 
 #include "support/arena.h"
+#include "support/utf8.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -93,6 +94,21 @@ static void drop_spare_capacity(Column *column)
     }
 }
 
+static double estimate_distinct(const ColumnState *state)
+{
+    if (state->dictionary)
+        return (double)column_entry_count(state);
+    if (state->unique)
+        return (double)state->rows;
+    if (state->sorted)
+        return (double)state->runs;
+    double most = (double)(state->rows - state->nulls);
+    if (!range_is_empty(state->range))
+        most = MIN(most, (double)range_span(state->range) + 1);
+    double estimate = sketch_estimate(&state->sketch);
+    return MIN(estimate, most);
+}
+
 /* Work in proportion to the whole column is left to appends that are in
  * proportion to it too, so that a series of small ones takes linear time. */
 void column_commit(Column *column)
@@ -107,6 +123,7 @@ void column_commit(Column *column)
         column_prove_unique(column);
     if (substantial || added >= CHUNK_ROWS)
         drop_spare_capacity(column);
+    column->now.distinct = estimate_distinct(&column->now);
     column->saved = column->now;
 }
 
@@ -235,19 +252,28 @@ bool column_append(Column *column, Piece piece, Error *error)
     return true;
 }
 
-static double estimate_distinct(const ColumnState *state)
+/* A text whose code is known was checked in an earlier piece. */
+static bool check_texts(const Column *column, Piece piece, Error *error)
 {
-    if (state->dictionary)
-        return (double)column_entry_count(state);
-    if (state->unique)
-        return (double)state->rows;
-    if (state->sorted)
-        return (double)state->runs;
-    double most = (double)(state->rows - state->nulls);
-    if (!range_is_empty(state->range))
-        most = MIN(most, (double)range_span(state->range) + 1);
-    double estimate = sketch_estimate(&state->sketch);
-    return MIN(estimate, most);
+    const Text *texts = piece.values;
+    for (int index = 0; index < piece.count; index++) {
+        if (!piece_is_valid(piece, index) ||
+            (piece.known_codes && piece.known_codes[piece.numbers[index]]))
+            continue;
+        if (texts[index].length < 0)
+            return column_reject(column, index, "text that lies outside its buffer", error);
+        if (texts[index].length > TEXT_LENGTH_LIMIT)
+            return column_reject(column, index, "text of more than 2 GB", error);
+        if (!is_valid_utf8(texts[index]))
+            return column_reject(column, index, "text that is not valid UTF-8", error);
+    }
+    return true;
+}
+
+bool column_append_untrusted(Column *column, Piece piece, Error *error)
+{
+    return (piece.type != MACHINE_TEXT || check_texts(column, piece, error)) &&
+           column_append(column, piece, error);
 }
 
 ColumnFacts column_facts(const Column *column)
@@ -262,6 +288,6 @@ ColumnFacts column_facts(const Column *column)
         .unique = state->unique,
         .sorted = state->sorted,
         .dictionary = state->dictionary,
-        .distinct = estimate_distinct(state),
+        .distinct = state->distinct,
     };
 }

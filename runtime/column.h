@@ -35,6 +35,7 @@ typedef struct {
     Range range, open_chunk_range;
     int64_t runs; /* of equal values, counted while `sorted` holds */
     Sketch sketch;
+    double distinct; /* estimated at the last commit */
 } ColumnState;
 
 typedef struct {
@@ -80,6 +81,8 @@ void column_release(Column *column);
 /* How many of the `remaining` rows the next piece takes. No piece spans two chunks. */
 int column_piece_rows(const Column *column, int64_t remaining);
 bool column_append(Column *column, Piece piece, Error *error);
+/* The same, for text from outside: it must be valid, and its length not negative. */
+bool column_append_untrusted(Column *column, Piece piece, Error *error);
 void column_commit(Column *column);
 void column_roll_back(Column *column);
 ColumnFacts column_facts(const Column *column);

@@ -6,7 +6,7 @@
 /* Returns false, with `error` filled, if the work has been cancelled. */
 static inline bool check_not_cancelled(const Resources *resources, Error *error)
 {
-    return !resources->cancelled || !atomic_load(resources->cancelled) ||
+    return !is_cancelled(resources) ||
            error_set(error, ERROR_CANCELLED, NO_SPAN, "the query was cancelled");
 }
 

@@ -37,10 +37,15 @@ void *hold_zeroed(Holdings *holdings, size_t count, size_t size)
     return hold(holdings, memory_allocate_zeroed(holdings->pool, total_bytes(count, size)));
 }
 
+void holdings_release_after(Holdings *holdings, size_t count)
+{
+    while (holdings->count > count)
+        memory_free(holdings->pool, holdings->blocks[--holdings->count]);
+}
+
 void holdings_release(Holdings *holdings)
 {
-    while (holdings->count > 0)
-        memory_free(holdings->pool, holdings->blocks[--holdings->count]);
+    holdings_release_after(holdings, 0);
     memory_free(holdings->pool, holdings->blocks);
     *holdings = (Holdings){.pool = holdings->pool};
 }

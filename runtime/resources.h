@@ -10,12 +10,20 @@
 typedef struct {
     MemoryPool *memory;
     ThreadPool *threads;
-    /* Long work polls this between morsels, and ends with ERROR_CANCELLED. */
-    const atomic_bool *cancelled;
+    /* The work is cancelled once this count, which may be null, has moved on. Long work
+     * polls it between morsels, and ends with ERROR_CANCELLED. */
+    const atomic_uint *cancellations;
+    unsigned cancellations_at_start;
     /* For tests: makes morsels, pages and hash tables as small as they can be,
      * so that a few thousand rows reach every path that grows, flushes or merges. */
     bool smallest_capacities;
 } Resources;
+
+static inline bool is_cancelled(const Resources *resources)
+{
+    return resources->cancellations &&
+           *resources->cancellations != resources->cancellations_at_start;
+}
 
 /* Values side by side, in a block of the pool. */
 typedef struct {

@@ -3,21 +3,12 @@
 #include "runtime/table.h"
 
 #include "runtime/table_loading.h"
+#include "runtime/table_state.h"
 #include "support/arena.h"
 
 #include <stdalign.h>
+#include <stdio.h>
 #include <string.h>
-
-/* One block holds this, the columns, their order and the names. */
-struct Table {
-    MemoryPool *memory;
-    const char *name;
-    int64_t rows, provisional_rows;
-    int column_count;
-    int *loading_order; /* text first: it takes longest, and numbers fill the gaps */
-    TableWatch *watches;
-    Column columns[];
-};
 
 /* Stands for every array that has no elements. */
 static const alignas(64) char zeros[2 * OVERREAD_BYTES];
@@ -43,7 +34,11 @@ Table *table_create(MemoryPool *memory, const char *name, const ColumnDefinition
         return NULL;
     int *order = (int *)&table->columns[column_count];
     char *names = (char *)&order[column_count];
-    *table = (Table){memory, copy_name(&names, name), 0, 0, column_count, order, NULL};
+    *table = (Table){.memory = memory,
+                     .name = copy_name(&names, name),
+                     .column_count = column_count,
+                     .loading_order = order,
+                     .derived = {PTHREAD_MUTEX_INITIALIZER, .holdings = {.pool = memory}}};
 
     int next_text = 0, next_other = text_count;
     for (int index = 0; index < column_count; index++) {
@@ -55,11 +50,31 @@ Table *table_create(MemoryPool *memory, const char *name, const ColumnDefinition
     return table;
 }
 
+Table *table_create_or_fail(Arena *arena, MemoryPool *memory, const char *name,
+                            const ColumnDefinition *columns, int column_count)
+{
+    Table *table = table_create(memory, name, columns, column_count);
+    if (!table) {
+        memory_error(memory, arena->error, "creating a table");
+        fail_with_error(arena);
+    }
+    return table;
+}
+
+bool table_work_error(const Table *table, const Resources *resources, const char *verb,
+                      Error *error)
+{
+    char activity[sizeof error->message];
+    snprintf(activity, sizeof activity, "%s table \"%s\"", verb, table->name);
+    return check_not_cancelled(resources, error) && memory_error(table->memory, error, activity);
+}
+
 /* Being watched is no part of a table's value. */
 void table_watch(const Table *table, TableWatch *watch)
 {
-    watch->link = &((Table *)table)->watches;
-    watch->next = table->watches;
+    Table *owner = table->base ? table->base : (Table *)table;
+    watch->link = &owner->watches;
+    watch->next = owner->watches;
     if (watch->next)
         watch->next->link = &watch->next;
     *watch->link = watch;
@@ -76,6 +91,9 @@ static void announce_change(Table *table)
 {
     while (table->watches)
         table->watches->forget(table->watches);
+    holdings_release(&table->derived.holdings);
+    table->derived.forms = NULL;
+    table->derived.proofs = NULL;
 }
 
 void table_destroy(Table *table)

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "runtime/resources.h"
+#include "support/arena.h"
 
 enum { CHUNK_ROWS = 65536 };
 
@@ -21,6 +22,9 @@ typedef struct {
 /* Copies the names. Returns null when out of memory. */
 Table *table_create(MemoryPool *memory, const char *name, const ColumnDefinition *columns,
                     int column_count);
+/* The same, inside `arena_try`. */
+Table *table_create_or_fail(Arena *arena, MemoryPool *memory, const char *name,
+                            const ColumnDefinition *columns, int column_count);
 void table_destroy(Table *table);
 
 /* Appends all of the rows or, on failure, none. The batch has the table's

@@ -4,6 +4,7 @@
  * and each one that begins runs on, so those begun are always a prefix of the
  * source: once they hold enough rows between them, no other need begin. */
 
+#include "include/tqp_runtime.h"
 #include "runtime/cpu/pieces.h"
 #include "runtime/cpu/ranges.h"
 #include "support/arena.h"
@@ -25,7 +26,7 @@ struct Appender {
     void *targets[];
 };
 
-void *const *tqp_append(Appender *appender, int32_t count)
+TQP_API void *const *tqp_append(Appender *appender, int32_t count)
 {
     Buffer *buffer = appender->buffer;
     /* All that this worker has appended comes before these rows. */

@@ -5,6 +5,7 @@
  * its own over the survivors, in which no load waits for another row's. The
  * processor therefore overlaps their cache misses. */
 
+#include "include/tqp_runtime.h"
 #include "runtime/cpu/index.h"
 #include "runtime/cpu/prefetch.h"
 #include "runtime/cpu/vectors.h"
@@ -313,8 +314,8 @@ static int32_t begin_block(Prober *prober, const void *const *keys, int32_t coun
                           count, selection, matches);
 }
 
-int32_t tqp_probe(Prober *prober, const void *const *keys, int32_t count, int32_t *selection,
-                  int32_t *matches)
+TQP_API int32_t tqp_probe(Prober *prober, const void *const *keys, int32_t count,
+                          int32_t *selection, int32_t *matches)
 {
     int32_t given = 0;
     if (!prober->pending)

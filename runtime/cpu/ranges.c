@@ -5,11 +5,6 @@
 /* Fewer rows than this take less time than waking a thread. */
 enum { RANGE_ROWS = 16384, SMALLEST_RANGE_ROWS = 1100 };
 
-bool is_cancelled(const Resources *resources)
-{
-    return resources->cancelled && *resources->cancelled;
-}
-
 int worker_count(const Resources *resources)
 {
     return resources->threads ? thread_pool_size(resources->threads) : 1;

@@ -3,7 +3,6 @@
 
 #include "runtime/resources.h"
 
-bool is_cancelled(const Resources *resources);
 int worker_count(const Resources *resources);
 /* `usual`, or `smallest` if the resources ask for the smallest capacities. */
 int64_t capacity_for(const Resources *resources, int64_t usual, int64_t smallest);

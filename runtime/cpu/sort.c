@@ -64,11 +64,6 @@ typedef struct {
     const int32_t *ends;
 } Split;
 
-static bool is_cancelled(const Sort *sort)
-{
-    return sort->resources->cancelled && *sort->resources->cancelled;
-}
-
 static bool comes_before(const KeyLayout *layout, bool deciding, Item left, Item right)
 {
     if (deciding || (left ^ right) >> layout->row_bits)
@@ -256,7 +251,7 @@ static bool sort_small_bucket(void *context, int worker, int64_t bucket)
 
 static void split_run(const Sort *sort, Run run, bool stale)
 {
-    if (is_cancelled(sort))
+    if (is_cancelled(sort->resources))
         return;
     Tally own;
     int32_t ends[BUCKET_LIMIT];
@@ -291,7 +286,7 @@ typedef struct {
 static void keep_best(const Sort *sort, Run candidates)
 {
     sort_run(sort, candidates, false);
-    if (is_cancelled(sort))
+    if (is_cancelled(sort->resources))
         return;
     for (int32_t index = 0; index < sort->wanted; index++)
         candidates.items[index] = (Item)sort->order[index];
@@ -331,7 +326,7 @@ static bool pick_from_piece(void *context, int worker, int64_t piece)
             candidates.count = sort.wanted;
             has_threshold = true;
         }
-        if (is_cancelled(&sort))
+        if (is_cancelled(sort.resources))
             return false;
     }
     return true;

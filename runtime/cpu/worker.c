@@ -1,5 +1,6 @@
 #include "runtime/cpu/worker.h"
 
+#include "include/tqp_runtime.h"
 #include "runtime/cpu/ranges.h"
 #include "support/arena.h"
 
@@ -59,7 +60,7 @@ void worker_initialise(Worker *worker, int number, const Resources *resources)
     };
 }
 
-char *tqp_upsert(Upserter *upserter, const void *const *keys, int32_t count, int32_t *slots)
+TQP_API char *tqp_upsert(Upserter *upserter, const void *const *keys, int32_t count, int32_t *slots)
 {
     return upserter->upsert(upserter, keys, count, slots);
 }

@@ -7,11 +7,6 @@
 
 #include <stdlib.h>
 
-struct Cuda {
-    Driver driver;
-    Toolchain *toolchain;
-};
-
 static void *allocate_or_report(size_t bytes, Error *error)
 {
     void *memory = calloc(1, bytes);
@@ -20,13 +15,10 @@ static void *allocate_or_report(size_t bytes, Error *error)
     return memory;
 }
 
-Cuda *cuda_open(bool use_cache, Error *error)
+Cuda *cuda_open_driver(Error *error)
 {
     Cuda *cuda = allocate_or_report(sizeof *cuda, error);
     if (cuda && driver_load(&cuda->driver, error))
-        cuda->toolchain = toolchain_open_for(
-            cuda->driver.cuda_version, driver_newest_architecture(&cuda->driver), use_cache, error);
-    if (cuda && cuda->toolchain)
         return cuda;
     free(cuda);
     return NULL;
@@ -34,8 +26,8 @@ Cuda *cuda_open(bool use_cache, Error *error)
 
 void cuda_close(Cuda *cuda)
 {
-    if (cuda)
-        toolchain_close(cuda->toolchain);
+    if (cuda && cuda->toolchain)
+        cuda->close_toolchain(cuda->toolchain);
     free(cuda);
 }
 
@@ -44,9 +36,9 @@ int cuda_device_count(const Cuda *cuda)
     return cuda->driver.devices;
 }
 
-Toolchain *cuda_toolchain(const Cuda *cuda)
+void cuda_use_library(Cuda *cuda, GpuLibrary library)
 {
-    return cuda->toolchain;
+    cuda->library = library;
 }
 
 static void start(Device *device, size_t memory_limit)
@@ -58,9 +50,11 @@ static void start(Device *device, size_t memory_limit)
         !device_check(device, driver->context_retain(&context, device->handle), "context_retain"))
         return;
     device->context = context;
+    GpuContext *callers = device_save_context(device);
     DEVICE_CALL(device, stream_create, &device->stream, STREAM_NON_BLOCKING);
     device_staging_open(device);
     device_pool_open(device, memory_limit);
+    device_restore_context(device, callers);
 }
 
 Device *device_open(Cuda *cuda, int ordinal, size_t memory_limit, Error *error)
@@ -69,7 +63,7 @@ Device *device_open(Cuda *cuda, int ordinal, size_t memory_limit, Error *error)
     if (!device)
         return NULL;
     device->driver = &cuda->driver;
-    device->toolchain = cuda->toolchain;
+    device->cuda = cuda;
     if (driver_describe_device(device->driver, ordinal, &device->info, &device->failure))
         start(device, memory_limit);
     if (device_succeeded(device, "opening the GPU", error))
@@ -81,13 +75,14 @@ Device *device_open(Cuda *cuda, int ordinal, size_t memory_limit, Error *error)
 void device_close(Device *device)
 {
     if (device && device->context) {
+        GpuContext *callers = device_save_context(device);
         device_wait(device);
         device_library_close(device);
         device_pool_close(device);
         device_staging_close(device);
         if (device->stream)
             device_driver(device)->stream_destroy(device->stream);
-        device->driver->context_set(NULL);
+        device_restore_context(device, callers);
         device->driver->context_release(device->handle);
     }
     free(device);
@@ -101,6 +96,18 @@ const DeviceInfo *device_info(const Device *device)
 DeviceTimes device_times(const Device *device)
 {
     return device->times;
+}
+
+GpuContext *device_save_context(const Device *device)
+{
+    GpuContext *context = NULL;
+    device->driver->context_get(&context);
+    return context;
+}
+
+void device_restore_context(const Device *device, GpuContext *context)
+{
+    device->driver->context_set(context);
 }
 
 /* Another device or library may have used this thread since the last call. */

@@ -6,6 +6,7 @@
  * uses a device, but it need not always be the same one. */
 #pragma once
 
+#include "runtime/compiled.h"
 #include "runtime/cuda/toolchain.h"
 
 typedef struct Device Device;
@@ -22,12 +23,26 @@ typedef struct {
 typedef struct Cuda Cuda;
 
 /* Returns null, with an error that names the cause and the remedy, if there is
- * no driver, no device or no NVRTC. */
+ * no driver or no device. */
+Cuda *cuda_open_driver(Error *error);
+/* Finds NVRTC, unless it has been found, or fails likewise. */
+bool cuda_add_toolchain(Cuda *cuda, bool use_cache, Error *error);
+/* Does both. */
 Cuda *cuda_open(bool use_cache, Error *error);
 /* Its devices must have been closed. */
 void cuda_close(Cuda *cuda);
 int cuda_device_count(const Cuda *cuda);
 Toolchain *cuda_toolchain(const Cuda *cuda);
+
+/* The runtime's own kernels, compiled ahead of time. */
+typedef struct {
+    const GpuCode *files;
+    int file_count;
+    int architecture;
+} GpuLibrary;
+
+/* Devices load from it what they would else compile. An empty library ends that. */
+void cuda_use_library(Cuda *cuda, GpuLibrary library);
 
 /* A `memory_limit` of 0 is nearly all of the device's free memory. */
 Device *device_open(Cuda *cuda, int ordinal, size_t memory_limit, Error *error);
@@ -60,11 +75,15 @@ typedef struct GpuModule GpuModule;
 typedef struct GpuFunction GpuFunction;
 
 GpuModule *device_load(Device *device, Image image);
+/* Whether a cubin for `architecture` runs on the device. */
+bool device_runs_cubin(const Device *device, int architecture);
+/* Loads the cubin if it runs there, and else has the driver compile the PTX. */
+GpuModule *device_load_code(Device *device, const GpuCode *code, int architecture);
 /* Waits for all earlier work first. Accepts null. */
 void device_unload(Device *device, GpuModule *module);
 GpuFunction *device_function(Device *device, GpuModule *module, const char *name);
 /* A kernel of the runtime's own, such as ("templates/cuda/sort.cu", "count_digits").
- * The file is compiled and loaded on first use, and later calls are cheap. */
+ * The file is loaded on first use, and later calls are cheap. */
 GpuFunction *device_library_function(Device *device, const char *file, const char *name);
 
 /* Every kernel has one parameter, and blocks of GPU_BLOCK_THREADS threads. */

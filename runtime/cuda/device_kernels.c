@@ -1,11 +1,10 @@
-/* Loads and launches kernels, and compiles the runtime's own when they are first needed.
+/* Loads and launches kernels.
  *
  * Loading code, and the first launch that needs deeper stacks, take device memory
  * that the pool may be keeping. Those calls are repeated once it has given that back. */
 
 #include "runtime/cuda/device_state.h"
-#include "support/clock.h"
-#include "support/cuda_source.h"
+#include "support/arena.h"
 #include "templates/cuda/arguments.h"
 
 #include <stdlib.h>
@@ -28,54 +27,65 @@ struct LibraryEntry {
 GpuModule *device_load(Device *device, Image image)
 {
     GpuModule *module = NULL;
+    GpuContext *callers = device_save_context(device);
     CALL_WITH_RELIEF(device, module_load, &module, image.bytes);
+    device_restore_context(device, callers);
     return module;
+}
+
+/* A cubin runs on its own generation, from its own minor version on. */
+bool device_runs_cubin(const Device *device, int architecture)
+{
+    int actual = device->info.architecture;
+    return actual / 10 == architecture / 10 && actual >= architecture;
+}
+
+GpuModule *device_load_code(Device *device, const GpuCode *code, int architecture)
+{
+    if (device->info.architecture < architecture) {
+        Error error;
+        error_set(&error, ERROR_UNSUPPORTED, NO_SPAN,
+                  "the query was compiled for sm_%d, but GPU %d (%s) is sm_%d", architecture,
+                  device->info.ordinal, device->info.name, device->info.architecture);
+        error_hint(&error, "recompile it with --target sm_%d", device->info.architecture);
+        device_fail(device, &error);
+    }
+    const char *bytes = device_runs_cubin(device, architecture) ? code->cubin : code->ptx;
+    return device_load(device, (Image){.bytes = (char *)bytes});
 }
 
 void device_unload(Device *device, GpuModule *module)
 {
     if (!module)
         return;
+    GpuContext *callers = device_save_context(device);
     device_wait(device);
     device_check(device, device_driver(device)->module_unload(module), "module_unload");
+    device_restore_context(device, callers);
 }
 
 GpuFunction *device_function(Device *device, GpuModule *module, const char *name)
 {
     GpuFunction *function = NULL;
+    GpuContext *callers = device_save_context(device);
     CALL_WITH_RELIEF(device, module_function, &function, module, name);
+    device_restore_context(device, callers);
     return function;
-}
-
-typedef struct {
-    Device *device;
-    const char *file;
-    Image image;
-} LibraryBuild;
-
-static void build_library_file(Arena *arena, void *context)
-{
-    LibraryBuild *build = context;
-    const char *text =
-        cuda_paste_includes(arena, arena_format(arena, "#include \"%s\"\n", build->file));
-    if (!toolchain_compile(build->device->toolchain, text, build->device->info.architecture,
-                           IMAGE_CUBIN, &build->image, arena->error))
-        fail_with_error(arena);
 }
 
 static GpuModule *load_library_file(Device *device, const char *file)
 {
-    double start = clock_seconds();
-    Arena arena = {0};
+    const Cuda *cuda = device->cuda;
+    for (int index = 0; index < cuda->library.file_count; index++)
+        if (strcmp(cuda->library.files[index].name, file) == 0)
+            return device_load_code(device, &cuda->library.files[index],
+                                    cuda->library.architecture);
+    if (cuda->toolchain)
+        return cuda->compile_library_file(device, file);
     Error error;
-    LibraryBuild build = {.device = device, .file = file};
-    if (!arena_try(&arena, &error, build_library_file, &build))
-        device_fail(device, &error);
-    arena_release(&arena);
-    GpuModule *module = device_load(device, build.image);
-    free(build.image.bytes);
-    device->times.compiling += clock_seconds() - start;
-    return module;
+    error_set(&error, ERROR_INTERNAL, NO_SPAN, "the query lacks the GPU code of %s", file);
+    device_fail(device, &error);
+    return NULL;
 }
 
 static GpuModule *library_module(Device *device, const char *file)

@@ -25,9 +25,19 @@ typedef struct {
     ThreadPool *copiers; /* made for the first long transfer; may stay null */
 } Staging;
 
+struct Cuda {
+    Driver driver;
+    GpuLibrary library;
+
+    /* Set together by cuda_add_toolchain. Programs that never call it link no compiler. */
+    Toolchain *toolchain;
+    GpuModule *(*compile_library_file)(Device *device, const char *file);
+    void (*close_toolchain)(Toolchain *toolchain);
+};
+
 struct Device {
     const Driver *driver;
-    Toolchain *toolchain;
+    const Cuda *cuda;
     DeviceInfo info;
     int handle;
     GpuContext *context;

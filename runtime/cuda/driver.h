@@ -36,6 +36,10 @@ typedef struct {
 /* Also makes the device's context current on this thread. Calls through the
  * table work after a failure too, so that resources can always be released. */
 const Driver *device_driver(Device *device);
+/* The thread's current context is the application's. So each way into this layer
+ * saves it first, and restores it before it returns. */
+GpuContext *device_save_context(const Device *device);
+void device_restore_context(const Device *device, GpuContext *context);
 GpuContext *device_context(const Device *device);
 GpuStream *device_stream(const Device *device);
 

@@ -6,6 +6,7 @@
 #include "runtime/cuda/executor.h"
 
 #include "runtime/column_tasks.h"
+#include "runtime/cuda/driver.h"
 #include "runtime/cuda/run.h"
 #include "runtime/cuda/states.h"
 #include "support/clock.h"
@@ -193,6 +194,7 @@ Execution *gpus_execute(Gpus *gpus, const Program *program, const Table *const *
     double transferred = -total_times(gpus).transferring;
     size_t allowance = first_allowance(gpus), held = 0;
     Work work = {.profile = profile};
+    GpuContext *callers = device_save_context(gpus->devices[0]);
     for (int number = 0; number == 0 || held > 0; number++) {
         gpus->residency.query++;
         gpus->counters.restarts += number > 0;
@@ -209,6 +211,7 @@ Execution *gpus_execute(Gpus *gpus, const Program *program, const Table *const *
         transferred += work.attempt.transfer_seconds;
         close_attempt(&work.attempt);
     }
+    device_restore_context(gpus->devices[0], callers);
     *transfer_seconds = transferred + total_times(gpus).transferring;
     return work.outcome ? &work.outcome->execution : NULL;
 }

@@ -49,12 +49,14 @@ static void discard(Residency *residency, Kept *kept)
 {
     table_end_watch(&kept->watch);
     unlink_kept(residency, kept);
+    GpuContext *callers = device_save_context(kept->device);
     if (kept->kind == KEPT_ON_DEVICE)
         device_free(kept->device, kept->memory);
     else if (kept->kind == KEPT_PINNED_IN_PLACE)
         device_driver(kept->device)->host_unregister(kept->memory);
     else
         device_driver(kept->device)->host_free(kept->memory);
+    device_restore_context(kept->device, callers);
     free(kept);
 }
 

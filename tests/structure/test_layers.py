@@ -16,7 +16,7 @@ ALLOWED = {
     "include": (),
     "templates": (),
     "support": ("templates/",),
-    "runtime": (*SUPPORT, "include/tqp_arrow.h"),
+    "runtime": (*SUPPORT, "include/tqp_arrow.h", "include/tqp_runtime.h"),
     "formats": (*SUPPORT, "include/"),
     "ir": SUPPORT,
     "frontend": IR,

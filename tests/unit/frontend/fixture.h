@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "frontend/names.h"
 #include "ir/plan_print.h"
+#include "support/names.h"
 #include "support/writer.h"
 
 #include <stdio.h>

@@ -156,8 +156,8 @@ static void limits_and_cancellation_end_a_scan(void **state)
     for (int row = 0; row < 700; row++)
         assert_int_equal(cell(result, MACHINE_I64, 0, row).integer, row);
 
-    atomic_bool cancelled = true;
-    bench->resources.cancelled = &cancelled;
+    atomic_uint cancelled = 1;
+    bench->resources.cancellations = &cancelled;
     assert_null(try_on_gpus(bench));
     expect_error(&script->error, ERROR_CANCELLED, "cancelled");
 }

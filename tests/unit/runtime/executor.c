@@ -140,16 +140,16 @@ static int32_t cancelling_kernel(KernelArguments *arguments, int64_t begin, int6
     int32_t selection[ROOM], matches[ROOM];
     Prober *prober = arguments->bindings[1];
     tqp_probe(prober, NULL, block_rows(begin, end), selection, matches);
-    **(atomic_bool **)arguments->bindings[0] = true;
+    **(atomic_uint **)arguments->bindings[0] = 1;
     return tqp_probe(prober, NULL, block_rows(begin, end), selection, matches) < 0 ? KERNEL_STOPPED
                                                                                    : 1;
 }
 
 static void cancelling_stops_a_probe_that_multiplies(void **state)
 {
-    atomic_bool cancelled = false, *address = &cancelled;
+    atomic_uint cancelled = 0, *address = &cancelled;
     Resources resources = *(Resources *)*state;
-    resources.cancelled = &cancelled;
+    resources.cancellations = &cancelled;
     Script script = {0};
     int rows = add_constants(&script, INT32_MAX, NULL, 0);
     int index = add_sealed(&script, (ProgramState){STATE_INDEX, .source = rows});

@@ -53,8 +53,8 @@ static void failures_are_errors(void **state)
     assert_null(sort_rows(&key, 1, ROWS, ROWS, &resources, &error));
     expect_error(&error, ERROR_MEMORY, "sorting");
 
-    atomic_bool cancelled = true;
-    resources.cancelled = &cancelled;
+    atomic_uint cancelled = 1;
+    resources.cancellations = &cancelled;
     assert_null(sort_rows(&key, 1, ROWS, 5, &resources, &error));
     expect_error(&error, ERROR_CANCELLED, "cancelled");
     assert_int_equal(memory_in_use(resources.memory), 0);

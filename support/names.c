@@ -1,7 +1,7 @@
 /* Compares, indexes and guesses names. Case is folded here rather than by the
  * C library, whose idea of case follows the host program's locale. */
 
-#include "frontend/names.h"
+#include "support/names.h"
 
 #include <string.h>
 

@@ -1,8 +1,11 @@
-#include "engine/catalog.h"
-
-#include "frontend/names.h"
+#include "runtime/api/catalog.h"
 
 #include <stdlib.h>
+
+void catalog_initialise(Catalog *catalog)
+{
+    *catalog = (Catalog){.lock = PTHREAD_MUTEX_INITIALIZER, .turn = PTHREAD_MUTEX_INITIALIZER};
+}
 
 CatalogEntry *catalog_find(const Catalog *catalog, const char *name)
 {
@@ -18,6 +21,47 @@ NameList catalog_names(const Catalog *catalog, Arena *arena)
     for (const CatalogEntry *entry = catalog->first; entry; entry = entry->next)
         PUSH(arena, names, entry->name);
     return names;
+}
+
+CatalogEntry *catalog_hold(Catalog *catalog, const char *name)
+{
+    pthread_mutex_lock(&catalog->lock);
+    CatalogEntry *entry = catalog_find(catalog, name);
+    if (entry)
+        entry->holders++;
+    pthread_mutex_unlock(&catalog->lock);
+    return entry;
+}
+
+void catalog_let_go(Catalog *catalog, CatalogEntry *entry)
+{
+    if (!entry || --entry->holders > 0)
+        return;
+    pthread_mutex_lock(&catalog->turn);
+    table_destroy(entry->table);
+    if (entry->files)
+        catalog->file_operations->destroy(entry->files);
+    pthread_mutex_unlock(&catalog->turn);
+    arena_release(&entry->arena);
+    free(entry);
+}
+
+/* Removes the entry with a name, and adds `successor` unless it is null, in one step. */
+static void replace(Catalog *catalog, const char *name, CatalogEntry *successor)
+{
+    pthread_mutex_lock(&catalog->lock);
+    CatalogEntry **link = &catalog->first;
+    while (*link && !names_equal((*link)->name, name))
+        link = &(*link)->next;
+    CatalogEntry *old = *link;
+    if (old)
+        *link = old->next;
+    if (successor) {
+        successor->next = catalog->first;
+        catalog->first = successor;
+    }
+    pthread_mutex_unlock(&catalog->lock);
+    catalog_let_go(catalog, old);
 }
 
 /* Replaces what an entry borrows by copies in its own arena. */
@@ -51,32 +95,17 @@ void catalog_put(Catalog *catalog, Arena *arena, const CatalogEntry *entry)
         free(copy);
         fail_with_error(arena);
     }
-    catalog_remove(catalog, copy->name);
-    copy->next = catalog->first;
-    catalog->first = copy;
-}
-
-static void remove_at(CatalogEntry **link)
-{
-    CatalogEntry *entry = *link;
-    *link = entry->next;
-    table_destroy(entry->table);
-    file_table_destroy(entry->files);
-    arena_release(&entry->arena);
-    free(entry);
+    atomic_init(&copy->holders, 1);
+    replace(catalog, copy->name, copy);
 }
 
 void catalog_remove(Catalog *catalog, const char *name)
 {
-    CatalogEntry **link = &catalog->first;
-    while (*link && !names_equal((*link)->name, name))
-        link = &(*link)->next;
-    if (*link)
-        remove_at(link);
+    replace(catalog, name, NULL);
 }
 
 void catalog_release(Catalog *catalog)
 {
     while (catalog->first)
-        remove_at(&catalog->first);
+        catalog_remove(catalog, catalog->first->name);
 }

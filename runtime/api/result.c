@@ -1,6 +1,6 @@
-#include "engine/result.h"
+#include "runtime/api/result.h"
 
-#include "engine/diagnostic.h"
+#include "runtime/api/report.h"
 #include "runtime/arrow.h"
 #include "support/arena.h"
 #include "support/format.h"
@@ -102,7 +102,7 @@ static void copy_batch(Arena *arena, void *context)
         result->columns[index] = copy_column(result, &batch->columns[index]);
     result->printed =
         NEW_ARRAY(arena, char, MAX(result->longest_text, PRINTED_BYTES) + OVERREAD_BYTES);
-    result->timing.steps = "";
+    result->timing.steps = result->timing.code = "";
 }
 
 bool result_capture(void *out, const Batch *batch, Error *error)
@@ -116,16 +116,17 @@ bool result_capture(void *out, const Batch *batch, Error *error)
     return true;
 }
 
-static void copy_steps(Arena *arena, void *timing)
+static void copy_descriptions(Arena *arena, void *context)
 {
-    const char **steps = &((tqp_timing *)timing)->steps;
-    *steps = arena_copy_string(arena, *steps, strlen(*steps));
+    tqp_timing *timing = context;
+    timing->steps = arena_format(arena, "%s", timing->steps ? timing->steps : "");
+    timing->code = arena_format(arena, "%s", timing->code ? timing->code : "");
 }
 
 bool result_set_timing(tqp_result *result, const tqp_timing *timing, Error *error)
 {
     result->timing = *timing;
-    return allocating(&result->arena, error, copy_steps, &result->timing);
+    return allocating(&result->arena, error, copy_descriptions, &result->timing);
 }
 
 void tqp_result_release(tqp_result *result)
@@ -252,13 +253,11 @@ static void view_as_batch(Arena *arena, void *context)
 tqp_status tqp_result_arrow(const tqp_result *result, struct ArrowArrayStream *stream,
                             tqp_error *error)
 {
-    const atomic_bool cancelled = false;
     Arena arena = {0};
     View view = {.result = result};
     Error failure;
-    bool exported =
-        allocating(&arena, &failure, view_as_batch, &view) &&
-        batch_export_arrow(&view.batch, &(Resources){.cancelled = &cancelled}, stream, &failure);
+    bool exported = allocating(&arena, &failure, view_as_batch, &view) &&
+                    batch_export_arrow(&view.batch, &(Resources){0}, stream, &failure);
     arena_release(&arena);
-    return exported ? TQP_OK : publish_error(&failure, NULL, error);
+    return exported ? TQP_OK : report_error(&failure, error);
 }

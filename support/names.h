@@ -1,7 +1,11 @@
 /* SQL names, which compare without regard to the case of ASCII letters. */
 #pragma once
 
-#include "frontend/frontend.h"
+#include "support/arena.h"
+
+typedef LIST(const char *) NameList;
+/* Columns, by their positions in a table. */
+typedef LIST(int) OrdinalList;
 
 bool names_equal(const char *left, const char *right);
 /* Orders as strcmp would after lowering both. */

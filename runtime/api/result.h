@@ -1,11 +1,11 @@
 /* Results that own their memory, and so outlive their query and their connection. */
 #pragma once
 
-#include "include/tqp.h"
+#include "include/tqp_runtime.h"
 #include "runtime/resources.h"
 
 /* A ResultConsumer: copies the batch into a new result, at the tqp_result * that `out` points to.
  */
 bool result_capture(void *out, const Batch *batch, Error *error);
-/* Copies `timing` into the result. */
+/* Copies `timing` into the result. Its texts may be null. */
 bool result_set_timing(tqp_result *result, const tqp_timing *timing, Error *error);

@@ -1,0 +1,41 @@
+# lib/libtqp_runtime.a, which programs with compiled queries link.
+#
+# It holds one relocatable object: all that its public symbols reach in the three lowest
+# layers, with every other symbol made local. Each function and datum keeps a section of its
+# own, so that a program linked with --gc-sections gets only those that it uses.
+
+function(tqp_declared_functions variable header)
+  set(path ${PROJECT_SOURCE_DIR}/include/${header})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+  file(READ ${path} declarations)
+  string(REGEX MATCHALL "\nTQP_API [^(]+" names "${declarations}")
+  list(TRANSFORM names REPLACE "^.*[ *]" "")
+  set(${variable} ${names} PARENT_SCOPE)
+endfunction()
+
+# The templates share the prefix tqp_, so the exports are listed by name: the header's
+# functions, and what compiled queries refer to.
+tqp_declared_functions(runtime_exports tqp_runtime.h)
+list(APPEND runtime_exports tqp_append tqp_upsert tqp_probe tqp_cpu_runner tqp_cuda_runner)
+
+set(layers tqp_runtime tqp_support tqp_templates)
+foreach(layer ${layers})
+  target_compile_options(${layer} PRIVATE -ffunction-sections -fdata-sections)
+endforeach()
+
+list(TRANSFORM layers REPLACE ".+" "$<TARGET_FILE:\\0>" OUTPUT_VARIABLE archives)
+list(TRANSFORM runtime_exports PREPEND --undefined= OUTPUT_VARIABLE roots)
+list(TRANSFORM runtime_exports PREPEND --keep-global-symbol= OUTPUT_VARIABLE kept)
+set(object ${PROJECT_BINARY_DIR}/tqp_runtime.o)
+add_custom_command(OUTPUT ${object}
+  COMMAND ${CMAKE_LINKER} -r --unique ${roots} ${archives} -o ${object}
+  COMMAND ${CMAKE_OBJCOPY} ${kept} ${object}
+  DEPENDS ${layers}
+  VERBATIM)
+
+add_library(tqp_runtime_static STATIC ${object})
+target_include_directories(tqp_runtime_static INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(tqp_runtime_static INTERFACE m Threads::Threads ${CMAKE_DL_LIBS})
+set_target_properties(tqp_runtime_static PROPERTIES
+  OUTPUT_NAME tqp_runtime ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib LINKER_LANGUAGE C)

@@ -1,0 +1,91 @@
+#include "runtime/api/connection.h"
+
+#include "runtime/api/report.h"
+
+#include <stdlib.h>
+
+const char *tqp_version(void)
+{
+    return TQP_VERSION;
+}
+
+static bool start(tqp_connection *connection, tqp_options options, Error *error)
+{
+    catalog_initialise(&connection->catalog);
+    atomic_init(&connection->cancellations, 0);
+    connection->resources.cancellations = &connection->cancellations;
+    connection->resources.memory = memory_pool_create(options.memory_limit);
+    connection->gpu_settings.use_cache = true;
+    if (!connection->resources.memory)
+        return error_set(error, ERROR_MEMORY, NO_SPAN, "out of memory while connecting");
+    return connection_set_threads(connection, options.threads, error);
+}
+
+bool connection_set_threads(tqp_connection *connection, int64_t count, Error *error)
+{
+    if (count < 0 || count > THREAD_LIMIT)
+        return error_set(error, ERROR_USAGE, NO_SPAN,
+                         "the number of threads must be from 1 to %d, or 0 for one per processor",
+                         THREAD_LIMIT);
+    ThreadPool *threads = thread_pool_create((int)count);
+    if (!threads)
+        return error_set(error, ERROR_MEMORY, NO_SPAN, "cannot start the threads");
+    thread_pool_destroy(connection->resources.threads);
+    connection->resources.threads = threads;
+    return true;
+}
+
+Resources connection_resources(const tqp_connection *connection)
+{
+    Resources resources = connection->resources;
+    resources.cancellations_at_start = connection->cancellations;
+    return resources;
+}
+
+Gpu *connection_gpu(tqp_connection *connection, Error *error)
+{
+    if (!connection->gpu)
+        connection->gpu = gpu_open(&connection->gpu_settings, error);
+    return connection->gpu;
+}
+
+tqp_status tqp_connect(const tqp_options *options, tqp_connection **connection, tqp_error *error)
+{
+    Error failure;
+    *connection = calloc(1, sizeof **connection);
+    if (!*connection)
+        error_set(&failure, ERROR_MEMORY, NO_SPAN, "out of memory while connecting");
+    else if (start(*connection, options ? *options : (tqp_options){0}, &failure))
+        return TQP_OK;
+    tqp_close(*connection);
+    *connection = NULL;
+    return report_error(&failure, error);
+}
+
+void tqp_close(tqp_connection *connection)
+{
+    if (!connection)
+        return;
+    gpu_close(connection->gpu);
+    catalog_release(&connection->catalog);
+    if (connection->engine)
+        connection->destroy_engine(connection->engine);
+    thread_pool_destroy(connection->resources.threads);
+    memory_pool_destroy(connection->resources.memory);
+    free(connection);
+}
+
+void tqp_cancel(tqp_connection *connection)
+{
+    connection->cancellations++;
+}
+
+uint64_t tqp_memory_in_use(const tqp_connection *connection)
+{
+    return memory_in_use(connection->resources.memory);
+}
+
+uint64_t tqp_memory_peak(const tqp_connection *connection)
+{
+    return memory_peak(connection->resources.memory);
+}

@@ -1,0 +1,196 @@
+/* Makes tables of the caller's Arrow streams and plain arrays. A table is filled
+ * before the catalog sees it, so runs on other threads carry on meanwhile. */
+
+#include "runtime/api/connection.h"
+#include "runtime/api/report.h"
+#include "runtime/arrow.h"
+#include "runtime/table_loading.h"
+
+#include <string.h>
+
+typedef struct Registration {
+    /* Makes and fills `table`. */
+    void (*load)(Arena *, struct Registration *);
+    const char *name;
+
+    struct ArrowArrayStream *stream;
+    struct ArrowSchema schema;
+
+    const tqp_column *columns;
+    int32_t column_count;
+    int64_t rows;
+
+    Catalog *catalog;
+    Resources resources;
+    Table *table;
+} Registration;
+
+static void create_table(Arena *arena, Registration *registration, const ColumnDefinition *columns,
+                         int column_count)
+{
+    NameIndex names = {0};
+    for (int index = 0; index < column_count; index++) {
+        const char *name = columns[index].name;
+        if (name_index_find(&names, name) != NOT_FOUND)
+            fail(arena, ERROR_DATA, NO_SPAN, "table \"%s\" has two columns named \"%s\"",
+                 registration->name, name);
+        name_index_add(arena, &names, name);
+    }
+    registration->table = table_create_or_fail(arena, registration->resources.memory,
+                                               registration->name, columns, column_count);
+}
+
+static void load_stream(Arena *arena, Registration *registration)
+{
+    struct ArrowArrayStream *stream = registration->stream;
+    struct ArrowSchema *schema = &registration->schema;
+    if (!stream->release)
+        fail(arena, ERROR_USAGE, NO_SPAN, "the stream for \"%s\" has been released",
+             registration->name);
+    if (stream->get_schema(stream, schema) != 0) {
+        const char *reason = stream->get_last_error(stream);
+        fail(arena, ERROR_DATA, NO_SPAN, "cannot read the schema of \"%s\": %s", registration->name,
+             reason ? reason : "the stream failed");
+    }
+    if (strcmp(schema->format, "+s") != 0 || schema->n_children == 0)
+        fail(arena, ERROR_DATA, NO_SPAN, "the stream for \"%s\" has no columns",
+             registration->name);
+
+    ColumnDefinition *columns = NEW_ARRAY(arena, ColumnDefinition, (size_t)schema->n_children);
+    for (int index = 0; index < schema->n_children; index++) {
+        ArrowColumn column = arrow_column(arena, schema, index);
+        if (column.unsupported)
+            fail_for_column_type(arena, registration->name, column.name, column.unsupported);
+        columns[index] = (ColumnDefinition){.name = column.name, .type = column.type};
+    }
+    create_table(arena, registration, columns, (int)schema->n_children);
+    if (!table_append_arrow(registration->table, stream, &registration->resources, arena->error))
+        fail_with_error(arena);
+}
+
+/* Returns what is wrong with it, or null. */
+static const char *fault_of(const tqp_column *column, int64_t rows)
+{
+    if (column->type == TQP_TYPE_NULL || (unsigned)column->type >= TYPE_KIND_COUNT)
+        return "has an unknown type";
+    if (column->type == TQP_TYPE_DECIMAL &&
+        (column->precision < 1 || column->precision > DECIMAL_DIGIT_LIMIT || column->scale < 0 ||
+         column->scale > column->precision))
+        return "needs a precision from 1 to 38, and a scale within that";
+    if (rows > 0 && column->type == TQP_TYPE_TEXT && !column->offsets)
+        return "has no offsets";
+    return rows > 0 && !column->values ? "has no values" : NULL;
+}
+
+static ColumnDefinition define_column(Arena *arena, const Registration *registration, int index)
+{
+    const tqp_column *column = &registration->columns[index];
+    if (!column->name || !column->name[0])
+        fail(arena, ERROR_USAGE, NO_SPAN, "column %d of table \"%s\" has no name", index,
+             registration->name);
+    const char *fault = fault_of(column, registration->rows);
+    if (fault)
+        fail(arena, ERROR_USAGE, NO_SPAN, "column \"%s\" of table \"%s\" %s", column->name,
+             registration->name, fault);
+    Type type = column->type == TQP_TYPE_DECIMAL ? type_decimal(column->precision, column->scale)
+                                                 : (Type){.kind = (TypeKind)column->type};
+    return (ColumnDefinition){.name = column->name, .type = type};
+}
+
+/* A text that lies outside the column's bytes gets a negative length. */
+static Text text_at(const tqp_column *column, int64_t rows, int64_t row)
+{
+    int64_t begin = column->offsets[row], end = column->offsets[row + 1];
+    if (begin < 0 || end < begin || end > column->offsets[rows])
+        return (Text){"", -1};
+    return (Text){(const char *)column->values + begin, end - begin};
+}
+
+/* Values are copied, as an interval is less aligned than the integer that stores it. */
+static bool feed_from_arrays(const void *source, int index, Column *column, Error *error)
+{
+    const Registration *registration = source;
+    const tqp_column *given = &registration->columns[index];
+    PieceValues values;
+    uint8_t validity[PIECE_ROWS];
+    Piece piece = {
+        .type = type_machine(column->definition.type), .values = &values, .validity = validity};
+    for (int64_t begin = 0; begin < registration->rows; begin += piece.count) {
+        piece.count = column_piece_rows(column, registration->rows - begin);
+        for (int row = 0; row < piece.count; row++)
+            validity[row] = !given->validity || given->validity[begin + row];
+        if (piece.type != MACHINE_TEXT)
+            memcpy(&values, element_at(piece.type, given->values, begin),
+                   (size_t)piece.count * machine_size(piece.type));
+        else
+            for (int row = 0; row < piece.count; row++)
+                values.texts[row] = text_at(given, registration->rows, begin + row);
+        if (!column_append_untrusted(column, piece, error))
+            return false;
+    }
+    return true;
+}
+
+static void load_arrays(Arena *arena, Registration *registration)
+{
+    if (!registration->columns || registration->column_count < 1 || registration->rows < 0)
+        fail(arena, ERROR_USAGE, NO_SPAN,
+             "table \"%s\" needs at least one column, and a row count that is not negative",
+             registration->name);
+    ColumnDefinition *columns =
+        NEW_ARRAY(arena, ColumnDefinition, (size_t)registration->column_count);
+    for (int index = 0; index < registration->column_count; index++)
+        columns[index] = define_column(arena, registration, index);
+    create_table(arena, registration, columns, registration->column_count);
+
+    bool fed = table_feed(registration->table, feed_from_arrays, registration, registration->rows,
+                          &registration->resources, arena->error);
+    if (!table_settle(registration->table, fed, &registration->resources))
+        fail_with_error(arena);
+}
+
+static void load_and_publish(Arena *arena, void *context)
+{
+    Registration *registration = context;
+    if (!registration->name)
+        fail(arena, ERROR_USAGE, NO_SPAN, "a table needs a name");
+    registration->load(arena, registration);
+    catalog_put(registration->catalog, arena,
+                &(CatalogEntry){.name = registration->name, .table = registration->table});
+}
+
+static tqp_status register_table(tqp_connection *connection, Registration *registration,
+                                 tqp_error *error)
+{
+    registration->catalog = &connection->catalog;
+    registration->resources = connection_resources(connection);
+    Arena arena = {0};
+    Error failure;
+    bool registered = arena_try(&arena, &failure, load_and_publish, registration);
+    arena_release(&arena);
+    if (registered)
+        return TQP_OK;
+    table_destroy(registration->table);
+    return report_error(&failure, error);
+}
+
+tqp_status tqp_register(tqp_connection *connection, const char *name,
+                        struct ArrowArrayStream *stream, tqp_error *error)
+{
+    Registration registration = {load_stream, name, .stream = stream};
+    tqp_status status = register_table(connection, &registration, error);
+    if (registration.schema.release)
+        registration.schema.release(&registration.schema);
+    if (stream->release)
+        stream->release(stream);
+    return status;
+}
+
+tqp_status tqp_register_columns(tqp_connection *connection, const char *name,
+                                const tqp_column *columns, int32_t column_count, int64_t rows,
+                                tqp_error *error)
+{
+    Registration registration = {load_arrays, name, .columns = columns,
+                                 .column_count = column_count, .rows = rows};
+    return register_table(connection, &registration, error);
+}

@@ -1,0 +1,49 @@
+/* The columns of an Arrow schema, as SQL sees them. */
+
+#include "runtime/arrow.h"
+
+#include <string.h>
+
+/* What to call an Arrow type that has no SQL type. */
+static const char *unsupported_name(Arena *arena, const struct ArrowSchema *field)
+{
+    static const struct {
+        const char *prefix, *name;
+    } names[] = {
+        {"z", "BLOB"},
+        {"Z", "BLOB"},
+        {"vz", "BLOB"},
+        {"w:", "BLOB"},
+        {"tt", "TIME"},
+        {"+l", "LIST"},
+        {"+L", "LIST"},
+        {"+v", "LIST"},
+        {"+w", "ARRAY"},
+        {"+m", "MAP"},
+        {"+s", "STRUCT"},
+        {"+u", "UNION"},
+        {"d:", "DECIMAL beyond 38 digits"},
+    };
+    const char *format = field->dictionary ? field->dictionary->format : field->format;
+    for (size_t index = 0; index < COUNT_OF(names); index++)
+        if (strncmp(format, names[index].prefix, strlen(names[index].prefix)) == 0)
+            return names[index].name;
+    return arena_format(arena, "Arrow's \"%s\"", format);
+}
+
+ArrowColumn arrow_column(Arena *arena, const struct ArrowSchema *schema, int index)
+{
+    const struct ArrowSchema *field = schema->children[index];
+    ArrowColumn column = {.name = field->name && field->name[0]
+                                      ? arena_format(arena, "%s", field->name)
+                                      : arena_format(arena, "column%d", index)};
+    if (!arrow_field_type(field, &column.type))
+        column.unsupported = unsupported_name(arena, field);
+    return column;
+}
+
+void fail_for_column_type(Arena *arena, const char *table, const char *column, const char *type)
+{
+    fail(arena, ERROR_UNSUPPORTED, NO_SPAN,
+         "column \"%s\" of \"%s\" has the type %s, which is not supported", column, table, type);
+}
