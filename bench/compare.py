@@ -13,8 +13,6 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-import duckdb
-
 RELATIVE_TOLERANCE = 1e-12
 
 Row = tuple[Any, ...]
@@ -30,6 +28,8 @@ class Ordering:
     @classmethod
     def of(cls, sql: str, column_names: Sequence[str]) -> "Ordering":
         """Takes the sort keys up to the first that is not a column of the result."""
+        import duckdb  # which a GPU host, where the rest of this file runs, does not have
+
         [(tree,)] = duckdb.execute("SELECT json_serialize_sql(?)", [sql]).fetchall()
         [statement] = json.loads(tree)["statements"]
         modifiers = {modifier["type"]: modifier for modifier in statement["node"]["modifiers"]}

@@ -11,6 +11,9 @@ class Engine(Protocol):
 
     def execute(self, sql: str) -> None: ...
 
+    def use_device(self, device: str) -> None:
+        """For the queries that follow. An engine that has only the CPU stays on it."""
+
     def fetch(self, sql: str) -> pyarrow.Table: ...
 
     def memory_in_use(self) -> int:
@@ -27,6 +30,9 @@ class DuckDb:
 
     def execute(self, sql: str) -> None:
         self.connection.execute(sql)
+
+    def use_device(self, device: str) -> None:
+        pass
 
     def fetch(self, sql: str) -> pyarrow.Table:
         return self.connection.execute(sql).to_arrow_table()
@@ -47,6 +53,9 @@ class Tqpc:
 
     def execute(self, sql: str) -> None:
         self.connection.execute(sql)
+
+    def use_device(self, device: str) -> None:
+        self.connection.set("device", device)
 
     def fetch(self, sql: str) -> pyarrow.Table:
         return self.connection.execute(sql).arrow()

@@ -10,7 +10,14 @@ from pathlib import Path
 import pyarrow
 
 from bench.engines import ENGINES, Engine
-from bench.suite import Suite, load_statement
+from bench.suite import Suite
+
+
+@dataclass(frozen=True)
+class Rules:
+    threads: int
+    runs: int  # of each query, after the first
+    device: str
 
 
 @dataclass(frozen=True)
@@ -52,20 +59,21 @@ def run_query(engine: Engine, sql: str, runs: int) -> QueryRun:
     return QueryRun(result, cold_seconds, min(warm_seconds))
 
 
-def run_suite(name: str, suite: Suite, threads: int, runs: int) -> Measurement:
-    engine = ENGINES[name](threads)
+def run_suite(name: str, suite: Suite, rules: Rules) -> Measurement:
+    engine = ENGINES[name](rules.threads)
     start = time.perf_counter()
-    for table, path in suite.tables.items():
-        engine.execute(load_statement(table, path))
+    for statement in suite.loading:
+        engine.execute(statement)
     load_seconds = time.perf_counter() - start
     table_bytes = engine.memory_in_use()
 
-    queries = {query: run_query(engine, sql, runs) for query, sql in suite.queries.items()}
+    engine.use_device(rules.device)
+    queries = {query: run_query(engine, sql, rules.runs) for query, sql in suite.queries.items()}
     # getrusage would count the parent's memory too, which the child held until its exec.
     peak_bytes = read_kilobytes("/proc/self/status", "VmHWM")
     return Measurement(name, engine.version, load_seconds, table_bytes, peak_bytes, queries)
 
 
-def measure(name: str, suite: Suite, threads: int, runs: int) -> Measurement:
+def measure(name: str, suite: Suite, rules: Rules) -> Measurement:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        return process.submit(run_suite, name, suite, threads, runs).result()
+        return process.submit(run_suite, name, suite, rules).result()

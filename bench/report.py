@@ -1,14 +1,17 @@
-"""Measurements as Markdown tables, aligned so that they also read in a terminal."""
+"""Measurements, and the machine that they were made on, in Markdown."""
 
 import os
 import platform
 import re
 import statistics
+import subprocess
 from collections.abc import Callable
 from operator import attrgetter
 from pathlib import Path
 
+from bench.markdown import table
 from bench.measure import Measurement, QueryRun, read_kilobytes
+from bench.suite import BUILD
 
 TIMES: dict[str, Callable[[QueryRun], float]] = {
     "warm": attrgetter("warm_seconds"),
@@ -27,14 +30,11 @@ def hardware() -> str:
     return f"{model}, {len(os.sched_getaffinity(0))} processors, {memory} GB of memory"
 
 
-def table(columns: dict[str, list[str]]) -> str:
-    """The first column is of names, and the others are of figures."""
-    padded = []
-    for index, (title, cells) in enumerate(columns.items()):
-        width = max(map(len, [title, *cells]))
-        pad, rule = (str.rjust, "-" * (width - 1) + ":") if index else (str.ljust, "-" * width)
-        padded.append([pad(cell, width) for cell in [title, rule, *cells]])
-    return "\n".join(f"| {' | '.join(row)} |" for row in zip(*padded, strict=True))
+def gpus() -> str:
+    """As `tqpc doctor` describes them."""
+    command = [str(BUILD / "tqpc"), "doctor"]
+    found = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False).stdout
+    return "; ".join(re.findall(r"^GPU \d+ +(.*)", found, re.MULTILINE))
 
 
 def speed_ups(subject: Measurement, peer: Measurement, kind: str) -> dict[str, float]:

@@ -1,9 +1,12 @@
 """What a benchmark is made of."""
 
 import os
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
+BUILD = Path(__file__).resolve().parents[1] / "build"
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "tqpc-bench"
 
@@ -11,8 +14,15 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "tqpc
 @dataclass(frozen=True)
 class Suite:
     title: str
-    tables: dict[str, Path]
+    loading: list[str]  # the statements that make its tables
     queries: dict[str, str]
+
+
+class Slice(NamedTuple):
+    """Some or all of the rows of a table."""
+
+    table: str
+    source: str  # as it follows FROM
 
 
 class SuiteError(Exception):
@@ -29,13 +39,24 @@ def read_queries(folder: Path, only: list[str] | None) -> dict[str, str]:
     return {name: queries[name] for name in only or queries}
 
 
-def find_tables(folder: Path) -> dict[str, Path]:
-    tables = {path.stem: path for path in sorted(folder.glob("*.parquet"))}
-    if not tables:
+def file_slices(folder: Path) -> Iterator[Slice]:
+    """Each Parquet file is a table, or part of the table that its subfolder is named after."""
+    paths = sorted([*folder.glob("*.parquet"), *folder.glob("*/*.parquet")])
+    if not paths:
         raise SuiteError(f"there is no .parquet file in {folder}")
-    return tables
+    for path in paths:
+        quoted_path = str(path).replace("'", "''")
+        yield Slice(path.stem if path.parent == folder else path.parent.name, f"'{quoted_path}'")
 
 
-def load_statement(name: str, path: Path) -> str:
-    quoted_path = str(path).replace("'", "''")
-    return f"""CREATE TABLE "{name}" AS SELECT * FROM '{quoted_path}'"""
+def load_statements(
+    slices: Iterable[Slice], columns: Mapping[str, list[str]] | None = None
+) -> Iterator[str]:
+    """`columns`, if it is given, names all that is wanted of each table."""
+    created = set()
+    for table, source in slices:
+        if columns is not None and table not in columns:
+            continue
+        head = f'INSERT INTO "{table}"' if table in created else f'CREATE TABLE "{table}" AS'
+        created.add(table)
+        yield f"{head} SELECT {', '.join(columns[table]) if columns else '*'} FROM {source}"

@@ -9,20 +9,20 @@ from argparse import Namespace
 from decimal import Decimal
 from pathlib import Path
 
-from bench.suite import CACHE, SHARED_DATA, Suite, find_tables, read_queries
+from bench.suite import CACHE, SHARED_DATA, Suite, file_slices, load_statements, read_queries
 
 QUERIES = SHARED_DATA / "tpch" / "queries"
+GENERATOR = Path(sysconfig.get_path("scripts")) / "tpcgen-cli"
 
 
-def generate(folder: Path, scale_factor: float) -> None:
+def generate(folder: Path, scale_factor: float, *options: str, program: Path = GENERATOR) -> None:
     """The folder appears only once it is complete."""
     print(f"Generating TPC-H at scale factor {scale_factor:g} in {folder}", file=sys.stderr)
-    generator = Path(sysconfig.get_path("scripts")) / "tpcgen-cli"
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         partial = Path(scratch) / "tables"
         command = ["tpch", "parquet", "-s", str(scale_factor), "--output-dir", str(partial)]
-        subprocess.run([generator, *command], check=True)
+        subprocess.run([program, *command, *options], check=True)
         partial.rename(folder)
 
 
@@ -39,6 +39,5 @@ def prepare(options: Namespace) -> Suite:
     folder = options.data or CACHE / f"tpch-{options.scale_factor:g}"
     if not folder.exists():
         generate(folder, options.scale_factor)
-    tables = find_tables(folder)
     origin = f"on {folder}" if options.data else f"at scale factor {options.scale_factor:g}"
-    return Suite(f"TPC-H {origin}", tables, queries)
+    return Suite(f"TPC-H {origin}", list(load_statements(file_slices(folder))), queries)

@@ -1,11 +1,11 @@
 """The join microbenchmark, a program in C that compares hash functions."""
 
 import subprocess
-from pathlib import Path
 
 from bench import report
+from bench.suite import BUILD
 
-PROGRAM = Path(__file__).resolve().parents[2] / "build" / "bench_join"
+PROGRAM = BUILD / "bench_join"
 # Tables that fit the first cache of a CPU, that fit the last, and that fit none.
 POWERS_OF_TWO = (10, 16, 22)
 

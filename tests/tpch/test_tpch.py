@@ -1,7 +1,8 @@
 """All 22 TPC-H queries, through the command, against DuckDB.
 
 TQPC names the command. TPCH_SCALE_FACTOR sets the size of the generated data, and
-TPCH_DATA names a folder of Parquet files to use instead.
+TPCH_DATA names a folder of Parquet files to use instead. The tests marked `cuda` need
+the stand-in, and have smaller data by default.
 """
 
 import csv
@@ -12,35 +13,51 @@ import subprocess
 from collections.abc import Iterator
 from decimal import Decimal
 from pathlib import Path
+from typing import NamedTuple
 
 import duckdb
 import pytest
 
 from bench import tpch
 from bench.compare import Ordering, Row, difference
-from bench.suite import find_tables, load_statement
+from bench.counters import read_counters
+from bench.suite import file_slices
 
 pytestmark = pytest.mark.skipif(not tpch.QUERIES.is_dir(), reason=f"{tpch.QUERIES} is absent")
 
 # The integer types are left to `int`.
 PARSERS = {"decimal": Decimal, "double": float, "date": datetime.date.fromisoformat, "varchar": str}
+NAMES = [f"q{number:02}" for number in range(1, 23)]
+WITHOUT_LINEITEM = {"q02", "q11", "q13", "q16", "q22"}
+# These keep one row of totals and little else, so nothing of theirs has to grow.
+TOTALS = {"q06", "q14"}
 
 
-@pytest.fixture(scope="module")
-def data(tmp_path_factory: pytest.TempPathFactory) -> Path:
+class Tables(NamedTuple):
+    folder: Path
+    oracle: duckdb.DuckDBPyConnection
+
+
+def open_tables(factory: pytest.TempPathFactory, scale_factor: float) -> Iterator[Tables]:
     if "TPCH_DATA" in os.environ:
-        return Path(os.environ["TPCH_DATA"])
-    folder = tmp_path_factory.mktemp("tpch") / "tables"
-    tpch.generate(folder, float(os.environ.get("TPCH_SCALE_FACTOR", "0.1")))
-    return folder
+        folder = Path(os.environ["TPCH_DATA"])
+    else:
+        folder = factory.mktemp("tpch") / "tables"
+        tpch.generate(folder, float(os.environ.get("TPCH_SCALE_FACTOR", scale_factor)))
+    with duckdb.connect() as connection:
+        for table, source in file_slices(folder):
+            connection.execute(f"CREATE VIEW {table} AS FROM {source}")
+        yield Tables(folder, connection)
 
 
 @pytest.fixture(scope="module")
-def oracle(data: Path) -> Iterator[duckdb.DuckDBPyConnection]:
-    with duckdb.connect() as connection:
-        for name, path in find_tables(data).items():
-            connection.execute(load_statement(name, path).replace("TABLE", "VIEW", 1))
-        yield connection
+def tables(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Tables]:
+    yield from open_tables(tmp_path_factory, 0.1)
+
+
+@pytest.fixture(scope="module")
+def small_tables(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Tables]:
+    yield from open_tables(tmp_path_factory, 0.03)
 
 
 def parse_rows(output: str, types: list[str]) -> list[Row]:
@@ -55,18 +72,57 @@ def parse_rows(output: str, types: list[str]) -> list[Row]:
     ]
 
 
-@pytest.mark.parametrize("threads", [1, 4])
-@pytest.mark.parametrize("name", [f"q{number:02}" for number in range(1, 23)])
-def test_query_agrees_with_duckdb(
-    data: Path, oracle: duckdb.DuckDBPyConnection, name: str, threads: int
-) -> None:
+def check_query(tables: Tables, name: str, *options: str) -> str:
+    """Returns the query's timed steps."""
     path = tpch.QUERIES / f"{name}.sql"
     sql = path.read_text()
-    expected = oracle.sql(sql)
+    expected = tables.oracle.sql(sql)
 
-    options = ["--data", data, "--threads", str(threads), "--format", "csv"]
-    command = [os.environ["TQPC"], "run", path, *options]
-    output = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+    command = [os.environ["TQPC"], "run", *options, path, "--data", tables.folder]
+    run = subprocess.run([*command, "--format", "csv", "--timing"], capture_output=True, text=True)
+    assert run.returncode == 0, run.stderr
 
-    actual = parse_rows(output, [type_.id for type_ in expected.types])
+    actual = parse_rows(run.stdout, [type_.id for type_ in expected.types])
     assert difference(expected.fetchall(), actual, Ordering.of(sql, expected.columns)) is None
+    return run.stderr
+
+
+def check_on_gpus(tables: Tables, name: str, **settings: object) -> dict[str, int]:
+    """Returns the query's counters."""
+    script = "".join(f"SET {setting} = '{value}';" for setting, value in settings.items())
+    return read_counters(check_query(tables, name, "-e", script))
+
+
+@pytest.mark.parametrize("threads", [1, 4])
+@pytest.mark.parametrize("name", NAMES)
+def test_query_agrees_with_duckdb(tables: Tables, name: str, threads: int) -> None:
+    check_query(tables, name, "--threads", str(threads))
+
+
+@pytest.mark.cuda
+@pytest.mark.parametrize("name", NAMES)
+def test_query_on_one_device(small_tables: Tables, name: str) -> None:
+    counters = check_on_gpus(small_tables, name, device="cuda")
+    assert counters["launches"] > 0
+    assert counters["streamed chunks"] == counters["bytes between devices"] == 0
+
+
+@pytest.mark.cuda
+@pytest.mark.parametrize("name", NAMES)
+def test_query_splits_and_regrows_on_two_devices(
+    small_tables: Tables, name: str, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    """Without the smallest capacities, tables this small would not be worth splitting."""
+    monkeypatch.setenv("TQP_STAND_IN_DEVICES", "2")
+    counters = check_on_gpus(small_tables, name, device="cuda:0,1", smallest_capacities=True)
+    assert counters["bytes between devices"] > 0
+    assert counters["regrowths"] > 0 or name in TOTALS
+
+
+@pytest.mark.cuda
+@pytest.mark.parametrize("name", NAMES)
+def test_query_streams_through_a_small_device(small_tables: Tables, name: str) -> None:
+    """The groups of q18 outweigh its columns, so a device that holds them need not stream."""
+    limit = "4MB" if name == "q18" else "1500KB"
+    counters = check_on_gpus(small_tables, name, device="cuda", device_memory_limit=limit)
+    assert counters["streamed chunks"] > 1 or name in {*WITHOUT_LINEITEM, "q18"}
