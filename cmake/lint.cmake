@@ -29,7 +29,7 @@ tqp_add_lint(clang_format ${TQP_CLANG_FORMAT} --dry-run --Werror ${formatted})
 tqp_add_lint(ruff ${TQP_VENV}/bin/ruff check)
 tqp_add_lint(ruff_format ${TQP_VENV}/bin/ruff format --diff)
 tqp_add_lint(mypy ${TQP_VENV}/bin/mypy)
-tqp_add_lint(shellcheck ${TQP_SHELLCHECK} dev .ci/run)
+tqp_add_lint(shellcheck ${TQP_SHELLCHECK} dev .ci/run bundle/run)
 
 add_custom_target(format
   COMMAND ${TQP_CLANG_FORMAT} -i ${formatted}

@@ -111,13 +111,18 @@ tqp_add_public_test(sqllogictest_joins sqllogictest/select5.test
 tqp_add_public_test(sqllogictest_random sqllogictest/random/*/slt_good_0.test
   COMMAND slt --sqlite --records 500)
 
-# Tests in Python: each folder is one test.
+# Tests in Python: each folder is one test, and what it marks `cuda` is another.
 
-function(tqp_add_pytest folder)
-  tqp_add_tool_test(${folder} ${ARGN}
+function(tqp_add_pytest name)
+  string(REGEX REPLACE "_cuda$" "" folder ${name})
+  set(selection -m "not cuda")
+  if(NOT name STREQUAL folder)
+    set(selection -m cuda LABELS cuda ENVIRONMENT ${stand_in_environment} ${keep_kernels})
+  endif()
+  tqp_add_tool_test(${name} ${ARGN}
     ENVIRONMENT TQPC=${PROJECT_BINARY_DIR}/tqpc TQP_LIBRARY=$<TARGET_FILE:tqp>
       PYTHONPATH=${PROJECT_BINARY_DIR}/python
-    COMMAND ${TQP_VENV}/bin/pytest -q -p no:cacheprovider ${tests}/${folder})
+    COMMAND ${TQP_VENV}/bin/pytest -q -p no:cacheprovider ${tests}/${folder} ${selection})
 endfunction()
 
 if(TQP_SANITIZE)
@@ -134,9 +139,17 @@ endif()
 if(NOT EXISTS ${shared_data}/tpch)
   set(tpch_skip SKIP "${shared_data}/tpch is absent")
 endif()
+if(NOT EXISTS ${shared_data}/ssb)
+  set(ssb_skip SKIP "${shared_data}/ssb is absent")
+endif()
 
 tqp_add_pytest(bench LABELS quick static)
 tqp_add_pytest(structure LABELS quick static)
 tqp_add_pytest(cli LABELS quick)
 tqp_add_pytest(python LABELS quick ${preload})
 tqp_add_pytest(tpch ${tpch_skip})
+tqp_add_pytest(tpch_cuda ${tpch_skip})
+tqp_add_pytest(ssb ${ssb_skip} ${preload})
+tqp_add_pytest(ssb_cuda ${ssb_skip} ${preload})
+tqp_add_pytest(bundle LABELS quick static)
+tqp_add_pytest(bundle_cuda LABELS exhaustive ${tpch_skip} ${ssb_skip})
