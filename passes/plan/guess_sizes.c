@@ -1,52 +1,66 @@
 /* Guesses at tables of which only the schema is known, so that joins can still be
- * ordered. A table that is joined to another's key is taken to be ten times as large,
- * and to use all of that key's values. */
+ * ordered. Columns that the query equates are taken to have the same values, and a
+ * table to have ten rows for each value of a column that is not its key. A table
+ * that refers to another is thus ten times as large, and facts end up probing their
+ * dimensions. Each round carries the guesses one join further. */
 
 #include "passes/passes.h"
-#include "passes/plan/properties.h"
 
-enum { SMALLEST_ROWS = 10000, ROWS_PER_KEY = 10, LEVEL_LIMIT = 6, OTHER_DISTINCT_VALUES = 50 };
+enum { SMALLEST_ROWS = 1000, ROWS_PER_VALUE = 10, ROUNDS = 8, OTHER_DISTINCT_VALUES = 8 };
 
-static SourceColumn *unknown_column(const Expression *expression, TableSource **table)
+static bool is_unknown(const Column *column)
+{
+    return column && column->table && !column->table->sample;
+}
+
+static ColumnFacts *facts_of(const Column *column)
+{
+    return &column->table->columns[column->ordinal].facts;
+}
+
+static const Column *column_within(const Expression *expression)
 {
     while (expression_is_call(expression, FUNCTION_CAST))
         expression = expression->arguments.items[0];
-    *table = expression->kind == EXPRESSION_COLUMN ? expression->column->table : NULL;
-    return *table && !(*table)->sample ? &(*table)->columns[expression->column->ordinal] : NULL;
+    return expression->column;
 }
 
-static void follow_references(const Expression *condition)
+static void follow_equalities(const Expression *condition)
 {
     FOR_EACH (argument, condition->arguments) {
-        follow_references(argument);
+        follow_equalities(argument);
         if (!expression_is_call(condition, FUNCTION_EQUAL))
             continue;
-        TableSource *referring, *referred;
-        SourceColumn *reference = unknown_column(argument, &referring);
-        const SourceColumn *key =
-            unknown_column(condition->arguments.items[!argument_index], &referred);
-        if (reference && key && referring != referred && !reference->facts.unique) {
-            reference->facts.distinct = MAX(reference->facts.distinct, key->facts.distinct);
-            if (key->facts.unique)
-                referring->rows = MAX(referring->rows, referred->rows * ROWS_PER_KEY);
-        }
+        const Column *own = column_within(argument);
+        const Column *other = column_within(condition->arguments.items[!argument_index]);
+        if (is_unknown(own) && is_unknown(other) && !facts_of(own)->unique &&
+            own->table != other->table)
+            facts_of(own)->distinct = MAX(facts_of(own)->distinct, facts_of(other)->distinct);
     }
 }
 
-/* The first column of a composite key has a few rows for each value. */
-static void guess_columns(TableSource *table, bool first_round)
+/* The first column of a composite key refers to some table, whether or not the query reads it. */
+static void start_guessing(TableSource *table)
 {
-    if (first_round)
-        table->rows = SMALLEST_ROWS;
+    table->rows = SMALLEST_ROWS;
+    for (int index = 0; index < table->column_count; index++)
+        table->columns[index].facts.distinct = OTHER_DISTINCT_VALUES;
+    for (int key = 0; key < table->key_count; key++)
+        if (table->keys[key].column_count > 1)
+            table->columns[table->keys[key].columns[0]].facts.distinct =
+                SMALLEST_ROWS * ROWS_PER_VALUE;
+}
+
+static void guess_rows(TableSource *table)
+{
     for (int index = 0; index < table->column_count; index++) {
-        ColumnFacts *facts = &table->columns[index].facts;
-        if (first_round || facts->unique)
-            facts->distinct = facts->unique ? (double)table->rows : OTHER_DISTINCT_VALUES;
+        ColumnFacts facts = table->columns[index].facts;
+        if (!facts.unique)
+            table->rows = MAX(table->rows, (int64_t)facts.distinct * ROWS_PER_VALUE);
     }
-    for (const SourceKey *key = table->keys; key && key < table->keys + table->key_count; key++) {
-        ColumnFacts *facts = &table->columns[key->columns[0]].facts;
-        facts->distinct = MAX(facts->distinct, (double)table->rows / ROWS_PER_KEY);
-    }
+    for (int index = 0; index < table->column_count; index++)
+        if (table->columns[index].facts.unique)
+            table->columns[index].facts.distinct = (double)table->rows;
 }
 
 static void guess_in(const Plan *plan, bool first_round)
@@ -56,18 +70,18 @@ static void guess_in(const Plan *plan, bool first_round)
     guess_in(plan->input, first_round);
     guess_in(plan->right, first_round);
     if (plan->kind == PLAN_SCAN && !plan->table->sample)
-        guess_columns(plan->table, first_round);
+        (first_round ? start_guessing : guess_rows)(plan->table);
     if (first_round || (plan->kind != PLAN_FILTER && plan->kind != PLAN_JOIN))
         return;
     FOR_EACH (condition, plan->expressions)
-        follow_references(condition);
+        follow_equalities(condition);
     if (plan->test)
-        follow_references(plan->test);
+        follow_equalities(plan->test);
 }
 
 void guess_sizes(Query *query)
 {
-    for (int round = 0; round <= LEVEL_LIMIT && query->has_unknown_tables; round++) {
+    for (int round = 0; round <= ROUNDS && query->has_unknown_tables; round++) {
         FOR_EACH (shared, query->shared)
             guess_in(shared->plan, round == 0);
         guess_in(query->plan, round == 0);
