@@ -5,20 +5,21 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-import pyarrow
-
-from bench import join, report, ssb, tpch
-from bench.compare import Ordering, Row, difference
+from bench import aot, join, report, ssb, tpch
+from bench.compare import Ordering, difference
 from bench.engines import PEERS, SUBJECT
-from bench.measure import Measurement, Rules, measure
+from bench.measure import Measurement, Rules, measure, rows_of
 from bench.suite import Suite, SuiteError
 
 SUITES: dict[str, Callable[[argparse.Namespace], Suite]] = {
     "tpch": tpch.prepare,
     "ssb": ssb.prepare,
 }
-# These have no queries and no peers. Each reports for itself, and returns whether it succeeded.
-PROGRAMS: dict[str, Callable[[], bool]] = {"join": join.run}
+# Each of these reports for itself, and returns whether it succeeded.
+PROGRAMS: dict[str, Callable[[argparse.Namespace], bool]] = {
+    "aot": aot.run,
+    "join": lambda _: join.run(),
+}
 NAMES = [*SUITES, *PROGRAMS]
 
 
@@ -61,10 +62,6 @@ def check_device(device: str) -> None:
         raise SuiteError(str(error).removeprefix("error: ")) from error
 
 
-def rows_of(result: pyarrow.Table) -> list[Row]:
-    return list(zip(*(column.to_pylist() for column in result.columns), strict=True))
-
-
 def differences(suite: Suite, subject: Measurement, peer: Measurement) -> list[str]:
     found = []
     for name, sql in suite.queries.items():
@@ -104,12 +101,12 @@ def main() -> int:
     try:
         check_device(options.device)
         suites = [SUITES[name](options) for name in names if name in SUITES]
+        rules = Rules(options.threads, options.runs, options.device)
+        outcomes = [benchmark(suite, rules) for suite in suites]
+        outcomes += [PROGRAMS[name](options) for name in names if name in PROGRAMS]
     except SuiteError as error:
         print(f"error: {error}", file=sys.stderr)
         return 1
-    rules = Rules(options.threads, options.runs, options.device)
-    outcomes = [benchmark(suite, rules) for suite in suites]
-    outcomes += [PROGRAMS[name]() for name in names if name in PROGRAMS]
     return 0 if all(outcomes) else 1
 
 

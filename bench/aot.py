@@ -15,10 +15,10 @@ from bench import report, tpch
 from bench.compare import Ordering, difference
 from bench.engines import Engine, Tqpc
 from bench.markdown import table
-from bench.measure import QueryRun, Rules, measure, run_query
-from bench.suite import BUILD, Suite
+from bench.measure import QueryRun, Rules, measure, rows_of, run_query
+from bench.suite import Suite
 
-SAMPLE = BUILD.parent / "samples" / "aot"
+SAMPLE = Path(__file__).resolve().parents[1] / "samples" / "aot"
 STARTS = 300
 
 # The runs of each query, by engine.
@@ -44,7 +44,7 @@ def run_tqpc(suite: Suite, options: Namespace, scratch: Path) -> Runs:
     """The three take turns at each query, so that a slow spell of the machine hits them alike."""
     jit = Tqpc(options.threads)
     schema = "--schema", (options.queries or tpch.QUERIES).with_name("schema.sql")
-    sample = "--data", options.data or tpch.CACHE / f"tpch-{options.scale_factor:g}"
+    sample = "--data", tpch.data_folder(options)
     engines: dict[str, Engine] = {
         "JIT": jit,
         "sample": Compiled(jit, suite, scratch / "sample.o", *schema, *sample),
@@ -96,7 +96,7 @@ def process_milliseconds(program: Path) -> float:
     seconds = []
     for _ in range(STARTS):
         start = time.perf_counter()
-        _, status = os.waitpid(os.posix_spawn(program, [program], {}, file_actions=quiet), 0)
+        _, status = os.waitpid(os.posix_spawn(program, (program,), {}, file_actions=quiet), 0)
         seconds.append(time.perf_counter() - start)
         if status != 0:
             raise ChildProcessError(f"{program} failed")
@@ -104,12 +104,14 @@ def process_milliseconds(program: Path) -> float:
 
 
 def measure_sample(scratch: Path) -> str:
+    from bench.objects import COMMAND
+
     prefix, folder, empty = scratch / "prefix", scratch / "sample", scratch / "empty"
     program = folder / "revenue"
     empty.with_suffix(".c").write_text("int main(void) { return 0; }\n")
     settings = f"-DCMAKE_PREFIX_PATH={prefix}", "-DCMAKE_BUILD_TYPE=Release"
     commands: list[list[str | Path]] = [
-        ["cmake", "--install", BUILD, "--prefix", prefix],
+        ["cmake", "--install", COMMAND.parent, "--prefix", prefix],
         ["cmake", "-G", "Ninja", "-S", SAMPLE, "-B", folder, *settings],
         ["cmake", "--build", folder],
         ["strip", program],

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pyarrow
 
+from bench.compare import Row
 from bench.engines import ENGINES, Engine
 from bench.suite import Suite
 
@@ -41,6 +42,10 @@ def read_kilobytes(path: str, field: str) -> int:
     """Returns a field of a /proc file, in bytes."""
     [kilobytes] = re.findall(rf"^{field}:\s*(\d+) kB", Path(path).read_text(), re.MULTILINE)
     return int(kilobytes) * 1024
+
+
+def rows_of(result: pyarrow.Table) -> list[Row]:
+    return list(zip(*(column.to_pylist() for column in result.columns), strict=True))
 
 
 def time_fetch(engine: Engine, sql: str) -> tuple[float, pyarrow.Table]:

@@ -32,11 +32,15 @@ def scale_fraction(sql: str, scale_factor: float) -> str:
     return re.sub(r"\b0\.00010*\b", f"{fraction:.10f}", sql)
 
 
+def data_folder(options: Namespace) -> Path:
+    return Path(options.data or CACHE / f"tpch-{options.scale_factor:g}")
+
+
 def prepare(options: Namespace) -> Suite:
     queries = read_queries(options.queries or QUERIES, options.only)
     if options.scale_q11 and "q11" in queries:
         queries["q11"] = scale_fraction(queries["q11"], options.scale_factor)
-    folder = options.data or CACHE / f"tpch-{options.scale_factor:g}"
+    folder = data_folder(options)
     if not folder.exists():
         generate(folder, options.scale_factor)
     origin = f"on {folder}" if options.data else f"at scale factor {options.scale_factor:g}"

@@ -23,7 +23,8 @@ NAME = "tqpc-gpu"
 LARGEST_BYTES = 60_000_000
 
 PROGRAMS = ("tqpc", "slt", "bench_join")
-LIBRARIES = ("libtqp.so", "libtqp_formats_arrow.so")
+# libtqp comes along under its soname, as a dependency of the programs.
+LIBRARIES = ("libtqp_formats_arrow.so",)
 SUITES = ("tpch", "ssb")
 PUBLIC_DATA = (*SUITES, "traps")
 # These must be the host's own, since its driver and its Python share a process with tqpc.
@@ -90,7 +91,8 @@ def assemble(root: Path, build: Path) -> None:
     unwanted = shutil.ignore_patterns("__pycache__", "*.c", "*.h", "*.cu", "run")
     for package in ("python/tqpc", "bench", "bundle"):
         shutil.copytree(CHECKOUT / package, root / "python" / Path(package).name, ignore=unwanted)
-    (root / "python/tqpc/libtqp.so").symlink_to("../../lib/libtqp.so")
+    [library] = root.glob("lib/libtqp.so*")
+    (root / "python/tqpc/libtqp.so").symlink_to(f"../../lib/{library.name}")
     shutil.copytree(CHECKOUT / "tests/sql", root / "tests/sql")
     # From there, `bench` finds them as it does beside a checkout.
     for folder in public_data:

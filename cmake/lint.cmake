@@ -11,12 +11,14 @@ function(tqp_add_lint name program)
   tqp_add_test(lint_${name} ${skip} LABELS lint static COMMAND ${program} ${ARGN})
 endfunction()
 
-set(formatted)
+file(GLOB formatted CONFIGURE_DEPENDS samples/*/*.c)
 foreach(folder bench cli cmake codegen engine formats frontend include ir passes runtime support
     templates tests)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.c ${folder}/*.cpp)
   file(GLOB_RECURSE headers CONFIGURE_DEPENDS ${folder}/*.h ${folder}/*.hpp)
   list(APPEND formatted ${sources} ${headers})
+  # These include a header that only their test generates.
+  list(FILTER sources EXCLUDE REGEX /tests/aot/)
   # A test for each file, so that they run side by side.
   foreach(source ${sources})
     cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
