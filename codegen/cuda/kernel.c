@@ -205,14 +205,13 @@ const char *cuda_generate(Arena *arena, const Kernel *kernel, const char *name,
     bool in_tiles = is_wholly_in_tiles(&generator);
     (in_tiles ? write_in_tiles : write_by_rows)(&generator);
 
-    /* With totals in registers ptxas needs telling how many blocks must fit, so that it
-     * neither takes the whole multiprocessor for one nor spills to fit eight. */
-    const char *least_blocks = in_tiles ? ", 2" : generator.flushes.length > 0 ? ", 3" : "";
-
+    /* Left to itself, ptxas spills to fit one more block, or takes a whole multiprocessor for
+     * one. This allows 64 registers a thread, and more where totals are kept in them. */
+    int least_blocks = in_tiles ? 2 : generator.flushes.length > 0 ? 3 : 4;
     bool by_value = parameter_bytes <= GPU_PARAMETER_BYTES;
     return arena_format(
         arena,
-        "%s\n// %s\nextern \"C\" __global__ void __launch_bounds__(GPU_BLOCK_THREADS%s)\n"
+        "%s\n// %s\nextern \"C\" __global__ void __launch_bounds__(GPU_BLOCK_THREADS, %d)\n"
         "%s(const %s%s_arguments %sin)\n{\n%s%s%s}\n",
         writer_string(&generator.globals), as_comment(arena, kernel->entry->name), least_blocks,
         name, by_value ? "__grid_constant__ " : "", name, by_value ? "" : "&",

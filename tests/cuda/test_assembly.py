@@ -4,18 +4,30 @@ import ctypes
 import os
 import re
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import pytest
 
-SHARED = Path(__file__).parents[3] / "shared" / "data"
-OPTIONS = ["-std=c++17", "-default-device", "--device-int128", "--fmad=false", "-w", "--ptxas-options=-v"]
+from bench import ssb, tpch
+from bench.suite import load_statements
+
+OPTIONS = [
+    "-std=c++17",
+    "-default-device",
+    "--device-int128",
+    "--fmad=false",
+    "-w",
+    "--ptxas-options=-v",
+]
 
 
-def assemble(nvrtc, text, architecture):
+def assemble(nvrtc, architecture, text):
     """Returns ptxas's report on each function."""
     library, program, size = ctypes.CDLL(nvrtc), ctypes.c_void_p(), ctypes.c_size_t()
-    assert library.nvrtcCreateProgram(ctypes.byref(program), text.encode(), None, 0, None, None) == 0
+    assert (
+        library.nvrtcCreateProgram(ctypes.byref(program), text.encode(), None, 0, None, None) == 0
+    )
     options = [option.encode() for option in [*OPTIONS, f"--gpu-architecture={architecture}"]]
     status = library.nvrtcCompileProgram(
         program, len(options), (ctypes.c_char_p * len(options))(*options)
@@ -35,14 +47,14 @@ def in_parallel(function, items):
 
 def test_the_assembler_can_fail(nvrtc):
     with pytest.raises(AssertionError, match="undeclared"):
-        assemble(nvrtc, 'extern "C" __global__ void kernel() { undeclared(); }', "sm_90")
+        assemble(nvrtc, "sm_90", 'extern "C" __global__ void kernel() { undeclared(); }')
 
 
 def test_every_kernel_that_ran_on_the_stand_in_assembles(nvrtc):
     kept = sorted(Path(os.environ.get("TQP_STAND_IN_KEEP", "absent")).glob("*.cu"))
     if not kept:
         pytest.skip("no test on the stand-in has run before this one")
-    reports = in_parallel(lambda path: assemble(nvrtc, path.read_text(), "sm_90"), kept)
+    reports = in_parallel(lambda path: assemble(nvrtc, "sm_90", path.read_text()), kept)
     assert all("Compiling entry function" in report for report in reports)
 
 
@@ -50,9 +62,33 @@ def spills(report):
     return any(int(size) > 0 for size in re.findall(r"(\d+) bytes spill stores", report))
 
 
-@pytest.mark.parametrize("architecture", ["sm_80", "sm_90"])
-def test_benchmark_queries_assemble_with_few_spills(benchmark_texts, nvrtc, architecture):
-    reports = in_parallel(lambda text: assemble(nvrtc, text, architecture), benchmark_texts.values())
-    assert len(reports) == 22 + 13
-    spilling = [name for name, report in zip(benchmark_texts, reports, strict=True) if spills(report)]
-    assert len(spilling) <= 2, spilling
+@pytest.fixture
+def benchmark_texts(tqpc, tmp_path):
+    """The CUDA of each TPC-H and star query, specialised on scale factor 0.2."""
+    if not (tpch.QUERIES.is_dir() and ssb.QUERIES.is_dir()):
+        pytest.skip("the public queries are absent")
+    tpch.generate(tmp_path / "tpch", 0.2)
+    (tmp_path / "ssb.sql").write_text(";\n".join(load_statements(ssb.slices(0.2))))
+    suites = {tpch.QUERIES: ["--data", "tpch"], ssb.QUERIES: ["--schema", "ssb.sql"]}
+    texts = {}
+    for folder, tables in suites.items():
+        for query in sorted(folder.glob("*.sql")):
+            done = tqpc("compile", query, *tables, "--target", "sm_90", "--emit", "cuda", "-o", "-")
+            assert done.returncode == 0, done.stderr
+            texts[f"{folder.parent.name} {query.stem}"] = done.stdout
+    return texts
+
+
+def test_benchmark_queries_assemble_with_few_spills(benchmark_texts, nvrtc):
+    assert len(benchmark_texts) == 22 + 13
+    spilling = {
+        (name, architecture)
+        for architecture in ("sm_80", "sm_90")
+        for name, report in zip(
+            benchmark_texts,
+            in_parallel(partial(assemble, nvrtc, architecture), benchmark_texts.values()),
+            strict=True,
+        )
+        if spills(report)
+    }
+    assert len({name for name, _ in spilling}) <= 2, sorted(spilling)

@@ -65,11 +65,12 @@ def test_doctor_lists_the_devices(tqpc):
 
 def test_names_and_literals_stay_text(tqpc):
     name = '"*/ int \\\n#error x??/\n""; }"'
-    literal = "\"; #error x\\\n??/ %s \\"
+    literal = '"; #error x\\\n??/ %s \\'
     sql = f"""
         CREATE TABLE {name} AS SELECT i AS {name}, i AS "int", i AS live, 'x' || i AS "Text"
         FROM range(40000) t(i);
-        SELECT max({name} + "int" + live) AS "row", min("Text" || '{literal}') = 'x0{literal}' AS "in"
+        SELECT max({name} + "int" + live) AS "row",
+            min("Text" || '{literal}') = 'x0{literal}' AS "in"
         FROM {name}"""
     assert run(tqpc, sql).stdout == "row,in\n119997,true\n"
 
