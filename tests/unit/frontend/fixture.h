@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "frontend/frontend.h"
 #include "ir/plan_print.h"
 #include "support/names.h"
 #include "support/writer.h"
