@@ -19,7 +19,8 @@
  *
  * On one connection, any number of threads may be in these calls at once:
  * tqp_run of a program from an object file, tqp_register and tqp_register_columns.
- * A run reads the tables that were there when it started. Runs on GPUs take turns.
+ * A run keeps the tables that it found, even if they are replaced meanwhile. Runs on
+ * GPUs or over attached files take turns, and freeing a replaced table waits for them.
  * Any other call needs the connection to itself, but for tqp_cancel and
  * tqp_memory_*, which may overlap anything except tqp_close.
  *
@@ -183,9 +184,14 @@ typedef struct {
  *
  * A compiled program finds tables and columns by name, in any case. They must obey
  * the schema that it was compiled for, or it fails with TQP_ERROR_DATA. That is checked
- * on the first run after a table changes. Each parameter is converted to its declared
- * type if that loses nothing but floating-point precision. A program for GPUs runs on
- * those that the `device` setting names, or else on GPU 0. */
+ * on the first run after a table changes.
+ *
+ * Its parameters go by name or, without one, by position, and all must be used. Each
+ * has its declared type or is NULL, except that numbers are converted as by CAST, but
+ * never from floating point to an exact type.
+ *
+ * A program for GPUs runs on those that the `device` setting names, or else on GPU 0.
+ * Its object must stay loaded until the connection is closed. */
 TQP_API tqp_status tqp_run(tqp_connection *connection, const tqp_program *program,
                            const tqp_parameter *parameters, size_t parameter_count,
                            tqp_result **result, tqp_error *error);

@@ -52,7 +52,7 @@ static Int128 identity(const Column *column, int64_t row)
         return narrow_integer_at(values->type, values->data, row);
     Scalar value = machine_get(values->type, values->data, row);
     if (column->definition.type.kind == TYPE_INTERVAL)
-        tqp_interval_rank(&value.integer, &(Int128){value.integer});
+        tqp_interval_span(&value.integer, &(Int128){value.integer});
     else if (machine_is_float(values->type))
         return isnan(value.real) ? -1 : (Scalar){.real = value.real + 0.0}.integer & UINT64_MAX;
     return value.integer;

@@ -1,4 +1,4 @@
-"""include/tqp.h, declared for ctypes, which releases the interpreter lock during each call."""
+"""The C API, declared for ctypes, which releases the interpreter lock during each call."""
 
 from ctypes import (
     CDLL,

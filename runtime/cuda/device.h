@@ -82,7 +82,7 @@ GpuModule *device_load_code(Device *device, const GpuCode *code, int architectur
 /* Waits for all earlier work first. Accepts null. */
 void device_unload(Device *device, GpuModule *module);
 GpuFunction *device_function(Device *device, GpuModule *module, const char *name);
-/* A kernel of the runtime's own, such as ("templates/cuda/sort.cu", "count_digits").
+/* A kernel of the runtime's own, such as ("templates/cuda/sort_radix.cu", "count_digits").
  * The file is loaded on first use, and later calls are cheap. */
 GpuFunction *device_library_function(Device *device, const char *file, const char *name);
 

@@ -1,17 +1,43 @@
-"""libtqp, which TQP_LIBRARY names, exports its public functions and nothing else."""
+"""Each library has its public symbols, those that compiled queries refer to, and no others."""
 
 import os
 import re
 import subprocess
 from pathlib import Path
 
-HEADER = Path(__file__).resolve().parents[2] / "include" / "tqp.h"
+INCLUDE = Path(__file__).resolve().parents[2] / "include"
+SHARED = Path(os.environ["TQP_LIBRARY"])
+STATIC = SHARED.parent / "lib" / "libtqp_runtime.a"
+FOR_OBJECTS = {"tqp_append", "tqp_upsert", "tqp_probe", "tqp_cpu_runner", "tqp_cuda_runner"}
 
 
-def test_exports_are_the_declared_functions() -> None:
-    command = ["nm", "--dynamic", "--defined-only", os.environ["TQP_LIBRARY"]]
+def declared(header: str) -> set[str]:
+    return set(re.findall(r"^TQP_API [^(]*\b(tqp_\w+)\(", (INCLUDE / header).read_text(), re.M))
+
+
+def symbols(library: Path, *options: str) -> set[str]:
+    command = ["nm", *options, str(library)]
     listing = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     # An absolute symbol (A) names a version of the library, and follows the @ in the others.
-    exported = set(re.findall(r"^\w+ [^A] ([^@\n]+)", listing, re.M))
-    declared = set(re.findall(r"^TQP_API [^(]*\b(tqp_\w+)\(", HEADER.read_text(), re.M))
-    assert exported == declared
+    return set(re.findall(r"^[\w ]+ [^A] ([^@\n]+)", listing, re.M))
+
+
+def test_shared_library_exports_both_headers() -> None:
+    expected = declared("tqp.h") | declared("tqp_runtime.h") | FOR_OBJECTS
+    assert symbols(SHARED, "--dynamic", "--defined-only") == expected
+
+
+def test_static_library_exports_the_runtime_header() -> None:
+    expected = declared("tqp_runtime.h") | FOR_OBJECTS
+    assert symbols(STATIC, "--extern-only", "--defined-only") == expected
+
+
+def test_static_library_holds_no_compiler_and_handles_no_signal() -> None:
+    foreign = r"_Z|LLVM|nvrtc|toolchain_|utf8proc|XXH|text_of_templates|sigaction$|signal$"
+    assert not [name for name in symbols(STATIC) if re.match(foreign, name)]
+
+
+def test_static_library_lacks_nothing_of_its_own() -> None:
+    layers = [SHARED.with_name(f"libtqp_{name}.a") for name in ("runtime", "support", "templates")]
+    own = set().union(*(symbols(layer, "--extern-only", "--defined-only") for layer in layers))
+    assert not symbols(STATIC, "--undefined-only") & own

@@ -199,6 +199,29 @@ static void parses_sizes(void **state)
         assert_int_equal(tqp_parse_size(bad[index], &bytes, NULL), TQP_ERROR_USAGE);
 }
 
+static void runs_a_prepared_program(void **state)
+{
+    tqp_program *program;
+    tqp_error error;
+    assert_int_equal(tqp_prepare(*state, "SELECT 1 +", &program, &error), TQP_ERROR_SYNTAX);
+    assert_null(program);
+    assert_int_equal(error.line, 1);
+
+    assert_int_equal(tqp_prepare(*state, "SELECT sum(n) * $by FROM t", &program, NULL), TQP_OK);
+    tqp_parameter by = {"by", TQP_TYPE_INTEGER, .integer = 10};
+    tqp_result *result;
+    assert_int_equal(tqp_run(*state, program, &by, 1, &result, &error), TQP_ERROR_QUERY);
+    assert_int_equal(error.column, 26);
+
+    tqp_column column = {"n", .type = TQP_TYPE_INTEGER, .values = (const int32_t[]){1, 2, 4}};
+    assert_int_equal(tqp_register_columns(*state, "t", &column, 1, 3, NULL), TQP_OK);
+    assert_int_equal(tqp_run(*state, program, &by, 1, &result, NULL), TQP_OK);
+    tqp_program_release(program);
+    assert_int_equal(tqp_result_int64(result, 0, 0), 70);
+    assert_string_equal(tqp_result_timing(result)->code, "");
+    tqp_result_release(result);
+}
+
 #define CONNECTED(test) cmocka_unit_test_setup_teardown(test, open_connection, close_connection)
 
 int main(void)
@@ -211,6 +234,7 @@ int main(void)
         CONNECTED(keeps_keys_unique),
         CONNECTED(keeps_a_table_when_its_replacement_fails),
         CONNECTED(passes_a_result_on_as_a_table),
+        CONNECTED(runs_a_prepared_program),
         CONNECTED(applies_settings),
         CONNECTED(cuts_a_long_line_around_the_caret),
         cmocka_unit_test(parses_sizes),
