@@ -48,14 +48,17 @@ static bool is_plain_text(const Column *column)
 static Int128 identity(const Column *column, int64_t row)
 {
     const Part *values = &column->now.parts[PART_VALUES];
-    if (values->type < MACHINE_I128)
+    bool is_interval = column->definition.type.kind == TYPE_INTERVAL;
+    if (values->type < MACHINE_I128 && !is_interval)
         return narrow_integer_at(values->type, values->data, row);
     Scalar value = machine_get(values->type, values->data, row);
-    if (column->definition.type.kind == TYPE_INTERVAL)
+    if (is_interval)
         tqp_interval_span(&value.integer, &(Int128){value.integer});
-    else if (machine_is_float(values->type))
-        return isnan(value.real) ? -1 : (Scalar){.real = value.real + 0.0}.integer & UINT64_MAX;
-    return value.integer;
+    if (!machine_is_float(values->type))
+        return value.integer;
+    /* Adding zero turns -0.0 into 0.0. */
+    value.real = isnan(value.real) ? NAN : value.real + 0.0;
+    return (uint64_t)value.integer;
 }
 
 static int compare_rows(const Search *search, int64_t left, int64_t right)
