@@ -32,8 +32,10 @@ include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
 
 # Object files and the runtime must agree on all that these headers say.
 set(program_version "")
+file(GLOB template_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
+  templates/*.h templates/cuda/*)
 foreach(header runtime/compiled.h runtime/program.h runtime/cpu/kernel.h support/type.h
-    templates/machine.h templates/index.h templates/hash.h templates/cuda/arguments.h)
+    ${template_headers})
   file(MD5 ${PROJECT_SOURCE_DIR}/${header} hash)
   string(MD5 program_version ${program_version}${hash})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})

@@ -76,7 +76,7 @@ static ProgramState describe_state(Describer *describer, const State *state)
                                         : -1,
                           .rows = state->rows,
                           .row_bound = state->row_bound,
-                          .estimate = state->estimate,
+                          .estimate = is_map ? state->groups : state->estimate,
                           .source = state->source ? describer->numbers[state->source->id] : -1,
                           .keys = keys,
                           .key_count = (int)(is_map ? map_key_count(state) : state->keys.count),

@@ -3,6 +3,7 @@
  * A module is a list of pipelines that run one after another and communicate
  * through states. A pipeline scans one state, and its straight-line body says
  * what happens to one row. All the writers of a state come before its readers.
+ * A pipeline appends to at most one buffer, as the last thing that it does.
  *
  * Nothing of SQL is left here. A nullable value is two values, a decimal is an
  * integer, and an overflow check is a comparison and a `fail_if`.
@@ -102,6 +103,7 @@ struct State {
     int64_t rows;
     int64_t row_bound; /* proved; kept with the facts */
     double estimate;   /* of the rows that it has or, for a map, that reach it */
+    double groups;     /* of a map: an estimate of its keys */
 
     TableSource *table; /* of a table or dictionary */
     int column;         /* of a dictionary */

@@ -15,7 +15,7 @@ typedef struct {
     bool checked;
     Range allowed;
     ColumnFacts facts;
-    int storage_column; /* where the column is in `storage` */
+    int storage_column; /* its number in the program's table: in `storage`, or in an object file */
 } SourceColumn;
 
 /* The columns of a PRIMARY KEY or UNIQUE constraint. */

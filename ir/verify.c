@@ -208,6 +208,8 @@ static void verify_pipeline(const Verifier *verifier, const Pipeline *pipeline)
                 "a bound is not on the scanned state");
     FOR_EACH (value, pipeline->body) {
         require(verifier, value->id == (int)value_index, value, "its id is not its position");
+        require(verifier, value->opcode != OPCODE_APPEND || value == LAST(pipeline->body), value,
+                "it must end its pipeline");
         verify_instruction(verifier, pipeline, value);
     }
     FOR_EACH (value, pipeline->body)

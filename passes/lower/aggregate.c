@@ -41,7 +41,7 @@ typedef struct {
 static State *add_map(const Grouping *grouping, const char *name)
 {
     State *map = module_add_state(grouping->lowering->module, STATE_MAP, name);
-    map->estimate = estimate_rows(grouping->lowering->query, grouping->plan->input);
+    map->estimate = map->groups = estimate_rows(grouping->lowering->query, grouping->plan->input);
     return map;
 }
 
@@ -354,6 +354,7 @@ Relation lower_aggregate(Lowering *lowering, Plan *plan)
                          .accumulators =
                              NEW_ARRAY(lowering->arena, Accumulator, plan->columns.count)};
     grouping.map = add_map(&grouping, plan->key_count > 0 ? "groups" : "totals");
+    grouping.map->groups = estimate_rows(lowering->query, plan);
     if (plan->key_count == 0) {
         grouping.map->strategy = MAP_DIRECT;
         grouping.map->rows = 1;
