@@ -26,9 +26,11 @@ endforeach()
 list(TRANSFORM layers REPLACE ".+" "$<TARGET_FILE:\\0>" OUTPUT_VARIABLE archives)
 list(TRANSFORM runtime_exports PREPEND --undefined= OUTPUT_VARIABLE roots)
 list(TRANSFORM runtime_exports PREPEND --keep-global-symbol= OUTPUT_VARIABLE kept)
+# Some linkers learn the architecture only from a plain object, so one is named.
+set(seed "$<FILTER:$<TARGET_OBJECTS:tqp_runtime>,INCLUDE,/standalone>")
 set(object ${PROJECT_BINARY_DIR}/tqp_runtime.o)
 add_custom_command(OUTPUT ${object}
-  COMMAND ${CMAKE_LINKER} -r --unique ${roots} ${archives} -o ${object}
+  COMMAND ${CMAKE_LINKER} -r --unique ${roots} ${seed} ${archives} -o ${object}
   COMMAND ${CMAKE_OBJCOPY} ${kept} ${object}
   DEPENDS ${layers}
   VERBATIM)

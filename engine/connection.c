@@ -15,10 +15,12 @@ Engine *connection_engine(tqp_connection *connection, Arena *arena)
     if (connection->engine)
         return connection->engine;
     Engine *engine = calloc(1, sizeof *engine);
-    if (!engine || !(engine->jit = jit_create())) {
+    Jit *jit = engine ? jit_create() : NULL;
+    if (!jit) {
         free(engine);
         fail(arena, ERROR_MEMORY, NO_SPAN, "out of memory while starting the compiler");
     }
+    engine->jit = jit;
     connection->engine = engine;
     connection->destroy_engine = destroy_engine;
     connection->catalog.file_operations = &file_table_operations;

@@ -20,8 +20,9 @@ bool gpu_parse_device(const char *name, GpuSettings *settings)
         if (ordinal >= DEVICE_LIMIT || (*end != ',' && *end != '\0'))
             return false;
         settings->ordinals |= UINT64_C(1) << ordinal;
-        if (*(next = end) == '\0')
+        if (*end == '\0')
             return true;
+        next = end;
     }
     return false;
 }
@@ -56,7 +57,9 @@ Gpu *gpu_open(const GpuSettings *settings, Error *error)
     Device *devices[DEVICE_LIMIT];
     Gpu *gpu = calloc(1, sizeof *gpu);
     error_set(error, ERROR_MEMORY, NO_SPAN, "out of memory while opening the GPU");
-    if (gpu && (gpu->cuda = cuda_open_driver(error))) {
+    if (gpu)
+        gpu->cuda = cuda_open_driver(error);
+    if (gpu && gpu->cuda) {
         int count = open_devices(gpu->cuda, settings, devices, error);
         gpu->gpus = count > 0 ? gpus_create(devices, count) : NULL;
     }

@@ -60,12 +60,10 @@ static void set_target(tqp_connection *connection, Arena *arena, const char *val
 void apply_gpu_settings(tqp_connection *connection, Arena *arena, GpuSettings settings)
 {
     gpu_close(connection->gpu);
-    connection->gpu = NULL;
-    if (!settings.wanted || (connection->gpu = gpu_open(&settings, arena->error))) {
-        connection->gpu_settings = settings;
-        return;
-    }
-    fail_with_error(arena);
+    connection->gpu = settings.wanted ? gpu_open(&settings, arena->error) : NULL;
+    if (settings.wanted && !connection->gpu)
+        fail_with_error(arena);
+    connection->gpu_settings = settings;
 }
 
 static void set_device(tqp_connection *connection, Arena *arena, const char *value)
