@@ -32,6 +32,10 @@ set_target_properties(tqp_formats_arrow PROPERTIES
   LINK_DEPENDS ${module_exports})
 target_link_options(tqp_formats_arrow PRIVATE LINKER:--version-script=${module_exports})
 target_link_libraries(tqp_formats_arrow PRIVATE tqp_support Threads::Threads)
+if(TQP_SANITIZE)
+  # This check needs the sanitizer's C++ runtime, which the C programs that load the module lack.
+  target_compile_options(tqp_formats_arrow PRIVATE -fno-sanitize=vptr)
+endif()
 
 find_package(Parquet CONFIG QUIET)
 if(Parquet_FOUND AND Parquet_VERSION VERSION_GREATER_EQUAL TQP_ARROW_OLDEST)

@@ -165,8 +165,9 @@ QueryOptions job_options(Job *job)
 void job_query(Job *job, Query *query, ResultConsumer consume, void *context)
 {
     tqp_connection *connection = job->connection;
-    Gpu *gpu = NULL;
-    if (connection->gpu_settings.wanted && !(gpu = connection_gpu(connection, job->arena.error)))
+    bool wants_gpu = connection->gpu_settings.wanted;
+    Gpu *gpu = wants_gpu ? connection_gpu(connection, job->arena.error) : NULL;
+    if (wants_gpu && !gpu)
         fail_with_error(&job->arena);
     QueryOptions options = job_options(job);
     tqp_timing *timing = &job->timing;

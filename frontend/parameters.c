@@ -30,19 +30,21 @@ static int compare_positions(const void *left, const void *right)
 
 DeclaredParameters ast_parameters(Arena *arena, const AstStatement *statement)
 {
-    DeclaredParameters uses = {0}, parameters = {0};
+    DeclaredParameters uses = {0};
     collect_uses(arena, statement->root, NULL, &uses);
     if (uses.count == 0)
         return uses;
     /* A tree does not keep all of its parts in the order of the text. */
     qsort(uses.items, uses.count, sizeof *uses.items, compare_positions);
 
+    /* The first use of each name moves to the front of the same list. */
+    DeclaredParameters parameters = {uses.items, 0, uses.capacity};
     NameIndex names = {0};
     FOR_EACH (use, uses) {
         int earlier = name_index_find(&names, use.name);
         if (earlier == NOT_FOUND) {
             name_index_add(arena, &names, use.name);
-            PUSH(arena, parameters, use);
+            parameters.items[parameters.count++] = use;
         } else if (parameters.items[earlier].type.kind == TYPE_NULL) {
             parameters.items[earlier].type = use.type;
         }
