@@ -172,10 +172,8 @@ static void make_attempt(Arena *arena, void *context)
         else
             take_step(attempt, program->steps[step]);
     }
-    Site *home = &attempt->sites[0];
     attempt->activity = state_activity(&program->states[program->result]);
-    work->outcome =
-        hand_over(attempt, rows_move(home, &attempt->host, home->states[program->result].rows));
+    work->outcome = hand_over(attempt, state_on_host(attempt, program->result));
 }
 
 static size_t first_allowance(const Gpus *gpus)

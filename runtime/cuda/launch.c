@@ -98,6 +98,21 @@ static int64_t units_in_room(const Launcher *launcher, size_t unit_bytes, size_t
     return (int64_t)(site_room(launcher->site) / divisor / unit_bytes);
 }
 
+static bool fills_result(const Launcher *launcher, int number)
+{
+    return is_kept_on_host(launcher->site->attempt, launcher->kernel->bindings[number].state);
+}
+
+/* Any other buffer must fit on the device whole, and gains nothing from shorter launches. */
+int64_t launcher_most_rows(const Launcher *launcher)
+{
+    for (int number = 0; number < launcher->kernel->binding_count; number++)
+        if (fills_result(launcher, number) && !is_counted(launcher, number))
+            return units_in_room(launcher, piece_unit_bytes(bound_state(launcher, number)),
+                                 GUESS_DIVISOR);
+    return INT64_MAX;
+}
+
 /* The most rows or keys that this launch can give a state. */
 static int64_t sure_bound(const Launcher *launcher, const ProgramState *state)
 {
@@ -178,9 +193,7 @@ static void save_marks(const Launcher *launcher, int number)
 {
     Bound *bound = &launcher->bound[number];
     bound->saved_marks = site_allocate(launcher->site, 1, marks_bytes(launcher, number));
-    device_copy(launcher->site->device, bound->saved_marks, bound->array,
-                marks_bytes(launcher, number));
-    site_check(launcher->site);
+    site_copy(launcher->site, bound->saved_marks, bound->array, marks_bytes(launcher, number));
 }
 
 static char *append_argument(char *next, BindingKind kind, const Bound *bound)
@@ -279,8 +292,9 @@ static LaunchOutcome judge_buffer(const Launcher *launcher, int number)
         bound->demand.least = MIN(bound->demand.least, wanted);
     if (bound->demand.least <= bound->piece.capacity)
         return LAUNCH_KEPT;
-    return state->rows < 0 ? LAUNCH_AGAIN
-                           : grow_or_shorten(launcher, &bound->demand, piece_unit_bytes(state));
+    if (state->rows < 0 && !fills_result(launcher, number))
+        return LAUNCH_AGAIN;
+    return grow_or_shorten(launcher, &bound->demand, piece_unit_bytes(state));
 }
 
 /* Halving the rows until one tile is left finds the error that a scan in order
@@ -347,7 +361,8 @@ static void keep_launch(Launcher *launcher)
         launcher->site->attempt->activity = state_activity(bound_state(launcher, number));
         piece_keep(&bound->piece, (int64_t)count);
         bound->demand = measured(launcher, count);
-        heap_is_used |= count > 0 && has_text_field(bound_state(launcher, number));
+        heap_is_used |= count > 0 && has_text_field(bound_state(launcher, number)) &&
+                        !fills_result(launcher, number);
     }
     if (!heap_is_used)
         site_free(launcher->site, launcher->launch.heap);
@@ -363,12 +378,10 @@ static void discard_launch(const Launcher *launcher)
         if (binding_is_written(&launcher->kernel->bindings[number]))
             piece_discard(&bound->piece);
         if (bound->saved_marks)
-            device_copy(site->device, bound->array, bound->saved_marks,
-                        marks_bytes(launcher, number));
+            site_copy(site, bound->array, bound->saved_marks, marks_bytes(launcher, number));
         site_free(site, bound->saved_marks);
     }
     site_free(site, launcher->launch.heap);
-    site_check(site);
 }
 
 LaunchOutcome launch_finish(Launcher *launcher, bool must_wait, Error *failure)

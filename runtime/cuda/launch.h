@@ -39,6 +39,9 @@ typedef struct {
 Launcher launcher_create(Site *site, int number, int64_t total_rows);
 void launcher_destroy(Launcher *launcher);
 
+/* The most rows that a launch can have room for, as far as is known before it runs. */
+int64_t launcher_most_rows(const Launcher *launcher);
+
 /* Queues a launch over rows [begin, end). */
 void launch_start(Launcher *launcher, int64_t begin, int64_t end);
 

@@ -21,6 +21,18 @@ static const ProgramState *described(const Site *site, int state)
     return &site->attempt->program->states[state];
 }
 
+bool is_kept_on_host(const Attempt *attempt, int state)
+{
+    const Program *program = attempt->program;
+    return state == program->result && program->states[state].kind == STATE_BUFFER;
+}
+
+/* Where the arrays are of the pieces that a site has kept. */
+static Site *keeper(Site *site, int state)
+{
+    return is_kept_on_host(site->attempt, state) ? &site->attempt->host : site;
+}
+
 size_t piece_unit_bytes(const ProgramState *state)
 {
     if (state->kind == STATE_MAP)
@@ -237,8 +249,7 @@ static void refit(Site *site, Rows rows, const int32_t *order)
         if (order)
             site_launch(site, KERNELS, "gather_rows", job.rows, &job);
         else
-            device_copy(site->device, job.target, job.source, (size_t)rows.count * size);
-        site_check(site);
+            site_copy(site, job.target, job.source, (size_t)rows.count * size);
         site_free(site, array->data);
         array->data = job.target;
     }
@@ -255,17 +266,30 @@ static Rows finish_buffer(const GpuPiece *piece, int64_t count)
     bool sorts = key.values.data && count > 1 && rows.count > 0;
     int32_t *order = sorts ? site_sort(site, &key, 1, count, rows.count) : NULL;
     site_free(site, piece->buffer.ordinals);
-    if (order || (rows.count > 0 && piece->capacity - rows.count > slack_rows(site, piece->state)))
+    bool wastes_room = rows.count > 0 && !is_kept_on_host(site->attempt, piece->state) &&
+                       piece->capacity - rows.count > slack_rows(site, piece->state);
+    if (order || wastes_room)
         refit(site, rows, order);
     site_free(site, order);
     return rows;
 }
 
+/* Consumes the rows. */
+static Rows relocate(Site *from, Site *to, Rows rows)
+{
+    if (from == to)
+        return rows;
+    Rows moved = rows_move(from, to, rows);
+    rows_free(from, rows);
+    return moved;
+}
+
 void piece_keep(const GpuPiece *piece, int64_t count)
 {
-    bool is_map = described(piece->site, piece->state)->kind == STATE_MAP;
-    add_rows(piece->site, piece->state,
-             is_map ? unpack_map(piece, count) : finish_buffer(piece, count));
+    Site *site = piece->site;
+    bool is_map = described(site, piece->state)->kind == STATE_MAP;
+    Rows rows = is_map ? unpack_map(piece, count) : finish_buffer(piece, count);
+    add_rows(site, piece->state, relocate(site, keeper(site, piece->state), rows));
 }
 
 void pieces_move(Site *from, Site *to, int state)
@@ -273,27 +297,23 @@ void pieces_move(Site *from, Site *to, int state)
     SiteState *own = &from->states[state];
     if (described(from, state)->kind == STATE_MAP && own->pieces.count > 1)
         merge_map(from, state);
-    FOR_EACH (rows, own->pieces) {
-        add_rows(to, state, rows_move(from, to, rows));
-        rows_free(from, rows);
-    }
+    FOR_EACH (rows, own->pieces)
+        add_rows(to, state, relocate(keeper(from, state), keeper(to, state), rows));
     own->pieces.count = 0;
 }
 
 /* Goes field by field, so that only one of them is ever there twice. */
-static Rows concatenate(Site *site, int state)
+static Rows concatenate(Site *site, const ProgramState *buffer, const SiteState *own)
 {
-    const SiteState *own = &site->states[state];
-    Rows whole = rows_describe(site, described(site, state), rows_in_pieces(own));
+    Rows whole = rows_describe(site, buffer, rows_in_pieces(own));
     for (int field = 0; field < whole.field_count; field++) {
         size_t size = machine_size(whole.fields[field].type);
         char *next = whole.fields[field].data = site_allocate(site, whole.count, size);
         FOR_EACH (rows, own->pieces) {
-            device_copy(site->device, next, rows.fields[field].data, (size_t)rows.count * size);
+            site_copy(site, next, rows.fields[field].data, (size_t)rows.count * size);
             site_free(site, rows.fields[field].data);
             next += (size_t)rows.count * size;
         }
-        site_check(site);
     }
     return whole;
 }
@@ -307,9 +327,9 @@ Rows pieces_seal(Site *site, int state)
         return unpack_map(&untouched, 0);
     }
     if (own->pieces.count == 0)
-        return rows_allocate(site, rows_describe(site, kind, 0), 0);
+        return rows_allocate(keeper(site, state), rows_describe(site, kind, 0), 0);
     if (own->pieces.count > 1 && kind->kind == STATE_BUFFER)
-        return concatenate(site, state);
+        return concatenate(keeper(site, state), kind, own);
     if (own->pieces.count > 1)
         merge_map(site, state);
     return own->pieces.items[0];

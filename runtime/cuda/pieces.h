@@ -1,5 +1,8 @@
 /* The pieces of buffers and maps: made for one launch, kept as arrays if it
- * succeeds, and merged when their state is sealed. */
+ * succeeds, and merged when their state is sealed.
+ *
+ * The result's pieces go to the host as they are kept, so it may be larger than
+ * any device. They stay on the list of the site that made them, which gives their order. */
 #pragma once
 
 #include "runtime/cuda/site.h"
@@ -17,6 +20,8 @@ typedef struct {
     MapPiece map;
 } GpuPiece;
 
+/* Whether the state is the result buffer. */
+bool is_kept_on_host(const Attempt *attempt, int state);
 /* What a piece takes for each row or key of its capacity. */
 size_t piece_unit_bytes(const ProgramState *state);
 

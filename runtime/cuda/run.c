@@ -3,7 +3,8 @@
  * starts the next, so they run side by side.
  *
  * A share is usually one launch. It takes more when it is streamed, when it is so
- * long that a cancellation would go unnoticed, or when the first rows may be enough. */
+ * long that a cancellation would go unnoticed, when its part of the result would not
+ * fit on the device, or when the first rows may be enough. */
 
 #include "runtime/cuda/run.h"
 
@@ -144,8 +145,9 @@ static void plan_spans(const Run *run, Share *share)
         if (launcher->bound[number].index)
             rows /=
                 probe_fan_out(launcher->bound[number].index, run->kernel->bindings[number].mode);
-    share->longest =
-        whole_tiles(MAX(rows, BUSY_ROWS) * device_info(launcher->site->device)->multiprocessors);
+    rows = MAX(rows, BUSY_ROWS) * device_info(launcher->site->device)->multiprocessors;
+    int64_t most = launcher_most_rows(launcher);
+    share->longest = whole_tiles(MIN(rows, most));
 
     int64_t first = share->longest;
     if (run->limited >= 0) {

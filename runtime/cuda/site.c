@@ -128,6 +128,16 @@ Fixtures *site_fixtures(Site *site)
     return site->fixtures;
 }
 
+void site_copy(Site *site, void *target, const void *source, size_t bytes)
+{
+    if (!site->device) {
+        memcpy(target, source, bytes);
+        return;
+    }
+    device_copy(site->device, target, source, bytes);
+    site_check(site);
+}
+
 void *site_upload(Site *site, const void *host, size_t bytes)
 {
     void *block = site_allocate(site, 1, bytes);

@@ -97,6 +97,7 @@ void site_free(Site *site, const void *block);
 void site_close(Site *site);
 
 Fixtures *site_fixtures(Site *site);
+void site_copy(Site *site, void *target, const void *source, size_t bytes);
 void *site_upload(Site *site, const void *host, size_t bytes);
 void site_download(Site *site, void *host, const void *source, size_t bytes);
 void site_wait(Site *site);

@@ -12,13 +12,21 @@
 static Site *origin_of(const Attempt *attempt, int state)
 {
     StateKind kind = attempt->program->states[state].kind;
-    bool on_host = kind == STATE_TABLE || kind == STATE_DICTIONARY || kind == STATE_CONSTANTS;
+    bool on_host = kind == STATE_TABLE || kind == STATE_DICTIONARY || kind == STATE_CONSTANTS ||
+                   is_kept_on_host(attempt, state);
     return on_host ? (Site *)&attempt->host : &attempt->sites[0];
 }
 
 int64_t state_rows(const Attempt *attempt, int state)
 {
     return origin_of(attempt, state)->states[state].rows.count;
+}
+
+Rows state_on_host(Attempt *attempt, int state)
+{
+    Site *origin = origin_of(attempt, state);
+    Rows rows = origin->states[state].rows;
+    return origin->device ? rows_move(origin, &attempt->host, rows) : rows;
 }
 
 /* Whether a field is an array of a table, rather than views made for this query. */
@@ -226,7 +234,7 @@ static Rows sealed_rows(Site *origin, int number)
     case STATE_INDEX: return (Rows){.count = state_index(origin, number)->rows};
     case STATE_ORDER: return seal_order(origin, state);
     case STATE_MARKS: return seal_marks(origin, state);
-    default: return pieces_seal(origin, number);
+    default: return pieces_seal(&origin->attempt->sites[0], number);
     }
 }
 

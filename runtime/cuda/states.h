@@ -1,5 +1,5 @@
-/* Sealed states. Tables and constants are sealed on the host, and the rest at
- * home. Any device gets an array, or builds an index, when it first needs it. */
+/* Sealed states. Tables, constants and the result are sealed on the host, and the
+ * rest at home. Any device gets an array, or builds an index, when it first needs it. */
 #pragma once
 
 #include "runtime/cuda/site.h"
@@ -7,6 +7,7 @@
 void state_seal(Attempt *attempt, int state);
 void state_release(Attempt *attempt, int state);
 int64_t state_rows(const Attempt *attempt, int state);
+Rows state_on_host(Attempt *attempt, int state);
 
 /* An address at which a device can read any element of a field. */
 void *state_array(Site *site, int state, int field);

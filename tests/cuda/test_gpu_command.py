@@ -51,6 +51,16 @@ def test_running_out_of_device_memory_is_an_error(tqpc):
     assert re.match("error: .*memory.*\nhint: ", done.stderr)
 
 
+@pytest.mark.parametrize("condition", ["true", "a % 7 > 0"])
+def test_a_result_may_be_larger_than_the_device(tqpc, condition):
+    sql = f"""
+        CREATE TABLE t AS SELECT i AS a, i * 100003 AS b FROM range(60000) t(i);
+        SELECT a + 1, b + 1, 'row ' || a FROM t WHERE {condition}"""
+    done = run(tqpc, sql, TQP_STAND_IN_MEMORY="1000000")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert done.stdout == tqpc("run", "-e", sql, "--format", "csv").stdout
+
+
 @pytest.mark.parametrize("device", ["cuda:", "cuda:0,", "cuda:-1", "cuda:99", "cuda:1", "gpu"])
 def test_a_device_that_does_not_exist_is_wrong_usage(tqpc, device):
     done = tqpc("run", "-e", SUM, "--device", device)

@@ -69,7 +69,9 @@ static void expect_groups(Bench *bench)
 static void expect_paths_taken(const Bench *bench)
 {
     assert_int_equal(counters(bench).regrowths > 0, bench->resources.smallest_capacities);
-    assert_int_equal(counters(bench).bytes_moved > 0, gpus_count(bench->gpus) > 1);
+    const Script *script = &bench->script;
+    bool goes_to_host = script->states[script->program.result].kind == STATE_BUFFER;
+    assert_int_equal(counters(bench).bytes_moved > 0, gpus_count(bench->gpus) > 1 && !goes_to_host);
     assert_true(bench->resources.smallest_capacities || counters(bench).launches == 1);
 }
 
@@ -241,13 +243,28 @@ static void skipped_chunks_are_not_streamed(void **state)
     assert_in_range(counters(bench).streamed_chunks, 1, 2);
 }
 
+static void results_larger_than_the_device_stream_back(void **state)
+{
+    Bench *bench = *state;
+    append_numbers(bench, BASE, MANY_ROWS);
+    plan_filter(bench, -1);
+    expect_filtered(bench, BASE, MANY_ROWS / 3);
+}
+
+/* The buffer stays on the device, since the labels are the result. */
+static void plan_working_buffer(Bench *bench)
+{
+    const ProgramKernel *kernel = plan_filter(bench, -1);
+    bench->script.program.result = kernel->bindings[1].state;
+}
+
 static void a_table_gives_way_to_working_memory(void **state)
 {
     enum { ROWS = 60000 };
     Bench *bench = *state;
     append_numbers(bench, BASE, ROWS);
-    plan_filter(bench, -1);
-    expect_filtered(bench, BASE, ROWS / 3);
+    plan_working_buffer(bench);
+    assert_int_equal(run_on_gpus(bench)->rows, LABELS);
     assert_true(counters(bench).restarts > 0);
 }
 
@@ -255,7 +272,7 @@ static void running_out_of_memory_does_no_harm(void **state)
 {
     Bench *bench = *state;
     append_numbers(bench, BASE, MANY_ROWS);
-    plan_filter(bench, -1);
+    plan_working_buffer(bench);
     assert_null(try_on_gpus(bench));
     expect_error(&bench->script.error, ERROR_MEMORY, "out of memory on GPU 0 while ");
     assert_non_null(strstr(bench->script.error.hint, "raise the memory limit"));
@@ -281,6 +298,8 @@ int main(void)
         WITH(large_tables_stream, 1, SMALL_DEVICE, false),
         WITH(large_tables_stream, 2, SMALL_DEVICE, true),
         WITH(skipped_chunks_are_not_streamed, 1, SMALL_DEVICE, false),
+        WITH(results_larger_than_the_device_stream_back, 1, SMALL_DEVICE, false),
+        WITH(results_larger_than_the_device_stream_back, 2, SMALL_DEVICE, true),
         WITH(a_table_gives_way_to_working_memory, 1, 5 * SMALL_DEVICE / 4, false),
         WITH(running_out_of_memory_does_no_harm, 1, SMALL_DEVICE, false),
     };
