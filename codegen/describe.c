@@ -35,15 +35,19 @@ static void describe_table_field(const Field *field, ProgramField *described)
 /* Keys first, then the widest accumulators, so that all are aligned without padding. */
 static int32_t lay_out_entry(const State *map, ProgramField *fields)
 {
-    size_t bytes = 0, alignment = 1;
-    for (size_t size = 2 * sizeof(Int128); size > 0; size /= 2) {
-        FOR_EACH (field, map->fields) {
-            size_t own_size = machine_size(field->type);
-            if (size != (field->reduction == REDUCE_NONE ? 2 * sizeof(Int128) : own_size))
+    size_t bytes = 0, alignment = 1, key_count = map_key_count(map);
+    for (size_t key = 0; key < key_count; key++) {
+        fields[key].offset = (int32_t)bytes;
+        bytes += machine_size(fields[key].type);
+        alignment = sizeof(int64_t);
+    }
+    for (size_t size = sizeof(Int128); size > 0; size /= 2) {
+        for (size_t index = key_count; index < map->fields.count; index++) {
+            if (machine_size(fields[index].type) != size)
                 continue;
-            fields[field_index].offset = (int32_t)bytes;
-            bytes += own_size;
-            alignment = MAX(alignment, MIN(own_size, sizeof(int64_t)));
+            fields[index].offset = (int32_t)bytes;
+            bytes += size;
+            alignment = MAX(alignment, MIN(size, sizeof(int64_t)));
         }
     }
     return (int32_t)((MAX(bytes, 1) + alignment - 1) / alignment * alignment);

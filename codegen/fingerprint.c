@@ -48,8 +48,9 @@ Fingerprint kernel_fingerprint(Arena *arena, const Kernel *kernel)
             const ProgramState *map = kernel_state(kernel, value);
             const ProgramField *field = &map->fields[field_position(value->field)];
             write_words(&writer,
-                        (int64_t[]){map->rows, map->entry_bytes, field->offset, field->reduction},
-                        4);
+                        (int64_t[]){map->strategy, map->rows, map->entry_bytes, field->offset,
+                                    field->reduction},
+                        5);
         }
     }
     return fingerprint_of(writer_string(&writer), writer.length);

@@ -13,6 +13,10 @@ typedef struct {
     Type type;
     TableSource *table; /* for a column that a scan defines */
     int ordinal;        /* its position in that table */
+
+    /* What the passes have found out about its definition, and remember. */
+    enum { NULLABILITY_UNKNOWN, NEVER_NULL, NULLABLE } nullability;
+    double distinct;
 } Column;
 
 typedef LIST(Column *) ColumnList;

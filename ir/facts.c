@@ -4,6 +4,8 @@
 
 #include "ir/facts.h"
 
+#include "ir/fold.h"
+
 enum { SIGNIFICANT_BITS = 5 };
 
 #define UNBOUNDED ((Range){INT128_MIN, INT128_MAX})
@@ -33,23 +35,14 @@ int64_t range_size(Range range)
     return distance >= INT64_MAX ? INT64_MAX : (int64_t)distance + 1;
 }
 
-static bool overflows(Opcode opcode, Int128 left, Int128 right, Int128 *result)
-{
-    switch (opcode) {
-    case OPCODE_ADD: return __builtin_add_overflow(left, right, result);
-    case OPCODE_SUBTRACT: return __builtin_sub_overflow(left, right, result);
-    default: return __builtin_mul_overflow(left, right, result);
-    }
-}
-
 /* Sums, differences and products take their extremes at the corners. Returns
  * false if one of them leaves 128 bits. */
 static bool arithmetic_range(Opcode opcode, Range left, Range right, Range *result)
 {
     for (int corner = 0; corner < 4; corner++) {
         Int128 value;
-        if (overflows(opcode, corner & 1 ? left.maximum : left.minimum,
-                      corner & 2 ? right.maximum : right.minimum, &value))
+        if (!fold_exactly(opcode, corner & 1 ? left.maximum : left.minimum,
+                          corner & 2 ? right.maximum : right.minimum, &value))
             return false;
         *result = corner == 0 ? single(value) : range_union(*result, single(value));
     }

@@ -15,14 +15,22 @@ static Scalar fit(MachineType type, Scalar value)
     return value;
 }
 
+bool fold_exactly(Opcode opcode, Int128 left, Int128 right, Int128 *result)
+{
+    switch (opcode) {
+    case OPCODE_ADD:
+    case OPCODE_ADD_OVERFLOWS: return !__builtin_add_overflow(left, right, result);
+    case OPCODE_SUBTRACT:
+    case OPCODE_SUBTRACT_OVERFLOWS: return !__builtin_sub_overflow(left, right, result);
+    default: return !__builtin_mul_overflow(left, right, result);
+    }
+}
+
 static bool overflows(Opcode opcode, MachineType type, Int128 left, Int128 right)
 {
     Int128 exact;
-    bool beyond = opcode == OPCODE_ADD_OVERFLOWS ? __builtin_add_overflow(left, right, &exact)
-                  : opcode == OPCODE_SUBTRACT_OVERFLOWS
-                      ? __builtin_sub_overflow(left, right, &exact)
-                      : __builtin_mul_overflow(left, right, &exact);
-    return beyond || !range_contains(machine_range(type), (Range){exact, exact});
+    return !fold_exactly(opcode, left, right, &exact) ||
+           !range_contains(machine_range(type), (Range){exact, exact});
 }
 
 static Int128 fold_integers(Opcode opcode, MachineType type, Int128 left, Int128 right)

@@ -140,11 +140,7 @@ static Value *decide_comparison(Builder *builder, Opcode opcode, Value *left, Va
     case OPCODE_EQUAL:
         never = lefts.maximum < rights.minimum || rights.maximum < lefts.minimum;
         break;
-    case OPCODE_ADD_OVERFLOWS: never = facts_rule_out_overflow(OPCODE_ADD, left, right); break;
-    case OPCODE_SUBTRACT_OVERFLOWS:
-        never = facts_rule_out_overflow(OPCODE_SUBTRACT, left, right);
-        break;
-    default: never = facts_rule_out_overflow(OPCODE_MULTIPLY, left, right); break;
+    default: never = facts_rule_out_overflow(opcode, left, right); break;
     }
     return never ? emit_false(builder) : NULL;
 }

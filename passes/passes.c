@@ -12,6 +12,7 @@
 static const Pass passes[] = {
     {"inline-shared",       PHASE_PREPARE,  OPTIONAL, inline_shared_plans, NULL},
     {"prune-columns",       PHASE_PREPARE,  REQUIRED, prune_columns,       NULL},
+    {"compute-late",        PHASE_PREPARE,  REQUIRED, compute_after_limits, NULL},
 
     {"guess-sizes",         PHASE_PLAN,     REQUIRED, guess_sizes,         NULL},
     {"derive-filters",      PHASE_PLAN,     OPTIONAL, derive_filters,      NULL},

@@ -34,6 +34,7 @@ Module *lower_query(Query *query);
 
 void inline_shared_plans(Query *query);
 void prune_columns(Query *query);
+void compute_after_limits(Query *query);
 void guess_sizes(Query *query);
 void derive_filters(Query *query);
 void push_filters(Query *query);

@@ -77,7 +77,7 @@ static Value *is_positive(Builder *builder, Value *value)
 static Value *restore(Builder *builder, Type type, const State *dictionary, Value *value)
 {
     if (type_is_float(type))
-        return float_from_comparable(builder, type, value);
+        return float_from_ordered(builder, type, value);
     if (type.kind == TYPE_BOOLEAN)
         return is_positive(builder, value);
     return emit_convert(builder, dictionary ? MACHINE_I32 : type_machine(type), value);
@@ -123,7 +123,7 @@ static void accumulate_sum(const Grouping *grouping, Accumulator *sum, Operand o
     sum->high = accumulate(grouping, "sum_high", REDUCE_ADD, high, operand.valid);
 }
 
-/* What MIN, MAX or ANY keeps. ANY keeps a float's very bits, and a text's code. */
+/* What MIN, MAX or ANY keeps. ANY keeps the code of a text. */
 static void accumulate_choice(const Grouping *grouping, Accumulator *choice,
                               const Expression *aggregate, const char *name, Operand operand)
 {
@@ -134,9 +134,7 @@ static void accumulate_choice(const Grouping *grouping, Accumulator *choice,
         operand = decoded(builder, operand);
     Value *value = operand.value;
     if (type_is_float(type)) {
-        value =
-            any ? emit_reinterpret(builder, MACHINE_I64, emit_convert(builder, MACHINE_F64, value))
-                : to_comparable(builder, type, value);
+        value = float_to_ordered(builder, value);
     } else if (type.kind == TYPE_BOOLEAN) {
         value = emit_convert(builder, MACHINE_I8, value);
     } else if (type.kind == TYPE_INTERVAL && !any) {
@@ -189,7 +187,9 @@ static Operand lower_argument(const Grouping *grouping, const Expression *aggreg
 
 static bool needs_distinct_values(const Expression *aggregate)
 {
-    return aggregate->distinct && aggregate->aggregate <= AGGREGATE_AVERAGE;
+    Aggregate kind = aggregate->aggregate;
+    return aggregate->distinct &&
+           (kind == AGGREGATE_COUNT || kind == AGGREGATE_SUM || kind == AGGREGATE_AVERAGE);
 }
 
 static void find_entry(Grouping *grouping, ValueList keys)
@@ -229,7 +229,7 @@ static void reduce_distinct(Grouping *grouping, size_t position)
 static bool only_has_distinct_aggregates(const Plan *plan)
 {
     FOR_EACH (expression, plan->expressions)
-        if (expression_index < plan->key_count ? expression->type.kind == TYPE_INTERVAL
+        if (expression_index < plan->key_count ? !equal_means_same(expression->type)
                                                : !needs_distinct_values(expression))
             return false;
     return plan->columns.count > plan->key_count;
@@ -259,10 +259,14 @@ static void reduce_input(Grouping *grouping)
     find_entry(grouping, keys);
     FOR_EACH (column, plan->columns) {
         Operand operand = operands[column_index];
-        /* Equal intervals can be spelt differently, and the key is only their length. */
-        if (column_index < plan->key_count && column->type.kind == TYPE_INTERVAL)
+        /* The key does not tell -0.0 from 0.0, nor a month from 30 days, so one of the values is
+         * kept. */
+        if (column_index < plan->key_count && !equal_means_same(column->type))
             grouping->accumulators[column_index].value = accumulate(
-                grouping, column->name, REDUCE_MAX, operand.value, emit_true(grouping->builder));
+                grouping, column->name, REDUCE_MAX,
+                type_is_float(column->type) ? float_to_ordered(grouping->builder, operand.value)
+                                            : operand.value,
+                emit_true(grouping->builder));
         else if (column_index >= plan->key_count && operand.value)
             accumulate_aggregate(grouping, column_index, operand);
     }
@@ -309,9 +313,7 @@ static Value *finish_choice(const Grouping *grouping, const Accumulator *choice,
     Type type = aggregate->type;
     bool any = aggregate->aggregate == AGGREGATE_ANY;
     Value *value = value_or_zero(builder, (Operand){load(grouping, choice->value), valid, NULL});
-    if (type_is_float(type) && any)
-        return emit_convert(builder, type_machine(type),
-                            emit_reinterpret(builder, MACHINE_F64, value));
+
     if (type.kind == TYPE_INTERVAL && !any)
         return emit_call(builder, CALL_interval_from_rank, VALUES(value));
     return restore(builder, type, choice->dictionary, value);
@@ -324,7 +326,8 @@ static Operand finish_column(const Grouping *grouping, size_t position)
     if (position < grouping->plan->key_count) {
         Operand key = load_key(grouping, &grouping->keys[position]);
         if (accumulator->value)
-            key.value = load(grouping, accumulator->value);
+            key.value = restore(builder, grouping->keys[position].type, NULL,
+                                load(grouping, accumulator->value));
         return key;
     }
 

@@ -21,20 +21,26 @@ static Value *flip_if_negative(Builder *builder, Value *bits)
         emit_with_number(builder, OPCODE_AND, sign, machine_range(bits->type).maximum));
 }
 
+Value *float_to_ordered(Builder *builder, Value *value)
+{
+    Value *one_nan = emit_select(builder, is_number(builder, value), value,
+                                 emit_constant(builder, value->type, (Scalar){.real = NAN}));
+    return flip_if_negative(
+        builder,
+        emit_reinterpret(builder, value->type == MACHINE_F32 ? MACHINE_I32 : MACHINE_I64, one_nan));
+}
+
 Value *to_comparable(Builder *builder, Type type, Value *value)
 {
     if (type.kind == TYPE_INTERVAL)
         return emit_call(builder, CALL_interval_span, VALUES(value));
-    if (!type_is_float(type))
-        return value;
-    Value *canonical = emit_select(builder, is_number(builder, value),
-                                   emit_with_number(builder, OPCODE_ADD, value, 0),
-                                   emit_constant(builder, value->type, (Scalar){.real = NAN}));
-    MachineType bits = type.kind == TYPE_FLOAT ? MACHINE_I32 : MACHINE_I64;
-    return flip_if_negative(builder, emit_reinterpret(builder, bits, canonical));
+    /* Adding zero makes -0.0 positive. */
+    return type_is_float(type)
+               ? float_to_ordered(builder, emit_with_number(builder, OPCODE_ADD, value, 0))
+               : value;
 }
 
-Value *float_from_comparable(Builder *builder, Type type, Value *comparable)
+Value *float_from_ordered(Builder *builder, Type type, Value *comparable)
 {
     MachineType bits = type.kind == TYPE_FLOAT ? MACHINE_I32 : MACHINE_I64;
     return emit_reinterpret(builder, type_machine(type),

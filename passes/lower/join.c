@@ -6,12 +6,15 @@
  * second scan of each side that must be accounted for reads the marks.
  *
  * A row that cannot match, because a key is NULL or a condition on its own side
- * fails, is dropped at once if the join allows. If not, one more key, which is 1
- * only for the other rows, keeps it from matching. */
+ * fails, is dropped at once if the join allows. If not, one more key
+ * keeps it from matching. */
 
 #include "passes/lower/operators.h"
 
 #include "passes/plan/properties.h"
+
+/* The values of that key. */
+enum { UNMATCHABLE_BUILT_ROW, MATCHABLE_ROW, UNMATCHABLE_PROBING_ROW };
 
 typedef struct {
     Plan *plan;
@@ -47,7 +50,7 @@ static ValueList lower_keys(const Join *join, const Side *side, ValueList *value
     row->reached = can_match;
     ValueList keys = {0};
     if (keeps_unmatched_rows(join->plan->join))
-        PUSH(lowering->arena, keys, NULL);
+        PUSH(lowering->arena, keys, NULL); /* first, so that it packs as the top digit */
     FOR_EACH (key, join->conditions.keys) {
         const Expression *expression = side->is_left ? key.left : key.right;
         Operand operand = lower_value(row, expression);
@@ -68,8 +71,10 @@ static ValueList lower_keys(const Join *join, const Side *side, ValueList *value
         can_match = emit_true(builder);
     }
     if (keeps_unmatched_rows(join->plan->join))
-        keys.items[0] = emit_select(builder, can_match, emit_number(builder, MACHINE_I8, 1),
-                                    emit_number(builder, MACHINE_I8, side == &join->build ? 0 : 2));
+        keys.items[0] = emit_select(
+            builder, can_match, emit_number(builder, MACHINE_I8, MATCHABLE_ROW),
+            emit_number(builder, MACHINE_I8,
+                        side == &join->build ? UNMATCHABLE_BUILT_ROW : UNMATCHABLE_PROBING_ROW));
     return keys;
 }
 

@@ -37,6 +37,7 @@ typedef struct {
     Row row;
     Builder *builder;
     ColumnList columns;
+    ColumnList bound; /* those, and any that it has had */
 } Lowering;
 
 Relation lower_plan(Lowering *lowering, Plan *plan);

@@ -6,6 +6,9 @@
 
 void begin_pipeline(Lowering *lowering, State *source)
 {
+    FOR_EACH (column, lowering->bound)
+        lowering->row.columns[column->id] = (Operand){0};
+    lowering->bound.count = 0;
     lowering->row.builder = builder_start(lowering->module, source);
     lowering->row.reached = emit_true(lowering->builder);
     lowering->columns = (ColumnList){0};
@@ -28,6 +31,7 @@ void bind_column(Lowering *lowering, Column *column, Operand operand)
         operand.value->name = column->name;
     lowering->row.columns[column->id] = operand;
     PUSH(lowering->arena, lowering->columns, column);
+    PUSH(lowering->arena, lowering->bound, column);
 }
 
 void bind_row(Lowering *lowering, const Relation *relation, Value *row)

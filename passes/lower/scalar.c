@@ -127,8 +127,12 @@ static Operand lower_parameter(Row *row, const Expression *parameter)
 Operand lower_operand(Row *row, const Expression *expression)
 {
     Builder *builder = &row->builder;
-    if (expression->kind == EXPRESSION_COLUMN)
+    if (expression->kind == EXPRESSION_COLUMN) {
+        if (!row->columns[expression->column->id].value)
+            fail(builder->module->arena, ERROR_INTERNAL, expression->span,
+                 "column \"%s\" is not in the row", expression->column->name);
         return row->columns[expression->column->id];
+    }
     if (expression->kind == EXPRESSION_CALL) {
         const FunctionLowering *lowering = &lowerings[expression->function];
         return lowering->custom ? lowering->custom(row, expression) : lower_strict(row, expression);

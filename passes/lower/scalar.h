@@ -36,8 +36,9 @@ Value *value_or_zero(Builder *builder, Operand operand);
 
 /* An integer or text that is equal and ordered as SQL says that the value is. */
 Value *to_comparable(Builder *builder, Type type, Value *value);
-/* Undoes that for a float, giving one of the NaNs and positive zero. */
-Value *float_from_comparable(Builder *builder, Type type, Value *comparable);
+/* The same for a float, but with -0.0 just below 0.0; and its inverse. */
+Value *float_to_ordered(Builder *builder, Value *value);
+Value *float_from_ordered(Builder *builder, Type type, Value *comparable);
 
 /* Whether an integer lies outside the range. */
 Value *is_outside(Builder *builder, Value *value, Range range);

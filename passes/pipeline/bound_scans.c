@@ -33,14 +33,24 @@ static void confine_ordered(Arena *arena, Pipeline *pipeline, const Value *small
         confine(arena, pipeline, larger, (Range){smaller->constant.integer + gap, INT128_MAX});
 }
 
-static void learn_from(Arena *arena, Pipeline *pipeline, const Value *condition, bool holds)
+/* What the filters require of each condition: a bit for true, and one for false. */
+enum { MUST_HOLD = 1, MUST_FAIL = 2 };
+
+static void require(uint8_t *requirements, const Value *condition, bool holds)
+{
+    if (!is_leaf(condition))
+        requirements[condition->id] |= holds ? MUST_HOLD : MUST_FAIL;
+}
+
+static void learn_from(Arena *arena, Pipeline *pipeline, uint8_t *requirements,
+                       const Value *condition, bool holds)
 {
     Value *const *operands = condition->operands.items;
     if (condition->opcode == OPCODE_NOT) {
-        learn_from(arena, pipeline, operands[0], !holds);
+        require(requirements, operands[0], !holds);
     } else if (condition->opcode == (holds ? OPCODE_AND : OPCODE_OR)) {
-        learn_from(arena, pipeline, operands[0], holds);
-        learn_from(arena, pipeline, operands[1], holds);
+        require(requirements, operands[0], holds);
+        require(requirements, operands[1], holds);
     } else if (condition->opcode == OPCODE_LESS && machine_is_integer(operands[0]->type)) {
         confine_ordered(arena, pipeline, operands[!holds], operands[holds], holds);
     } else if (condition->opcode == OPCODE_EQUAL && holds &&
@@ -50,15 +60,24 @@ static void learn_from(Arena *arena, Pipeline *pipeline, const Value *condition,
     }
 }
 
+static void bound_scan(Arena *arena, Pipeline *pipeline)
+{
+    uint8_t *requirements = NEW_ARRAY(arena, uint8_t, pipeline->body.count);
+    FOR_EACH (value, pipeline->body) {
+        if (opcode_info[value->opcode].effect == EFFECT_WRITES)
+            break;
+        if (value->opcode == OPCODE_FILTER)
+            require(requirements, value->operands.items[0], true);
+    }
+    for (size_t index = pipeline->body.count; index > 0; index--)
+        if (requirements[index - 1])
+            learn_from(arena, pipeline, requirements, pipeline->body.items[index - 1],
+                       requirements[index - 1] & MUST_HOLD);
+}
+
 void bound_scans(Module *module)
 {
-    FOR_EACH (pipeline, module->pipelines) {
-        FOR_EACH (value, pipeline->body) {
-            if (pipeline->source->kind != STATE_TABLE ||
-                opcode_info[value->opcode].effect == EFFECT_WRITES)
-                break;
-            if (value->opcode == OPCODE_FILTER)
-                learn_from(module->arena, pipeline, value->operands.items[0], true);
-        }
-    }
+    FOR_EACH (pipeline, module->pipelines)
+        if (pipeline->source->kind == STATE_TABLE)
+            bound_scan(module->arena, pipeline);
 }

@@ -9,8 +9,9 @@
 #include "ir/builder.h"
 #include "passes/passes.h"
 
-/* A reader is copied once per writer, and no kernel should be too large to compile. */
-enum { WRITER_LIMIT = 4, FUSED_SIZE_LIMIT = 4096 };
+/* A reader is copied once per writer, and no kernel should be too large to compile.
+ * Each probe keeps track of the rows of all those before it. */
+enum { WRITER_LIMIT = 4, FUSED_SIZE_LIMIT = 4096, PROBE_LIMIT = 16 };
 
 typedef LIST(Builder *) BuilderList;
 
@@ -49,10 +50,19 @@ static bool ends_in(const Builder *builder, const State *buffer)
     return body.count > 0 && LAST(body)->opcode == OPCODE_APPEND && LAST(body)->state == buffer;
 }
 
+static int count_probes(const Pipeline *pipeline)
+{
+    int probes = 0;
+    FOR_EACH (value, pipeline->body)
+        probes += value->opcode == OPCODE_PROBE;
+    return probes;
+}
+
 static bool can_move(BuilderList open, size_t writer, const Pipeline *reader)
 {
     const Pipeline *pipeline = open.items[writer]->pipeline;
-    if (pipeline->body.count + reader->body.count > FUSED_SIZE_LIMIT)
+    if (pipeline->body.count + reader->body.count > FUSED_SIZE_LIMIT ||
+        (count_probes(reader) > 0 && count_probes(pipeline) >= PROBE_LIMIT))
         return false;
     FOR_EACH (value, pipeline->body) {
         if (opcode_info[value->opcode].effect != EFFECT_WRITES || value == LAST(pipeline->body))
@@ -67,17 +77,24 @@ static bool can_move(BuilderList open, size_t writer, const Pipeline *reader)
     return true;
 }
 
-/* The pipelines that the reader can be fused into, or none. */
-static BuilderList find_writers(Arena *arena, BuilderList open, const Pipeline *reader)
+/* Takes the `count` pipelines that fill the reader's source out of `open`, if it can be
+ * fused into all of them. They are seldom far from the end. */
+static BuilderList take_writers(Arena *arena, BuilderList *open, const Pipeline *reader, int count)
 {
-    BuilderList writers = {0};
-    FOR_EACH (builder, open) {
-        if (!ends_in(builder, reader->source))
+    size_t first = open->count;
+    for (int found = 0; found < count;) {
+        first--;
+        if (!ends_in(open->items[first], reader->source))
             continue;
-        if (writers.count == WRITER_LIMIT || !can_move(open, builder_index, reader))
+        if (!can_move(*open, first, reader))
             return (BuilderList){0};
-        PUSH(arena, writers, builder);
+        found++;
     }
+    BuilderList writers = {0};
+    size_t end = open->count;
+    for (open->count = first; first < end; first++)
+        PUSH(arena, *(ends_in(open->items[first], reader->source) ? &writers : open),
+             open->items[first]);
     return writers;
 }
 
@@ -98,29 +115,29 @@ static void continue_with(Builder *builder, const Pipeline *reader, const Value 
 void fuse_pipelines(Module *module)
 {
     Arena *arena = module->arena;
-    int *uses = count_uses(module);
+    int *uses = count_uses(module),
+        *writer_counts = NEW_ARRAY(arena, int, (size_t)module->states_created);
     BuilderList open = {0};
     FOR_EACH (reader, module->pipelines) {
         State *source = reader->source;
         BuilderList writers = {0};
-        if (source->kind == STATE_BUFFER && source->rows < 0 && uses[source->id] == 1)
-            writers = find_writers(arena, open, reader);
-        if (writers.count == 0) {
-            Builder *builder = NEW(arena, Builder);
-            *builder = builder_start(module, source);
-            continue_with(builder, reader, NULL);
-            PUSH(arena, open, builder);
-            continue;
-        }
-
+        if (source->kind == STATE_BUFFER && source->rows < 0 && uses[source->id] == 1 &&
+            writer_counts[source->id] <= WRITER_LIMIT)
+            writers = take_writers(arena, &open, reader, writer_counts[source->id]);
         FOR_EACH (field, source->fields)
             field->number = (int)field_index;
-        KEEP_IF(builder, open, !ends_in(builder, source));
         FOR_EACH (writer, writers) {
             ValueList *body = &writer->pipeline->body;
             continue_with(writer, reader, body->items[--body->count]);
             PUSH(arena, open, writer);
         }
+        if (writers.count == 0) {
+            PUSH(arena, open, NEW(arena, Builder));
+            *LAST(open) = builder_start(module, source);
+            continue_with(LAST(open), reader, NULL);
+        }
+        if (reader->body.count > 0 && LAST(reader->body)->opcode == OPCODE_APPEND)
+            writer_counts[LAST(reader->body)->state->id] += (int)MAX(writers.count, 1);
     }
     module->pipelines.count = 0;
     FOR_EACH (builder, open)

@@ -23,7 +23,7 @@ typedef struct {
 
 static bool is_small_integer(const Value *value)
 {
-    return machine_is_integer(value->type) && value->type != MACHINE_I1 &&
+    return value->type >= MACHINE_I8 && value->type <= MACHINE_I64 &&
            range_contains((Range){0, ARGUMENT_LIMIT}, value->facts.range);
 }
 

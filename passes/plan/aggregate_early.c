@@ -7,7 +7,6 @@
  * that it would have met. */
 
 #include "passes/passes.h"
-#include "passes/plan/domain.h"
 #include "passes/plan/estimate.h"
 
 #define LEAST_REDUCTION 4.0
@@ -16,6 +15,11 @@ static bool can_split(Query *query, Expression *aggregate, const ColumnSet *side
 {
     if (aggregate->distinct || aggregate->aggregate == AGGREGATE_AVERAGE ||
         !reads_only(aggregate, side) || can_fail(query, aggregate))
+        return false;
+    /* These can fail by themselves, on a group that the join would drop. */
+    Type type = aggregate->arguments.count > 0 ? aggregate->arguments.items[0]->type : TYPE(BIGINT);
+    if (type_machine(type) == MACHINE_I128 &&
+        (aggregate->aggregate == AGGREGATE_SUM || type.kind == TYPE_INTERVAL))
         return false;
     /* A padded row has no partial result, so it must count for nothing. */
     return !padded || (aggregate->arguments.count == 1 &&

@@ -212,7 +212,6 @@ void collect_shared_plans(Query *query)
     count_readers(query, query->plan);
 }
 
-/* Shared plans that `rewrite` adds are its own work, and are not given back to it. */
 void rewrite_plans(Query *query, Plan *(*rewrite)(Query *, Plan *))
 {
     for (size_t index = 0, count = query->shared.count; index < count; index++) {
@@ -229,4 +228,17 @@ void rewrite_inputs(Query *query, Plan *plan, Plan *(*rewrite)(Query *, Plan *))
         plan->input = rewrite(query, plan->input);
     if (plan->right)
         plan->right = rewrite(query, plan->right);
+}
+
+Column *add_group_key(Query *query, Plan *aggregate, Expression *key)
+{
+    const char *name = key->kind == EXPRESSION_COLUMN ? key->column->name : "key";
+    Column *column = plan_define(query, aggregate, name, key);
+    for (size_t index = aggregate->columns.count - 1; index > aggregate->key_count; index--) {
+        aggregate->columns.items[index] = aggregate->columns.items[index - 1];
+        aggregate->expressions.items[index] = aggregate->expressions.items[index - 1];
+    }
+    aggregate->columns.items[aggregate->key_count] = column;
+    aggregate->expressions.items[aggregate->key_count++] = key;
+    return column;
 }

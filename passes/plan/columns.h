@@ -41,6 +41,9 @@ ExpressionList substitute_all(Arena *arena, ExpressionList list, const Substitut
 /* In the operator itself. */
 void substitute_in_operator(Arena *arena, Plan *plan, const Substitution *substitution);
 
+/* Adds a key to an aggregate, and returns its column. */
+Column *add_group_key(Query *query, Plan *aggregate, Expression *key);
+
 /* Makes `plan` a shared plan. Returns a reader that offers the same columns. */
 Plan *share_plan(Query *query, Plan *plan, const char *name);
 /* Another reader of the same, with new columns. `renaming` gets the old and the new. */
@@ -48,7 +51,8 @@ Plan *read_again(Query *query, const Plan *reader, Substitution *renaming);
 /* Counts the readers of each shared plan, and lists those that have any, in order. */
 void collect_shared_plans(Query *query);
 
-/* Replaces the main plan and each shared one with what `rewrite` makes of it. */
+/* Replaces the main plan and each shared one with what `rewrite` makes of it. Shared
+ * plans that it adds are not given to it. */
 void rewrite_plans(Query *query, Plan *(*rewrite)(Query *, Plan *));
 /* Replaces the operator's inputs likewise. */
 void rewrite_inputs(Query *query, Plan *plan, Plan *(*rewrite)(Query *, Plan *));

@@ -10,6 +10,9 @@
 #include "passes/passes.h"
 #include "passes/plan/properties.h"
 
+/* Each condition is compared with all the others. */
+enum { CONDITION_LIMIT = 500 };
+
 /* What holds for every row of a filter or a tree of joins, and what it is made of. */
 typedef struct {
     ExpressionList conditions;
@@ -147,7 +150,7 @@ static Plan *derive(Query *query, Plan *plan)
     }
     Block block = {0};
     gather(query, plan, &block);
-    if (block.inputs.count < 2)
+    if (block.inputs.count < 2 || block.conditions.count > CONDITION_LIMIT)
         return plan;
 
     /* The loop reaches the conditions that it adds, and ends as none is added twice. */

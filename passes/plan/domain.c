@@ -12,19 +12,6 @@ struct Domain {
     Plan *reader; /* of the distinct values, with columns in the order of `outer` */
 };
 
-Column *add_group_key(Query *query, Plan *aggregate, Expression *key)
-{
-    const char *name = key->kind == EXPRESSION_COLUMN ? key->column->name : "key";
-    Column *column = plan_define(query, aggregate, name, key);
-    for (size_t index = aggregate->columns.count - 1; index > aggregate->key_count; index--) {
-        aggregate->columns.items[index] = aggregate->columns.items[index - 1];
-        aggregate->expressions.items[index] = aggregate->expressions.items[index - 1];
-    }
-    aggregate->columns.items[aggregate->key_count] = column;
-    aggregate->expressions.items[aggregate->key_count++] = key;
-    return column;
-}
-
 Plan *count_missing_groups(Query *query, Plan *join, Plan *aggregate)
 {
     Arena *arena = query->arena;

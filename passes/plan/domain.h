@@ -18,7 +18,6 @@ Plan *push_domain(Query *query, Plan *plan, const Domain *domain, Substitution *
 /* Conditions that two such sets of columns agree. Null stands for the outer columns. */
 ExpressionList match_domains(Query *query, const Substitution *left, const Substitution *right);
 
-Column *add_group_key(Query *query, Plan *aggregate, Expression *key);
 /* Returns an operator over `join`, an outer join that pads `aggregate` with
  * NULLs, in which the aggregate's counts are 0 instead. */
 Plan *count_missing_groups(Query *query, Plan *join, Plan *aggregate);

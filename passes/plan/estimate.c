@@ -8,6 +8,20 @@
 
 #define ROW_ESTIMATE_LIMIT 1e30
 
+static double values_defined(Query *query, Plan *definition, size_t position)
+{
+    if (definition->kind == PLAN_SCAN)
+        return MAX(
+            definition->table->columns[definition->columns.items[position]->ordinal].facts.distinct,
+            1);
+    if (definition->kind == PLAN_SHARED)
+        return estimate_values(query, definition->shared->plan,
+                               definition->expressions.items[position]);
+    if (definition->kind == PLAN_COMPUTE || position < definition->key_count)
+        return estimate_values(query, definition->input, definition->expressions.items[position]);
+    return definition->kind == PLAN_JOIN ? 2 : estimate_rows(query, definition);
+}
+
 double estimate_values(Query *query, const Plan *plan, const Expression *expression)
 {
     if (expression->kind != EXPRESSION_COLUMN) {
@@ -16,19 +30,13 @@ double estimate_values(Query *query, const Plan *plan, const Expression *express
             combinations *= estimate_values(query, plan, argument);
         return MIN(combinations, expression->type.kind == TYPE_BOOLEAN ? 2 : ROW_ESTIMATE_LIMIT);
     }
-
+    Column *column = expression->column;
     size_t position;
-    Plan *definition = (Plan *)find_definition(plan, expression->column, &position);
-    if (!definition)
-        return 1;
-    if (definition->kind == PLAN_SCAN)
-        return MAX(definition->table->columns[expression->column->ordinal].facts.distinct, 1);
-    if (definition->kind == PLAN_SHARED)
-        return estimate_values(query, definition->shared->plan,
-                               definition->expressions.items[position]);
-    if (definition->kind == PLAN_COMPUTE || position < definition->key_count)
-        return estimate_values(query, definition->input, definition->expressions.items[position]);
-    return definition->kind == PLAN_JOIN ? 2 : estimate_rows(query, definition);
+    Plan *definition =
+        column->distinct > 0 ? NULL : (Plan *)find_definition(plan, column, &position);
+    if (definition)
+        column->distinct = values_defined(query, definition, position);
+    return MAX(column->distinct, 1);
 }
 
 double guess_selectivity(Query *query, const Plan *plan, const Expression *condition)

@@ -6,7 +6,6 @@ typedef struct {
     JoinGraph graph;
     Plan *(*optimise)(Query *, Plan *);
     ExpressionList conditions;
-    size_t joins;
 } Collector;
 
 bool is_reorderable(Query *query, const Plan *plan)
@@ -49,11 +48,11 @@ static void add_relation(Collector *collector, Plan *plan, Plan *join)
 static Plan *collect(Collector *collector, Plan *plan)
 {
     Query *query = collector->graph.query;
-    if (!is_reorderable(query, plan) || collector->joins == RELATION_LIMIT - 1) {
+    if (!is_reorderable(query, plan)) {
         add_relation(collector, plan, NULL);
         return LAST(collector->graph.relations).plan;
     }
-    collector->joins += plan->kind == PLAN_JOIN;
+
     plan->input = collect(collector, plan->input);
     if (plan->kind == PLAN_JOIN && plan->join != JOIN_INNER) {
         add_relation(collector, plan->right, plan);
@@ -64,6 +63,54 @@ static Plan *collect(Collector *collector, Plan *plan)
     FOR_EACH (condition, plan->expressions)
         expression_split(query->arena, condition, FUNCTION_AND, &collector->conditions);
     return plan;
+}
+
+/* Whether the condition links relation `first` to exactly one other that is not attached. */
+static bool find_partner(const JoinGraph *graph, const Expression *condition, size_t first,
+                         size_t *partner)
+{
+    int others = 0;
+    if (!reads_any(condition, &graph->relations.items[first].columns))
+        return false;
+    FOR_EACH (relation, graph->relations) {
+        if (relation_index != first && reads_any(condition, &relation.columns)) {
+            others += relation.join ? 2 : 1;
+            *partner = relation_index;
+        }
+    }
+    return others == 1;
+}
+
+/* Makes a graph that is too large one relation smaller, by joining the first with a
+ * neighbour or, failing that, with the next, which can need nothing else. */
+static void absorb_relation(Collector *collector)
+{
+    JoinGraph *graph = &collector->graph;
+    Query *query = graph->query;
+    size_t partner = 1, candidate;
+    FOR_EACH (condition, collector->conditions) {
+        if (expression_is_call(condition, FUNCTION_EQUAL) &&
+            find_partner(graph, condition, 0, &candidate)) {
+            partner = candidate;
+            break;
+        }
+    }
+    JoinRelation *first = &graph->relations.items[0], other = graph->relations.items[partner];
+    Plan *join = other.join ? other.join
+                            : plan_join(query, JOIN_INNER, NULL, other.plan, (ExpressionList){0});
+    join->input = first->plan;
+    ColumnSet columns = offered_set(query->arena, join);
+    ExpressionList waiting = {0};
+    FOR_EACH (condition, collector->conditions) {
+        bool applies =
+            !other.join && reads_only(condition, &columns) &&
+            (expression_is_call(condition, FUNCTION_EQUAL) || !can_fail(query, condition));
+        PUSH(query->arena, *(applies ? &join->expressions : &waiting), condition);
+    }
+    collector->conditions = waiting;
+    *first = (JoinRelation){
+        .plan = join, .columns = columns, .unfiltered_rows = estimate_rows(query, join)};
+    KEEP_IF(relation, graph->relations, relation_index != partner);
 }
 
 static RelationSet relations_read(const JoinGraph *graph, const Expression *expression)
@@ -167,6 +214,8 @@ JoinGraph join_graph_create(Query *query, Plan *root, Plan *(*optimise)(Query *,
     Collector collector = {.graph = {.query = query}, .optimise = optimise};
     JoinGraph *graph = &collector.graph;
     collect(&collector, root);
+    while (graph->relations.count > RELATION_LIMIT)
+        absorb_relation(&collector);
     FOR_EACH (condition, collector.conditions)
         if (!add_equality(graph, condition))
             add_predicate(graph, root, condition);

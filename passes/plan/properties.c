@@ -38,7 +38,7 @@ static bool definition_may_be_null(const Plan *plan, size_t position)
     }
 }
 
-static bool column_may_be_null(const Plan *plan, const Column *column)
+static bool column_may_be_null(const Plan *plan, Column *column)
 {
     size_t position;
     const Plan *definition = find_definition(plan, column, &position);
@@ -52,7 +52,9 @@ static bool column_may_be_null(const Plan *plan, const Column *column)
             return true;
         plan = on_right ? plan->right : plan->input;
     }
-    return definition_may_be_null(definition, position);
+    if (column->nullability == NULLABILITY_UNKNOWN)
+        column->nullability = definition_may_be_null(definition, position) ? NULLABLE : NEVER_NULL;
+    return column->nullability == NULLABLE;
 }
 
 bool may_be_null(const Plan *plan, const Expression *expression)
@@ -217,10 +219,22 @@ bool scan_is_unique(const Plan *scan, const ColumnSet *columns)
     return false;
 }
 
+/* A search through shared plans can branch at each, so it gives up after so many steps. */
+enum { PROOF_STEP_LIMIT = 200 };
+
+typedef struct {
+    Query *query;
+    int steps_left;
+} Proof;
+
+static bool side_is_unique(Proof *proof, const Plan *join, bool left);
+
 /* Whether no two rows agree in all of the columns. */
-static bool is_unique(Query *query, const Plan *plan, const ColumnSet *columns)
+static bool is_unique(Proof *proof, const Plan *plan, const ColumnSet *columns)
 {
-    ColumnSet inner = {.arena = query->arena};
+    if (proof->steps_left-- <= 0)
+        return false;
+    ColumnSet inner = {.arena = proof->query->arena};
     switch (plan->kind) {
     case PLAN_SCAN: return scan_is_unique(plan, columns);
     case PLAN_VALUES: return plan->row_count <= 1;
@@ -231,7 +245,7 @@ static bool is_unique(Query *query, const Plan *plan, const ColumnSet *columns)
         FOR_EACH (column, plan->columns)
             if (set_contains(columns, column))
                 add_reads(&inner, plan->expressions.items[column_index]);
-        return is_unique(query, plan->shared->plan, &inner);
+        return is_unique(proof, plan->shared->plan, &inner);
     case PLAN_AGGREGATE:
         for (size_t key = 0; key < plan->key_count; key++)
             if (!set_contains(columns, plan->columns.items[key]))
@@ -240,17 +254,18 @@ static bool is_unique(Query *query, const Plan *plan, const ColumnSet *columns)
     case PLAN_JOIN:
         if (!offers_right_columns(plan))
             break;
-        if (plan->join != JOIN_FULL && is_unique(query, plan->input, columns))
-            return join_side_is_unique(query, plan, false);
-        return plan->join == JOIN_INNER && is_unique(query, plan->right, columns) &&
-               join_side_is_unique(query, plan, true);
+        if (plan->join != JOIN_FULL && is_unique(proof, plan->input, columns))
+            return side_is_unique(proof, plan, false);
+        return plan->join == JOIN_INNER && is_unique(proof, plan->right, columns) &&
+               side_is_unique(proof, plan, true);
     default: break;
     }
-    return is_unique(query, plan->input, columns);
+    return is_unique(proof, plan->input, columns);
 }
 
-bool join_side_is_unique(Query *query, const Plan *join, bool left)
+static bool side_is_unique(Proof *proof, const Plan *join, bool left)
 {
+    Query *query = proof->query;
     ColumnSet columns = {.arena = query->arena};
     JoinConditions conditions = classify_conditions(query, join);
     FOR_EACH (key, conditions.keys) {
@@ -258,5 +273,10 @@ bool join_side_is_unique(Query *query, const Plan *join, bool left)
         if (column)
             set_add(&columns, column);
     }
-    return is_unique(query, left ? join->input : join->right, &columns);
+    return is_unique(proof, left ? join->input : join->right, &columns);
+}
+
+bool join_side_is_unique(Query *query, const Plan *join, bool left)
+{
+    return side_is_unique(&(Proof){query, PROOF_STEP_LIMIT}, join, left);
 }

@@ -10,7 +10,9 @@
 #include "passes/passes.h"
 #include "passes/plan/properties.h"
 
-enum { SUBSTITUTED_SIZE_LIMIT = 256 };
+/* Substituting definitions into definitions can double a condition, or their number, at each step.
+ */
+enum { SUBSTITUTED_SIZE_LIMIT = 256, SUBSTITUTED_COUNT_LIMIT = 256 };
 
 static Plan *push(Query *query, Plan *plan, ExpressionList conditions);
 
@@ -87,7 +89,7 @@ static Plan *push_through(Query *query, Plan *plan, ExpressionList conditions)
     FOR_EACH (condition, conditions) {
         Expression *first = translate(query, plan, condition, 0);
         Expression *second = plan->right ? translate(query, plan, condition, 1) : first;
-        if (first && second) {
+        if (first && second && (first == condition || left.count < SUBSTITUTED_COUNT_LIMIT)) {
             expression_split(query->arena, first, FUNCTION_AND, &left);
             expression_split(query->arena, second, FUNCTION_AND, &right);
         } else {

@@ -181,7 +181,11 @@ static Plan *unnest(Query *query, Plan *plan)
     return unnest_join(query, plan, &outer);
 }
 
+/* The loop also reaches the shared plans that it adds, which may hold dependent joins. */
 void unnest_subqueries(Query *query)
 {
-    rewrite_plans(query, unnest);
+    query->plan = unnest(query, query->plan);
+    FOR_EACH (shared, query->shared)
+        shared->plan = unnest(query, shared->plan);
+    collect_shared_plans(query);
 }
