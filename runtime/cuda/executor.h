@@ -37,7 +37,7 @@ GpuCounters gpus_counters(const Gpus *gpus);
 /* `functions[device * kernel_count + kernel]` is a kernel's code on a device.
  * Otherwise as execute_program. The result is in host memory, and borrows only
  * from the execution and the program. `transfer_seconds` gets the time spent
- * moving tables and results. */
+ * moving tables and results, less what kernels hid of streaming. */
 Execution *gpus_execute(Gpus *gpus, const Program *program, const Table *const *tables,
                         GpuFunction *const *functions, const Resources *resources,
                         StepProfile *profile, double *transfer_seconds, Error *error);

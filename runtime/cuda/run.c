@@ -285,7 +285,12 @@ int64_t gpu_run_kernel(Attempt *attempt, int number)
         return 0;
     open_shares(&run, number, rows, unskipped_rows(&run, (RowRange){0, rows}));
     drive_shares(&run);
-    for (int share = 0; share < run.share_count; share++)
+    /* Devices wait side by side, so only the longest wait counts. */
+    double waited_seconds = 0;
+    for (int share = 0; share < run.share_count; share++) {
         close_share(&run, &run.shares[share]);
+        waited_seconds = MAX(waited_seconds, run.shares[share].stream.waited_seconds);
+    }
+    attempt->transfer_seconds += waited_seconds;
     return run.scanned;
 }

@@ -109,8 +109,10 @@ static void finish_queued_work(Site *site)
         driver->stream_synchronise(site->copy_stream);
         driver->stream_destroy(site->copy_stream);
     }
-    if (site->copied)
-        driver->event_destroy(site->copied);
+    GpuEvent *const events[] = {site->copied, site->wait_began, site->wait_ended};
+    for (size_t number = 0; number < COUNT_OF(events); number++)
+        if (events[number])
+            driver->event_destroy(events[number]);
 }
 
 void site_close(Site *site)

@@ -57,6 +57,7 @@ typedef struct {
     /* For streaming, and null until then. */
     GpuStream *copy_stream;
     GpuEvent *copied;
+    GpuEvent *wait_began, *wait_ended; /* on the kernels' stream, around its wait for `copied` */
 } Site;
 
 struct Attempt {

@@ -33,6 +33,8 @@ void stream_open(Stream *stream, int64_t rows)
     if (!site->copy_stream) {
         DEVICE_CALL(site->device, stream_create, &site->copy_stream, STREAM_NON_BLOCKING);
         DEVICE_CALL(site->device, event_create, &site->copied, EVENT_WITHOUT_TIMING);
+        DEVICE_CALL(site->device, event_create, &site->wait_began, EVENT_WITH_TIMING);
+        DEVICE_CALL(site->device, event_create, &site->wait_ended, EVENT_WITH_TIMING);
     }
     /* Queued work may still be using the memory that the buffers were given. */
     site_wait(site);
@@ -54,15 +56,30 @@ void stream_fetch(Stream *stream, RowRange window)
     counters->streamed_chunks++;
 }
 
+/* A wait is read only when its window is done with, so that the host is not held up. */
+static void count_wait(Stream *stream)
+{
+    Site *site = stream->site;
+    float milliseconds = 0;
+    DEVICE_CALL(site->device, event_synchronise, site->wait_ended);
+    DEVICE_CALL(site->device, event_elapsed, &milliseconds, site->wait_began, site->wait_ended);
+    stream->waited_seconds += (double)milliseconds / 1e3;
+}
+
 void stream_advance(Stream *stream)
 {
     Site *site = stream->site;
+    if (stream->current.end > 0)
+        count_wait(stream);
     stream->current = stream->coming;
     FOR_EACH (column, stream->columns)
         *column.binding =
             column.buffers[stream->turn] - (size_t)stream->current.begin * column.size;
     stream->turn = !stream->turn;
-    DEVICE_CALL(site->device, stream_wait_event, device_stream(site->device), site->copied, 0);
+    GpuStream *kernels = device_stream(site->device);
+    DEVICE_CALL(site->device, event_record, site->wait_began, kernels);
+    DEVICE_CALL(site->device, stream_wait_event, kernels, site->copied, 0);
+    DEVICE_CALL(site->device, event_record, site->wait_ended, kernels);
     site_check(site);
 }
 

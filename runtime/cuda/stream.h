@@ -20,7 +20,8 @@ typedef struct {
     LIST(StreamedColumn) columns;
     int64_t window_rows; /* the most in a window; whole tiles */
     RowRange current, coming;
-    int turn; /* the buffers that `coming` goes to */
+    int turn;              /* the buffers that `coming` goes to */
+    double waited_seconds; /* for which kernels stood idle, waiting for a window */
 } Stream;
 
 /* Makes the buffers for the columns that have been listed, of which `rows` will be read. */
