@@ -3,7 +3,7 @@
 #include "codegen/cuda/generator.h"
 
 /* With a kernel's queue of rows and its outbox, this stays within 48 KB. */
-enum { SHARED_TOTALS_BYTES = 20 * 1024 };
+enum { SHARED_TOTALS_BYTES = 20 * 1024, LOCKS_AND_PADDING_BYTES = 80 };
 enum { REGISTER_ENTRY_LIMIT = 8, REGISTER_TOTALS_BYTES = 64 * 4, OUTBOX_ROW_BYTES = 32 };
 enum { ENTRY, VALUE, CONDITION };
 
@@ -39,10 +39,10 @@ static void declare_totals(Generator *generator, const Value *reduce, Writer *pu
     int entries = (int)field->state->rows;
     const char *shared = new_name(generator, text(generator, "block_%s", field->name));
     write_format(&generator->prologue,
-                 "    __shared__ BlockTotals<%s, %d> %s;\n    %s.clear(%s);\n",
-                 value_type(field->type), entries, shared, shared, reduction_name(field));
-    write_format(publishing, "    %s.publish(%s, %s, %d, in.launch.locks);\n", shared,
-                 reduction_name(field), first_accumulator(generator, reduce),
+                 "    __shared__ BlockTotals<%s, %s, %d> %s;\n    %s.clear();\n",
+                 reduction_name(field), value_type(field->type), entries, shared, shared);
+    write_format(publishing, "    %s.publish(%s, %d, in.launch.locks);\n", shared,
+                 first_accumulator(generator, reduce),
                  kernel_state(generator->kernel, reduce)->entry_bytes);
     generator->totals[reduce->id] = shared;
     if (generator->residences[reduce->id] != IN_REGISTERS)
@@ -52,7 +52,7 @@ static void declare_totals(Generator *generator, const Value *reduce, Writer *pu
         new_name(generator, text(generator, "thread_%s", field->name));
     write_format(&generator->prologue, "    ThreadTotals<%s, %s, %d> %s;\n", reduction_name(field),
                  value_type(partial_type(reduce)), entries, own);
-    write_format(&generator->flushes, "        %s.flush(%s, in.launch.locks);\n", own, shared);
+    write_format(&generator->flushes, "        %s.flush(%s);\n", own, shared);
     generator->must_flush |= partial_type(reduce) != field->type;
 }
 
@@ -64,8 +64,8 @@ void plan_reductions(Generator *generator)
         if (value->opcode != OPCODE_REDUCE)
             continue;
         const State *map = value->field->state;
-        /* Each array is padded to 16 bytes. */
-        int64_t bytes = map->rows * (int64_t)machine_size(value->field->type) + 16;
+        int64_t bytes =
+            map->rows * (int64_t)machine_size(value->field->type) + LOCKS_AND_PADDING_BYTES;
         int64_t own_bytes = map->rows * (int64_t)MAX(machine_size(partial_type(value)), 4);
         generator->residences[value->id] = IN_MAP;
         if (map->strategy != MAP_DIRECT || bytes > shared_bytes)
@@ -117,13 +117,15 @@ static void write_reduce(Generator *generator, const Value *reduce)
         generator->peers = new_name(generator, "peers");
         line(generator, "const unsigned %s = find_peers(live, %s);", generator->peers, entry);
     }
-    const char *accumulator =
-        totals ? text(generator, "%s.values + %s", totals, entry)
-               : text(generator, "%s + %s * %dL", first_accumulator(generator, reduce), entry,
-                      kernel_state(generator->kernel, reduce)->entry_bytes);
-    line(generator, "reduce_with_peers<%s>(%s, %s, %s, %s, %s, in.launch.locks);",
-         value_type(reduce->field->type), reduction_name(reduce->field), generator->peers,
-         accumulator, value, condition);
+    const char *total = new_name(generator, NULL), *type = value_type(reduce->field->type);
+    line(generator, "const %s %s = total_of_peers<%s>(%s, %s, %s, %s);", type, total, type,
+         reduction_name(reduce->field), generator->peers, value, condition);
+    if (totals)
+        line(generator, "%s.add(%s, %s);", totals, entry, total);
+    else
+        line(generator, "add_to_map(%s, %s + %s * %dL, %s, in.launch.locks);",
+             reduction_name(reduce->field), first_accumulator(generator, reduce), entry,
+             kernel_state(generator->kernel, reduce)->entry_bytes, total);
 }
 
 static void write_through_outbox(Generator *generator, const Value *append, bool ordered)

@@ -51,7 +51,7 @@ typedef struct {
     /* Null, or nonzero at row >> GPU_CHUNK_SHIFT for the rows to skip. */
     const uint8_t *skipped_chunks;
     LaunchStatus *status;
-    uint32_t *locks; /* GPU_LOCK_COUNT zeros, for accumulators too wide for an atomic */
+    uint32_t *locks; /* GPU_LOCK_COUNT even numbers, for accumulators too wide for an atomic */
     char *heap;      /* for computed text; it must last as long as the result */
     uint64_t heap_bytes;
 } Launch;

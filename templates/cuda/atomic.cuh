@@ -1,12 +1,17 @@
 /* Combining a value into an accumulator that other threads may be updating.
  *
  * No atomic is wider than 64 bits. A 128-bit sum carries from one word to the
- * other, and the remaining wide accumulators take a lock. An accumulator is
- * aligned to its size, or to 8 bytes if that is less. */
+ * other, and a wide minimum or maximum takes a lock if it has to change. An
+ * accumulator is aligned to its size, or to 8 bytes if that is less. */
 #pragma once
 
 #include "templates/cuda/arguments.h"
+#include "templates/cuda/arithmetic.cuh"
+#include "templates/cuda/ordering.cuh"
 #include "templates/reduce.h"
+
+/* Accumulators in shared memory have locks there. */
+constexpr int BLOCK_LOCK_COUNT = 16;
 
 template <class T> constexpr MachineType machine_type_of = MACHINE_VOID;
 template <> constexpr MachineType machine_type_of<int8_t> = MACHINE_I8;
@@ -50,16 +55,43 @@ template <class T> void store_words(void *address, T value)
         ((volatile uint64_t *)address)[index] = words[index];
 }
 
-/* Whoever holds a lock is running and waits for nothing, so this cannot deadlock. */
-template <class T> void combine_locked(Reduction reduction, char *address, T value, uint32_t *locks)
+/* A lock counts the changes made under it, and is odd during one. If it is even, and the
+ * same before and after a read, the two words belong together. So values are compared
+ * without the lock, and the many that lose never take it. Whoever holds it is running
+ * and waits for nothing, so this cannot deadlock. */
+template <Scope SCOPE, class T>
+void combine_locked(Reduction reduction, char *address, T value, uint32_t *locks)
 {
-    uint32_t *lock = &locks[(uint64_t)address / sizeof(T) % GPU_LOCK_COUNT];
-    while (atomicCAS(lock, 0U, 1U) != 0)
-        __nanosleep(32);
-    __threadfence();
-    store_words(address, combined(reduction, load_fresh<T>(address), value));
-    __threadfence();
-    atomicExch(lock, 0U);
+    struct Words {
+        uint64_t low, high;
+    };
+    constexpr int lock_count = SCOPE == IN_BLOCK ? BLOCK_LOCK_COUNT : GPU_LOCK_COUNT;
+    uint32_t *lock = &locks[(uint64_t)address / sizeof(T) % lock_count];
+    Words *stored = (Words *)address;
+    for (;; __nanosleep(32)) {
+        uint32_t version = load_acquire<SCOPE>(lock);
+        Words held = {load_acquire<SCOPE>(&stored->low), load_acquire<SCOPE>(&stored->high)};
+        if (version % 2 != 0 || load_acquire<SCOPE>(lock) != version)
+            continue;
+        Words best = same_bits<Words>(combined(reduction, same_bits<T>(held), value));
+        if (best.low == held.low && best.high == held.high)
+            return;
+        if (atomicCAS(lock, version, version + 1) == version) {
+            store_release<SCOPE>(&stored->low, best.low);
+            store_release<SCOPE>(&stored->high, best.high);
+            store_release<SCOPE>(lock, version + 2);
+            return;
+        }
+    }
+}
+
+/* Nothing reads the text until all have had their turn, so its address can be its lock. */
+inline void keep_first_text(char *address, Text text)
+{
+    auto *words = (unsigned long long *)address;
+    if (text.bytes && *(volatile unsigned long long *)words == 0 &&
+        atomicCAS(words, 0ULL, (unsigned long long)text.bytes) == 0)
+        words[1] = (unsigned long long)text.length;
 }
 
 template <class T> void combine_within_word(Reduction reduction, char *address, T value)
@@ -95,7 +127,7 @@ void combine_natively(Reduction reduction, char *address, Signed value)
         atomicMax((Signed *)address, value);
 }
 
-template <class T>
+template <Scope SCOPE = IN_DEVICE, class T>
 void combine_atomically(Reduction reduction, char *address, T value, uint32_t *locks)
 {
     constexpr MachineType type = machine_type_of<T>;
@@ -111,8 +143,10 @@ void combine_atomically(Reduction reduction, char *address, T value, uint32_t *l
         if (reduction == REDUCE_ADD)
             add_with_carry(address, value);
         else
-            combine_locked(reduction, address, value, locks);
-    } else if (reduction != REDUCE_ANY || !load_fresh<const char *>(address)) {
-        combine_locked(reduction, address, value, locks);
+            combine_locked<SCOPE>(reduction, address, value, locks);
+    } else if (reduction == REDUCE_ANY) {
+        keep_first_text(address, value);
+    } else {
+        combine_locked<SCOPE>(reduction, address, value, locks);
     }
 }

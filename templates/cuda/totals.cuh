@@ -35,39 +35,61 @@ template <class T> bool is_identity(Reduction reduction, T value)
         return value == identity_of<T>(reduction);
 }
 
-/* In each round, every other lane that is left takes over the value of the next. */
-template <class T>
-void reduce_with_peers(Reduction reduction, unsigned peers, void *accumulator, T value, bool counts,
-                       uint32_t *locks)
+/* Gives the first of the peers their total, and the others the identity. In each
+ * round, every other lane that is left takes over the value of the next. */
+template <class T> T total_of_peers(Reduction reduction, unsigned peers, T value, bool counts)
 {
     value = peers && counts ? value : identity_of<T>(reduction);
     int rank = __popc(peers & lanes_below());
-    bool leads = peers && rank == 0;
+    bool leads = rank == 0;
     for (unsigned above = peers & ~lanes_below() << 1; any_lane(above); rank /= 2) {
         T next = from_lane(value, __ffs(above) - 1);
         if (above)
             value = combined(reduction, value, next);
         above &= __ballot_sync(ALL_LANES, rank % 2 == 0);
     }
-    if (leads && !is_identity(reduction, value))
-        combine_atomically(reduction, (char *)accumulator, value, locks);
+    return leads ? value : identity_of<T>(reduction);
+}
+
+template <class T> void add_to_map(Reduction reduction, char *accumulator, T value, uint32_t *locks)
+{
+    if (!is_identity(reduction, value))
+        combine_atomically(reduction, accumulator, value, locks);
 }
 
 /* A block's own accumulators for one field. A barrier follows clearing, and precedes publishing. */
-template <class T, int ENTRIES> struct alignas(16) BlockTotals {
+template <Reduction REDUCTION, class T, int ENTRIES> class alignas(16) BlockTotals
+{
     T values[ENTRIES];
+    uint32_t own_locks[BLOCK_LOCK_COUNT];
 
-    void clear(Reduction reduction)
+  public:
+    void clear()
     {
         for (int entry = (int)threadIdx.x; entry < ENTRIES; entry += GPU_BLOCK_THREADS)
-            values[entry] = identity_of<T>(reduction);
+            values[entry] = identity_of<T>(REDUCTION);
+        if (threadIdx.x < BLOCK_LOCK_COUNT)
+            own_locks[threadIdx.x] = 0;
     }
 
-    void publish(Reduction reduction, char *field, size_t entry_bytes, uint32_t *locks) const
+    void add(int32_t entry, T value)
+    {
+        if (!is_identity(REDUCTION, value))
+            combine_atomically<IN_BLOCK>(REDUCTION, (char *)&values[entry], value, own_locks);
+    }
+
+    __noinline__ void add_all_lanes(int32_t entry, T value)
+    {
+        for (int distance = GPU_WARP_LANES / 2; distance > 0; distance /= 2)
+            value = combined(REDUCTION, value, from_lane(value, lane() ^ distance));
+        if (lane() == 0)
+            add(entry, value);
+    }
+
+    void publish(char *field, size_t entry_bytes, uint32_t *locks) const
     {
         for (int entry = (int)threadIdx.x; entry < ENTRIES; entry += GPU_BLOCK_THREADS)
-            if (!is_identity(reduction, values[entry]))
-                combine_atomically(reduction, field + entry * entry_bytes, values[entry], locks);
+            add_to_map(REDUCTION, field + entry * entry_bytes, values[entry], locks);
     }
 };
 
@@ -94,20 +116,11 @@ template <Reduction REDUCTION, class Partial, int ENTRIES> class ThreadTotals
                 partials[entry] = combined(REDUCTION, partials[entry], value);
     }
 
-    template <class T> void flush(BlockTotals<T, ENTRIES> &block, uint32_t *locks)
+    template <class T> void flush(BlockTotals<REDUCTION, T, ENTRIES> &block)
     {
 #pragma unroll
         for (int entry = 0; entry < ENTRIES; entry++)
-            flush_one((T)partials[entry], &block.values[entry], locks);
+            block.add_all_lanes(entry, (T)partials[entry]);
         *this = ThreadTotals();
-    }
-
-  private:
-    template <class T> static __noinline__ void flush_one(T value, T *total, uint32_t *locks)
-    {
-        for (int distance = GPU_WARP_LANES / 2; distance > 0; distance /= 2)
-            value = combined(REDUCTION, value, from_lane(value, lane() ^ distance));
-        if (lane() == 0 && !is_identity(REDUCTION, value))
-            combine_atomically(REDUCTION, (char *)total, value, locks);
     }
 };

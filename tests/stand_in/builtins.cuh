@@ -84,6 +84,18 @@ STAND_IN_LOAD(uint2)
 STAND_IN_LOAD(uint4)
 STAND_IN_LOAD(ulonglong2)
 
+/* What templates/cuda/ordering.cuh has as PTX. */
+
+template <int SCOPE, class Word> Word load_acquire(const Word *address)
+{
+    return *address;
+}
+
+template <int SCOPE, class Word> void store_release(Word *address, Word word)
+{
+    *address = word;
+}
+
 /* Threads are switched at checked accesses, so what follows is indivisible. */
 #pragma clang attribute push(__attribute__((no_sanitize("kernel-address", "undefined"))), \
                              apply_to = function)
