@@ -183,8 +183,10 @@ void write_effect(Generator *generator, const Value *effect)
     }
     const char *keys = operands_from(generator, effect, 0);
     generator->names[effect->id] = new_name(generator, effect->name);
+    generator->peers_of = effect;
+    generator->peers = new_name(generator, "peers");
     line(generator,
-         "[[maybe_unused]] const int32_t %s = find_entry(rows, in.launch, live, %s, %d%s);",
-         generator->names[effect->id], binding(generator, effect),
+         "[[maybe_unused]] const auto [%s, %s] = find_group(rows, in.launch, live, %s, %d%s);",
+         generator->names[effect->id], generator->peers, binding(generator, effect),
          kernel_state(generator->kernel, effect)->entry_bytes, keys);
 }

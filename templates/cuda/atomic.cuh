@@ -36,25 +36,6 @@ template <class T> T combined(Reduction reduction, T held, T offered)
     return held;
 }
 
-/* Reads memory that other multiprocessors write, past this one's cache. */
-template <class T> T load_fresh(const void *address)
-{
-    uint64_t words[sizeof(T) / 8];
-    for (size_t index = 0; index < sizeof(T) / 8; index++)
-        words[index] = ((const volatile uint64_t *)address)[index];
-    T value;
-    memcpy(&value, words, sizeof value);
-    return value;
-}
-
-template <class T> void store_words(void *address, T value)
-{
-    uint64_t words[sizeof(T) / 8];
-    memcpy(words, &value, sizeof value);
-    for (size_t index = 0; index < sizeof(T) / 8; index++)
-        ((volatile uint64_t *)address)[index] = words[index];
-}
-
 /* A lock counts the changes made under it, and is odd during one. If it is even, and the
  * same before and after a read, the two words belong together. So values are compared
  * without the lock, and the many that lose never take it. Whoever holds it is running

@@ -1,7 +1,8 @@
 /* The hash table of a map: open addressing, with keys of any width.
  *
  * A thread claims a slot by swapping its state word, writes the keys, and then
- * publishes them by putting part of their hash in that word. */
+ * publishes them by releasing part of their hash in that word. Whoever acquires
+ * it can read the keys, and the bytes of any text that was computed for them. */
 #pragma once
 
 #include "templates/cuda/atomic.cuh"
@@ -19,16 +20,13 @@ int32_t find_or_add(const MapPiece &map, uint64_t hash, Match match, Write write
     uint32_t tag = (uint32_t)hash | SLOT_PUBLISHED;
     uint32_t last = (uint32_t)(UINT64_MAX >> map.shift), slot = (uint32_t)(hash >> map.shift);
     for (int step = 0; step < LONGEST_SEARCH; step++, slot = (slot + 1) & last) {
-        volatile uint32_t *word = &map.states[slot];
-        uint32_t state = *word;
-        if (state == SLOT_EMPTY &&
-            (state = atomicCAS(&map.states[slot], SLOT_EMPTY, SLOT_CLAIMED)) == SLOT_EMPTY) {
+        uint32_t *word = &map.states[slot], state = load_acquire<IN_DEVICE>(word);
+        if (state == SLOT_EMPTY && atomicCAS(word, SLOT_EMPTY, SLOT_CLAIMED) == SLOT_EMPTY) {
             write(slot);
-            __threadfence();
-            *word = tag;
+            store_release<IN_DEVICE>(word, tag);
             return (int32_t)slot;
         }
-        for (; state == SLOT_CLAIMED; state = *word)
+        for (; state < SLOT_PUBLISHED; state = load_acquire<IN_DEVICE>(word))
             __nanosleep(16);
         if (state == tag && match(slot))
             return (int32_t)slot;
@@ -36,28 +34,38 @@ int32_t find_or_add(const MapPiece &map, uint64_t hash, Match match, Write write
     return -1;
 }
 
-/* Compares a key with one that another thread has published. */
-template <class T> bool equals_published(const char *address, T key)
+/* A key is an int64_t, an Int128 or a Text. In an entry it is aligned to 8 bytes only. */
+template <class Key> bool equals_key(const void *address, Key key)
 {
-    T stored = load_fresh<T>(address);
-    /* That thread may have computed the text's bytes, too. */
-    if constexpr (machine_type_of<T> == MACHINE_TEXT)
-        __threadfence();
-    return key_equal(machine_type_of<T>, (const char *)&stored, (const char *)&key);
+    return key_equal(machine_type_of<Key>, (const char *)address, (const char *)&key);
 }
 
-/* Keys are int64_t, Int128 or Text, and lie in that order at the start of an entry. */
-template <class... Keys> int32_t upsert(const MapPiece &map, size_t entry_bytes, Keys... keys)
+template <class Key> void store_key(char *address, Key key)
+{
+    for (size_t offset = 0; offset < sizeof key; offset += 8)
+        *(uint64_t *)(address + offset) = key_word((const char *)&key + offset);
+}
+
+template <class... Keys> uint64_t hash_keys(Keys... keys)
 {
     uint64_t hash = 0;
     ((hash = hash_key(hash, machine_type_of<Keys>, (const char *)&keys)), ...);
-    auto match = [&](uint32_t slot) {
-        const char *end = map.entries + slot * entry_bytes;
-        return ((end += sizeof keys, equals_published(end - sizeof keys, keys)) && ...);
-    };
+    return hash;
+}
+
+/* Keys lie in order at the start of an entry. */
+template <class... Keys> bool has_keys(const char *entry, Keys... keys)
+{
+    return ((entry += sizeof keys, equals_key(entry - sizeof keys, keys)) && ...);
+}
+
+template <class... Keys>
+int32_t upsert(const MapPiece &map, size_t entry_bytes, uint64_t hash, Keys... keys)
+{
+    auto match = [&](uint32_t slot) { return has_keys(map.entries + slot * entry_bytes, keys...); };
     auto write = [&](uint32_t slot) {
         char *next = map.entries + slot * entry_bytes;
-        ((store_words(next, keys), next += sizeof keys), ...);
+        ((store_key(next, keys), next += sizeof keys), ...);
     };
     return find_or_add(map, hash, match, write);
 }

@@ -28,13 +28,13 @@ inline int32_t slot_of_row(const MapJob &job, int64_t row)
     auto match = [&](uint32_t slot) {
         for (int number = 0; number < job.key_count; number++)
             if (!with_key(keys[number], row,
-                          [&](auto key) { return equals_published(place(slot, number), key); }))
+                          [&](auto key) { return equals_key(place(slot, number), key); }))
                 return false;
         return true;
     };
     auto write = [&](uint32_t slot) {
         for (int number = 0; number < job.key_count; number++)
-            with_key(keys[number], row, [&](auto key) { store_words(place(slot, number), key); });
+            with_key(keys[number], row, [&](auto key) { store_key(place(slot, number), key); });
     };
     return find_or_add(job.map, hash, match, write);
 }

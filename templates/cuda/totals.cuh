@@ -6,25 +6,55 @@
 #include "templates/cuda/map.cuh"
 #include "templates/cuda/warp.cuh"
 
-/* Returns the row's entry. If the map is full, the row is dropped and the warp gives up. */
-template <class Source, class... Keys>
-int32_t find_entry(Source &rows, const Launch &launch, bool &live, const MapPiece &map,
-                   size_t entry_bytes, Keys... keys)
+/* The live lanes that have this lane's number. */
+inline unsigned find_peers(bool live, uint32_t number)
 {
-    int32_t entry = live ? upsert(map, entry_bytes, keys...) : 0;
-    if (any_lane(entry < 0)) {
-        launch.status->map_is_full = 1;
-        rows.give_up();
-        live = false;
-    }
-    return live ? entry : 0;
+    unsigned peers = __match_any_sync(ALL_LANES, number) & __ballot_sync(ALL_LANES, live);
+    return live ? peers : 0;
 }
 
-/* The live lanes that have this lane's entry. */
-inline unsigned find_peers(bool live, int32_t entry)
+inline int first_of(unsigned lanes)
 {
-    unsigned peers = __match_any_sync(ALL_LANES, live ? entry : -1);
-    return live ? peers : 0;
+    return __ffs(lanes) - 1;
+}
+
+/* Live lanes that have this lane's keys. One whose hash merely collides goes alone. */
+template <class... Keys> unsigned find_peers_by_keys(bool live, uint64_t hash, Keys... keys)
+{
+    unsigned peers = find_peers(live, (uint32_t)hash);
+    bool follows = peers & lanes_below();
+    if (!any_lane(follows))
+        return peers;
+    auto differs = [&](auto key) {
+        auto leading = from_lane(key, first_of(peers));
+        return follows && !equals_key(&leading, key);
+    };
+    bool is_alone = false;
+    ((is_alone |= differs(keys)), ...);
+    unsigned loners = __ballot_sync(ALL_LANES, is_alone);
+    return is_alone ? 1U << lane() : peers & ~loners;
+}
+
+struct Group {
+    int32_t entry;
+    unsigned peers;
+};
+
+/* Only the first of the peers searches the map. If that is full, the warp
+ * drops its rows and gives up. */
+template <class Source, class... Keys>
+Group find_group(Source &rows, const Launch &launch, bool &live, const MapPiece &map,
+                 size_t entry_bytes, Keys... keys)
+{
+    uint64_t hash = live ? hash_keys(keys...) : 0;
+    unsigned peers = find_peers_by_keys(live, hash, keys...);
+    int32_t entry = first_of(peers) == lane() ? upsert(map, entry_bytes, hash, keys...) : 0;
+    if (!any_lane(entry < 0))
+        return {from_lane(entry, first_of(peers)), peers};
+    launch.status->map_is_full = 1;
+    rows.give_up();
+    live = false;
+    return {};
 }
 
 template <class T> bool is_identity(Reduction reduction, T value)
@@ -43,7 +73,7 @@ template <class T> T total_of_peers(Reduction reduction, unsigned peers, T value
     int rank = __popc(peers & lanes_below());
     bool leads = rank == 0;
     for (unsigned above = peers & ~lanes_below() << 1; any_lane(above); rank /= 2) {
-        T next = from_lane(value, __ffs(above) - 1);
+        T next = from_lane(value, first_of(above));
         if (above)
             value = combined(reduction, value, next);
         above &= __ballot_sync(ALL_LANES, rank % 2 == 0);

@@ -39,6 +39,13 @@ template <class T> T from_lane(T value, int source)
     return value;
 }
 
+/* That lane may have computed the bytes, and a shuffle alone orders no writes. */
+inline Text from_lane(Text text, int source)
+{
+    __syncwarp();
+    return {(const char *)from_lane((uint64_t)text.bytes, source), from_lane(text.length, source)};
+}
+
 /* The sum over this lane and those below it. */
 template <class T> T running_total(T value)
 {

@@ -70,7 +70,9 @@ extern "C" __global__ void group(Grouping job)
 {
     for_each_row(job.launch, [&](int64_t row) {
         int64_t number = job.numbers[row];
-        int32_t slot = upsert(job.map, 48, number % GROUPS, job.labels[number % LABELS]);
+        Text label = job.labels[number % LABELS];
+        int32_t slot =
+            upsert(job.map, 48, hash_keys(number % GROUPS, label), number % GROUPS, label);
         if (slot < 0) {
             atomicExch(&job.launch.status->map_is_full, 1U);
             return;
