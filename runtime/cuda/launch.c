@@ -71,6 +71,7 @@ Launcher launcher_create(Site *site, int number, int64_t total_rows)
         .report = arena_allocate(site->arena, 1, report_bytes(kernel)),
         .device_report = site_allocate(site, 1, report_bytes(kernel)),
         .waits_for_report = kernel->check_count > 0 || kernel->makes_text};
+    launcher.resident_blocks = device_grid(site->device, launcher.function, INT32_MAX);
     launcher.launch.status = &launcher.device_report->status;
     launcher.launch.locks = site_fixtures(site)->locks;
 
@@ -91,6 +92,18 @@ void launcher_destroy(Launcher *launcher)
 {
     site_free(launcher->site, launcher->device_report);
     site_free(launcher->site, launcher->launch.skipped_chunks);
+}
+
+int64_t launcher_fan_out(const Launcher *launcher)
+{
+    int64_t rows = 1;
+    for (int number = 0; number < launcher->kernel->binding_count; number++) {
+        const Index *index = launcher->bound[number].index;
+        if (index)
+            rows *= probe_fan_out(index, launcher->kernel->bindings[number].mode);
+        rows = MIN(rows, INT32_MAX);
+    }
+    return rows;
 }
 
 static int64_t units_in_room(const Launcher *launcher, size_t unit_bytes, size_t divisor)
@@ -212,9 +225,23 @@ static char *append_argument(char *next, BindingKind kind, const Bound *bound)
     }
 }
 
+/* Spreads the rows over all the warps of the device, as long as each gets work for its lanes.
+ * Returns the blocks that have any, if a lane takes one row at a time. */
+static int64_t plan_grid(Launcher *launcher)
+{
+    int64_t rows = launched_rows(launcher);
+    int64_t even = divide_rounding_up(rows, launcher->resident_blocks * GPU_BLOCK_WARPS);
+    int64_t least = divide_rounding_up(GPU_WARP_LANES, launcher_fan_out(launcher));
+    int64_t warp_rows = INT64_C(1) << ceiling_log2(MIN(MAX(even, least), GPU_TILE_ROWS));
+    launcher->launch.warp_rows = warp_rows;
+    int64_t blocks = divide_rounding_up(rows, MIN(warp_rows, GPU_WARP_LANES) * GPU_BLOCK_WARPS);
+    return MIN(blocks, launcher->resident_blocks);
+}
+
 static void launch_kernel(Launcher *launcher)
 {
     Site *site = launcher->site;
+    int64_t blocks = plan_grid(launcher);
     char *end = mempcpy(launcher->parameter, &launcher->launch, sizeof(Launch));
     for (int number = 0; number < launcher->kernel->binding_count; number++)
         end = append_argument(end, kind_of(launcher, number), &launcher->bound[number]);
@@ -224,9 +251,7 @@ static void launch_kernel(Launcher *launcher)
 
     if (launcher->waits_for_report)
         device_fill(site->device, launcher->device_report, 0, report_bytes(launcher->kernel));
-    int64_t threads = divide_rounding_up(launched_rows(launcher), GPU_TILE_ROWS) * GPU_WARP_LANES;
-    device_launch(site->device, launcher->function,
-                  device_grid(site->device, launcher->function, threads),
+    device_launch(site->device, launcher->function, blocks,
                   uploaded ? (void *)&uploaded : launcher->parameter);
     site_check(site);
     site_free(site, uploaded);

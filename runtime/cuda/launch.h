@@ -26,8 +26,9 @@ typedef struct {
     Site *site;
     const ProgramKernel *kernel;
     GpuFunction *function;
-    Bound *bound;  /* the caller supplies the arrays and indexes */
-    Launch launch; /* and `skipped_chunks` */
+    int64_t resident_blocks; /* that fill the device */
+    Bound *bound;            /* the caller supplies the arrays and indexes */
+    Launch launch;           /* and `skipped_chunks` */
 
     Demand heap;
     LaunchReport *report, *device_report;
@@ -39,6 +40,8 @@ typedef struct {
 Launcher launcher_create(Site *site, int number, int64_t total_rows);
 void launcher_destroy(Launcher *launcher);
 
+/* How many rows the probes make of one, on average. At most INT32_MAX. */
+int64_t launcher_fan_out(const Launcher *launcher);
 /* The most rows that a launch can have room for, as far as is known before it runs. */
 int64_t launcher_most_rows(const Launcher *launcher);
 

@@ -140,11 +140,7 @@ static void bind_states(const Run *run, Share *share)
 static void plan_spans(const Run *run, Share *share)
 {
     const Launcher *launcher = &share->launcher;
-    int64_t rows = LONGEST_LAUNCH_ROWS;
-    for (int number = 0; number < run->kernel->binding_count; number++)
-        if (launcher->bound[number].index)
-            rows /=
-                probe_fan_out(launcher->bound[number].index, run->kernel->bindings[number].mode);
+    int64_t rows = LONGEST_LAUNCH_ROWS / launcher_fan_out(launcher);
     rows = MAX(rows, BUSY_ROWS) * device_info(launcher->site->device)->multiprocessors;
     int64_t most = launcher_most_rows(launcher);
     share->longest = whole_tiles(MIN(rows, most));

@@ -24,6 +24,7 @@
 enum {
     GPU_WARP_LANES = 32,
     GPU_BLOCK_THREADS = 256,
+    GPU_BLOCK_WARPS = GPU_BLOCK_THREADS / GPU_WARP_LANES,
     /* A warp takes a tile of consecutive rows at a time. */
     GPU_THREAD_ROWS = 8,
     GPU_TILE_ROWS = GPU_WARP_LANES * GPU_THREAD_ROWS,
@@ -48,6 +49,9 @@ typedef struct {
      * address of that row in a sequential array is a multiple of 16. Any number
      * of blocks of GPU_BLOCK_THREADS threads will do. */
     int64_t begin, end;
+    /* A power of two up to GPU_TILE_ROWS: the most rows that a warp should take at a
+     * time, so that there are some for every warp. */
+    int64_t warp_rows;
     /* Null, or nonzero at row >> GPU_CHUNK_SHIFT for the rows to skip. */
     const uint8_t *skipped_chunks;
     LaunchStatus *status;

@@ -4,7 +4,10 @@
  * consecutive rows, so that even one-byte columns are read in wide, coalesced
  * loads. Cheap conditions are tested there. The rows that pass are queued in
  * shared memory, and the rest of the kernel takes them 32 at a time, so it runs
- * with full warps however few survive. */
+ * with full warps however few survive.
+ *
+ * A source that is too short to occupy the device is dealt out in shorter runs. Some
+ * lanes then start without a row, but get their share of any duplicate matches. */
 #pragma once
 
 #include "templates/cuda/arithmetic.cuh"
@@ -67,11 +70,12 @@ template <class T> class TileValues
     }
 };
 
-/* Walks a warp over runs of `ROWS` rows. Everything in it is the same in all lanes. */
-template <int ROWS> class Stride
+/* Walks a warp over runs of rows. Everything in it is the same in all lanes. */
+class Stride
 {
   protected:
     const Launch &launch;
+    const int run_rows;
     uint64_t turn = 0;
     bool stopped = false;
 
@@ -79,7 +83,7 @@ template <int ROWS> class Stride
     {
         return launch.begin +
                (int64_t)((some_turn * gridDim.x + blockIdx.x) * GPU_BLOCK_WARPS + warp_in_block()) *
-                   ROWS;
+                   run_rows;
     }
 
     /* Moves on to the next run that is wanted, if there is one. */
@@ -93,7 +97,7 @@ template <int ROWS> class Stride
     }
 
   public:
-    explicit Stride(const Launch &given) : launch(given)
+    Stride(const Launch &given, int rows) : launch(given), run_rows(rows)
     {
     }
 
@@ -105,28 +109,33 @@ template <int ROWS> class Stride
 };
 
 /* One row for each lane. */
-struct Rows : Stride<GPU_WARP_LANES> {
-    using Stride::Stride;
+struct Rows : Stride {
+    explicit Rows(const Launch &given)
+        : Stride(given, min((int)given.warp_rows, (int)GPU_WARP_LANES))
+    {
+    }
 
     bool next(int64_t &row, bool &live)
     {
         if (!advance(row))
             return false;
         row += lane();
-        live = row < launch.end;
+        live = row < launch.end && lane() < run_rows;
         return true;
     }
 };
 
-struct Tiles : Stride<GPU_TILE_ROWS> {
-    using Stride::Stride;
+struct Tiles : Stride {
+    explicit Tiles(const Launch &given, int rows = GPU_TILE_ROWS) : Stride(given, rows)
+    {
+    }
 
     bool next(Tile &tile)
     {
         if (!advance(tile.first))
             return false;
         tile.first += lane() * GPU_THREAD_ROWS;
-        int64_t left = launch.end - tile.first;
+        int64_t left = lane() * GPU_THREAD_ROWS < run_rows ? launch.end - tile.first : 0;
         tile.live = left >= GPU_THREAD_ROWS ? (1U << GPU_THREAD_ROWS) - 1
                     : left > 0              ? (1U << left) - 1
                                             : 0;
@@ -142,7 +151,8 @@ class SiftedRows : public Tiles
     int count = 0;
 
   public:
-    explicit SiftedRows(const Launch &given) : Tiles(given)
+    explicit SiftedRows(const Launch &given)
+        : Tiles(given, max((int)given.warp_rows, (int)GPU_THREAD_ROWS))
     {
         __shared__ uint32_t stacks[GPU_BLOCK_WARPS][GPU_WARP_LANES + GPU_TILE_ROWS];
         waiting = stacks[warp_in_block()];

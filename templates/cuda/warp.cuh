@@ -6,7 +6,6 @@
 #include "templates/cuda/arguments.h"
 
 constexpr unsigned ALL_LANES = 0xFFFFFFFF;
-constexpr int GPU_BLOCK_WARPS = GPU_BLOCK_THREADS / GPU_WARP_LANES;
 
 inline int lane()
 {
