@@ -70,7 +70,7 @@ void *column_extend(Column *column, int part, int64_t count)
     size_t used = used_bytes(array);
     size_t needed = used + (size_t)count * machine_size(array->type);
     if (!array->data || needed > array->capacity) {
-        size_t spare = column->resources->smallest_capacities ? 0 : needed / 8;
+        size_t spare = (size_t)capacity_for(column->resources, (int64_t)needed / 8, 0);
         if (!resize_part(column, part, needed + spare) && !resize_part(column, part, needed))
             return NULL;
     }
@@ -139,7 +139,7 @@ void column_roll_back(Column *column)
 
 int column_piece_rows(const Column *column, int64_t remaining)
 {
-    int64_t most = column->resources->smallest_capacities ? SMALLEST_PIECE_ROWS : PIECE_ROWS;
+    int64_t most = capacity_for(column->resources, PIECE_ROWS, SMALLEST_PIECE_ROWS);
     int64_t left_in_chunk = CHUNK_ROWS - column->now.rows % CHUNK_ROWS;
     return (int)MIN(remaining, MIN(most, left_in_chunk));
 }

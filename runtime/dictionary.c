@@ -69,7 +69,7 @@ static bool resize_slots(Column *column, int64_t count)
 static DictionaryOutcome add_entry(Column *column, Text text, int64_t *code)
 {
     *code = column_entry_count(&column->now);
-    if (*code >= (column->resources->smallest_capacities ? SMALLEST_ENTRY_LIMIT : ENTRY_LIMIT))
+    if (*code >= capacity_for(column->resources, ENTRY_LIMIT, SMALLEST_ENTRY_LIMIT))
         return DICTIONARY_FULL;
     int64_t slot_count = column->now.parts[PART_DICTIONARY_SLOTS].length;
     if ((2 * *code >= slot_count && !resize_slots(column, 2 * slot_count)) ||

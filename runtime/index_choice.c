@@ -1,7 +1,7 @@
 #include "runtime/index_choice.h"
 
-#include "runtime/cpu/ranges.h"
 #include "support/arena.h"
+#include "support/integers.h"
 
 enum {
     /* A hash table costs more than this for each row. */

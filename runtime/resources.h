@@ -1,8 +1,8 @@
 /* What every piece of the runtime works with. */
 #pragma once
 
-#include "runtime/cpu/threads.h"
 #include "runtime/memory.h"
+#include "runtime/threads.h"
 #include "support/type.h"
 
 #include <stdatomic.h>
@@ -23,6 +23,12 @@ static inline bool is_cancelled(const Resources *resources)
 {
     return resources->cancellations &&
            *resources->cancellations != resources->cancellations_at_start;
+}
+
+/* `usual`, or `smallest` if the resources ask for the smallest capacities. */
+static inline int64_t capacity_for(const Resources *resources, int64_t usual, int64_t smallest)
+{
+    return resources->smallest_capacities ? smallest : usual;
 }
 
 /* Values side by side, in a block of the pool. */

@@ -1,7 +1,8 @@
 #include "runtime/table_forms.h"
 
-#include "runtime/cpu/ranges.h"
+#include "runtime/ranges.h"
 #include "support/arena.h"
+#include "support/integers.h"
 
 #include <string.h>
 

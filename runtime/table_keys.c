@@ -4,7 +4,7 @@
 
 #include "runtime/table_keys.h"
 
-#include "runtime/cpu/ranges.h"
+#include "runtime/ranges.h"
 #include "runtime/table_state.h"
 #include "support/arena.h"
 #include "templates/hash.h"

@@ -6,7 +6,7 @@
 
 #include "include/tqp_runtime.h"
 #include "runtime/cpu/pieces.h"
-#include "runtime/cpu/ranges.h"
+#include "runtime/ranges.h"
 #include "support/arena.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "runtime/column_tasks.h"
 #include "runtime/cpu/execution.h"
-#include "runtime/cpu/ranges.h"
 #include "runtime/cpu/sort.h"
+#include "runtime/ranges.h"
 #include "support/arena.h"
 #include "support/clock.h"
 

@@ -1,9 +1,9 @@
 #include "runtime/cpu/group_table.h"
 
 #include "runtime/cpu/prefetch.h"
-#include "runtime/cpu/ranges.h"
 #include "runtime/cpu/vectors.h"
 #include "support/arena.h"
+#include "support/integers.h"
 
 #include <string.h>
 

@@ -6,8 +6,9 @@
 
 #include "runtime/column_arrays.h"
 #include "runtime/cpu/index_builder.h"
-#include "runtime/cpu/ranges.h"
+#include "runtime/ranges.h"
 #include "support/arena.h"
+#include "support/integers.h"
 
 #include <string.h>
 

@@ -2,8 +2,9 @@
  * need one, and then lists the rows of each group if they need that. */
 
 #include "runtime/cpu/index_builder.h"
-#include "runtime/cpu/ranges.h"
+#include "runtime/ranges.h"
 #include "support/arena.h"
+#include "support/integers.h"
 
 enum { SLICE_BYTES_PER_ROW = 16 };
 

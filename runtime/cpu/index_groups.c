@@ -7,8 +7,9 @@
 
 #include "runtime/cpu/index_builder.h"
 #include "runtime/cpu/prefetch.h"
-#include "runtime/cpu/ranges.h"
+#include "runtime/ranges.h"
 #include "support/arena.h"
+#include "support/integers.h"
 
 #include <string.h>
 

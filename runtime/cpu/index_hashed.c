@@ -7,7 +7,7 @@
 
 #include "runtime/column_arrays.h"
 #include "runtime/cpu/index_builder.h"
-#include "runtime/cpu/ranges.h"
+#include "runtime/ranges.h"
 #include "support/arena.h"
 
 #include <string.h>

@@ -3,9 +3,9 @@
  * block while it is in the cache. */
 
 #include "runtime/cpu/entries.h"
-#include "runtime/cpu/ranges.h"
 #include "runtime/cpu/vectors.h"
 #include "runtime/cpu/worker.h"
+#include "runtime/ranges.h"
 #include "support/arena.h"
 
 typedef struct {

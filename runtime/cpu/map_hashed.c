@@ -13,10 +13,11 @@
 
 #include "runtime/cpu/partitions.h"
 #include "runtime/cpu/prefetch.h"
-#include "runtime/cpu/ranges.h"
 #include "runtime/cpu/vectors.h"
 #include "runtime/cpu/worker.h"
+#include "runtime/ranges.h"
 #include "support/arena.h"
+#include "support/integers.h"
 
 #include <string.h>
 

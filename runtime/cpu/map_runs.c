@@ -6,8 +6,8 @@
 
 #include "runtime/cpu/entries.h"
 #include "runtime/cpu/pieces.h"
-#include "runtime/cpu/ranges.h"
 #include "runtime/cpu/vectors.h"
+#include "runtime/ranges.h"
 
 typedef struct {
     Sink sink;

@@ -6,8 +6,9 @@
  * and the error that is reported is the one that a single thread would meet. */
 
 #include "runtime/cpu/execution.h"
-#include "runtime/cpu/ranges.h"
+#include "runtime/ranges.h"
 #include "support/arena.h"
+#include "support/integers.h"
 
 enum {
     /* Enough for workers to end together although morsels differ in cost. */

@@ -1,6 +1,5 @@
 #include "runtime/cpu/partitions.h"
 
-#include "runtime/cpu/ranges.h"
 #include "support/arena.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "runtime/cpu/pieces.h"
 
-#include "runtime/cpu/ranges.h"
+#include "runtime/ranges.h"
 #include "support/arena.h"
 
 #include <stdlib.h>

@@ -12,7 +12,7 @@
 #include "runtime/cpu/sort.h"
 
 #include "runtime/column_tasks.h"
-#include "runtime/cpu/sort_keys.h"
+#include "runtime/sort_keys.h"
 #include "support/arena.h"
 
 #include <stdlib.h>
@@ -336,7 +336,7 @@ static bool pick_from_piece(void *context, int worker, int64_t piece)
 static bool pick_candidates(const Sort *sort, int32_t rows, Item *candidates)
 {
     const Resources *resources = sort->resources;
-    int32_t block = resources->smallest_capacities ? SMALLEST_CANDIDATE_BLOCK : CANDIDATE_BLOCK;
+    int32_t block = (int32_t)capacity_for(resources, CANDIDATE_BLOCK, SMALLEST_CANDIDATE_BLOCK);
     Picking picking = {sort, rows, block, 2 * (sort->wanted + block), NULL, NULL};
     size_t picked = (size_t)sort->pieces * (size_t)sort->wanted;
     size_t item_count = 2 * (size_t)sort->pieces * (size_t)picking.capacity;
@@ -383,7 +383,7 @@ static bool sort_all(Sort *sort, int32_t rows)
 static void plan_sharing(Sort *sort, int32_t rows)
 {
     ThreadPool *threads = sort->resources->threads;
-    int32_t least = sort->resources->smallest_capacities ? SMALLEST_SHARED_ROWS : SHARED_ROWS;
+    int32_t least = (int32_t)capacity_for(sort->resources, SHARED_ROWS, SMALLEST_SHARED_ROWS);
     sort->pieces = threads && rows >= least ? MIN(thread_pool_size(threads), PIECE_LIMIT) : 1;
     sort->shared_rows = sort->pieces > 1 ? MAX(least, rows / sort->pieces / 4) : INT32_MAX;
 }

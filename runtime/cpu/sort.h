@@ -2,12 +2,7 @@
  * integers by the time that they get here. */
 #pragma once
 
-#include "runtime/resources.h"
-
-typedef struct {
-    Array values; /* text compares by unsigned bytes, and is followed by OVERREAD_BYTES */
-    bool descending;
-} SortKey;
+#include "runtime/sort_keys.h"
 
 /* Returns the numbers of the first `wanted` of `rows` rows, in order, in a
  * block of the pool. Ties keep their order. Returns null on failure. */

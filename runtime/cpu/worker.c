@@ -1,7 +1,6 @@
 #include "runtime/cpu/worker.h"
 
 #include "include/tqp_runtime.h"
-#include "runtime/cpu/ranges.h"
 #include "support/arena.h"
 
 enum { FIRST_TEXT_CHUNK_BYTES = 4096, LARGEST_TEXT_CHUNK_BYTES = 1 << 20 };
@@ -53,7 +52,7 @@ void worker_initialise(Worker *worker, int number, const Resources *resources)
     *worker = (Worker){
         .heap = {worker->empty_heap, worker->empty_heap, grow_heap},
         .texts = {.pool = resources->memory},
-        .text_chunk_bytes = resources->smallest_capacities ? 0 : FIRST_TEXT_CHUNK_BYTES,
+        .text_chunk_bytes = (size_t)capacity_for(resources, FIRST_TEXT_CHUNK_BYTES, 0),
         .number = number,
         .resources = resources,
         .scratch = {.pool = resources->memory},

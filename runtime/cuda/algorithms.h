@@ -3,8 +3,8 @@
  * to free. Failure is the device's own, and sticky. */
 #pragma once
 
-#include "runtime/cpu/sort.h"
 #include "runtime/cuda/device.h"
+#include "runtime/sort_keys.h"
 #include "templates/index.h"
 
 /* Launches a grid-stride kernel of the library that has work for `threads` threads. */

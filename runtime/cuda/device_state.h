@@ -1,8 +1,8 @@
 /* The inside of a device, shared by the files that implement device.h. */
 #pragma once
 
-#include "runtime/cpu/threads.h"
 #include "runtime/cuda/driver.h"
+#include "runtime/threads.h"
 
 typedef struct PoolBlock PoolBlock;
 typedef struct LibraryEntry LibraryEntry;

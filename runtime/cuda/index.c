@@ -5,11 +5,11 @@
  * takes no atomic on global memory, however skewed they are, and leaves the rows of
  * a key in ascending order, as on the CPU. */
 
-#include "runtime/cpu/ranges.h"
 #include "runtime/cuda/algorithms.h"
 #include "runtime/cuda/sort.h"
 #include "runtime/index_choice.h"
 #include "support/arena.h"
+#include "support/integers.h"
 #include "templates/cuda/index_build.h"
 
 static const char kernels[] = "templates/cuda/index_build.cu";

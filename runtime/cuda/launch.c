@@ -7,8 +7,8 @@
 
 #include "runtime/cuda/launch.h"
 
-#include "runtime/cpu/ranges.h"
 #include "runtime/cuda/states.h"
+#include "support/integers.h"
 
 #include <string.h>
 

@@ -5,7 +5,6 @@
  * That needs memory, which is why rows go a slice at a time. */
 
 #include "templates/cuda/move.h"
-#include "runtime/cpu/ranges.h"
 #include "runtime/cuda/site.h"
 
 #include <string.h>

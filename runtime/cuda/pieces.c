@@ -3,7 +3,7 @@
 
 #include "runtime/cuda/pieces.h"
 
-#include "runtime/cpu/ranges.h"
+#include "support/integers.h"
 #include "templates/cuda/pieces.h"
 #include "templates/reduce.h"
 

@@ -9,10 +9,10 @@
 #include "runtime/cuda/run.h"
 
 #include "runtime/column_tasks.h"
-#include "runtime/cpu/ranges.h"
 #include "runtime/cuda/launch.h"
 #include "runtime/cuda/states.h"
 #include "runtime/cuda/stream.h"
+#include "support/integers.h"
 
 _Static_assert(CHUNK_ROWS == 1 << GPU_CHUNK_SHIFT, "kernels skip the chunks of tables");
 

@@ -10,10 +10,10 @@
 
 #include "runtime/cuda/sort.h"
 
-#include "runtime/cpu/ranges.h"
-#include "runtime/cpu/sort_keys.h"
 #include "runtime/cuda/algorithms.h"
+#include "runtime/sort_keys.h"
 #include "support/arena.h"
+#include "support/integers.h"
 
 #include <stdlib.h>
 

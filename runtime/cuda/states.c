@@ -4,9 +4,9 @@
 
 #include "runtime/cuda/states.h"
 
-#include "runtime/cpu/ranges.h"
 #include "runtime/cuda/pieces.h"
 #include "support/clock.h"
+#include "support/integers.h"
 #include "templates/cuda/pieces.h"
 
 static Site *origin_of(const Attempt *attempt, int state)

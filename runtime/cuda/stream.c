@@ -3,7 +3,7 @@
 
 #include "runtime/cuda/stream.h"
 
-#include "runtime/cpu/ranges.h"
+#include "support/integers.h"
 
 enum {
     /* About a millisecond of the link, which hides the cost of a launch. */

@@ -26,6 +26,11 @@ ALLOWED = {
     "cli": ("include/",),
     "python": ("include/",),
 }
+# Within a layer: a folder, and another that it may not include.
+APART = [
+    ("runtime/cuda", "runtime/cpu/"),
+    ("runtime/cpu", "runtime/cuda/"),
+]
 # The one place that may include each large dependency.
 CONFINED = {"llvm-c/": "codegen/llvm/", "arrow/": "formats/", "parquet/": "formats/"}
 
@@ -58,4 +63,13 @@ def test_dependency_is_confined(dependency: str, home: str) -> None:
         for layer in ALLOWED
         for source, header in includes(layer)
         if header.startswith(dependency) and not source.startswith(home)
+    ]
+
+
+@pytest.mark.parametrize(("folder", "forbidden"), APART)
+def test_parts_of_a_layer_stay_apart(folder: str, forbidden: str) -> None:
+    assert not [
+        f"{source} includes {header}"
+        for source, header in includes(folder)
+        if header.startswith(forbidden) and not source.startswith(forbidden)
     ]

@@ -1,6 +1,6 @@
 #include "runtime/cache.h"
 
-#include "runtime/cpu/threads.h"
+#include "runtime/threads.h"
 #include "tests/unit/runtime/scratch_folder.h"
 
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "runtime/cpu/threads.h"
+#include "runtime/threads.h"
 
 #include "tests/unit/runtime/storage_fixture.h"
 

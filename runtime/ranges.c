@@ -1,6 +1,7 @@
-#include "runtime/cpu/ranges.h"
+#include "runtime/ranges.h"
 
 #include "support/arena.h"
+#include "support/integers.h"
 
 /* Fewer rows than this take less time than waking a thread. */
 enum { RANGE_ROWS = 16384, SMALLEST_RANGE_ROWS = 1100 };
@@ -8,21 +9,6 @@ enum { RANGE_ROWS = 16384, SMALLEST_RANGE_ROWS = 1100 };
 int worker_count(const Resources *resources)
 {
     return resources->threads ? thread_pool_size(resources->threads) : 1;
-}
-
-int64_t capacity_for(const Resources *resources, int64_t usual, int64_t smallest)
-{
-    return resources->smallest_capacities ? smallest : usual;
-}
-
-int64_t divide_rounding_up(int64_t count, int64_t size)
-{
-    return count / size + (count % size != 0);
-}
-
-int ceiling_log2(int64_t count)
-{
-    return count <= 1 ? 0 : 64 - __builtin_clzll((uint64_t)count - 1);
 }
 
 int64_t range_rows(const Resources *resources)

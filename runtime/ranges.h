@@ -4,11 +4,6 @@
 #include "runtime/resources.h"
 
 int worker_count(const Resources *resources);
-/* `usual`, or `smallest` if the resources ask for the smallest capacities. */
-int64_t capacity_for(const Resources *resources, int64_t usual, int64_t smallest);
-int64_t divide_rounding_up(int64_t count, int64_t size);
-/* The least n for which 2^n is at least `count`. */
-int ceiling_log2(int64_t count);
 
 /* Runs tasks that handle about `rows` rows between them. Returns false if one
  * of them does, or on being cancelled. */

@@ -5,7 +5,7 @@
  * A query opens dozens of jobs in a few milliseconds, and waking a thread takes
  * tens of microseconds, so every wait spins for a moment before it sleeps. */
 
-#include "runtime/cpu/threads.h"
+#include "runtime/threads.h"
 
 #include <pthread.h>
 #include <sched.h>

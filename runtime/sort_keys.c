@@ -1,4 +1,4 @@
-#include "runtime/cpu/sort_keys.h"
+#include "runtime/sort_keys.h"
 
 #include "runtime/column_arrays.h"
 #include "support/arena.h"

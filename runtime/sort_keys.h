@@ -3,8 +3,13 @@
  * one word of it at a time, and only for rows that are still tied. */
 #pragma once
 
-#include "runtime/cpu/sort.h"
+#include "runtime/resources.h"
 #include "templates/order.h"
+
+typedef struct {
+    Array values; /* text compares by unsigned bytes, and is followed by OVERREAD_BYTES */
+    bool descending;
+} SortKey;
 
 /* Longer strings are cut, and rows that tie on them are compared in full. */
 enum { KEY_BIT_LIMIT = 512, FIELDS_PER_KEY = 2 };
