@@ -5,6 +5,7 @@
 /* With a kernel's queue of rows and its outbox, this stays within 48 KB. */
 enum { SHARED_TOTALS_BYTES = 20 * 1024, LOCKS_AND_PADDING_BYTES = 80 };
 enum { REGISTER_ENTRY_LIMIT = 8, REGISTER_TOTALS_BYTES = 64 * 4, OUTBOX_ROW_BYTES = 32 };
+enum { CACHE_LINES = 128 };
 enum { ENTRY, VALUE, CONDITION };
 
 static const char *reduction_name(const Field *field)
@@ -33,17 +34,34 @@ static MachineType partial_type(const Value *reduce)
                : reduce->operands.items[VALUE]->type;
 }
 
+static int64_t total_count(const Value *reduce)
+{
+    const State *map = reduce->field->state;
+    return map->strategy == MAP_DIRECT ? map->rows : CACHE_LINES;
+}
+
+static void declare_cache(Generator *generator, const Value *upsert)
+{
+    const char *cache = generator->totals[upsert->id] = new_name(generator, "cache");
+    write_format(&generator->prologue, "    __shared__ GroupCache<%d> %s;\n    %s.clear();\n",
+                 CACHE_LINES, cache, cache);
+}
+
 static void declare_totals(Generator *generator, const Value *reduce, Writer *publishing)
 {
     const Field *field = reduce->field;
-    int entries = (int)field->state->rows;
+    int entries = (int)total_count(reduce);
     const char *shared = new_name(generator, text(generator, "block_%s", field->name));
     write_format(&generator->prologue,
                  "    __shared__ BlockTotals<%s, %s, %d> %s;\n    %s.clear();\n",
                  reduction_name(field), value_type(field->type), entries, shared, shared);
-    write_format(publishing, "    %s.publish(%s, %d, in.launch.locks);\n", shared,
+    const char *cache =
+        generator->residences[reduce->id] == IN_CACHE
+            ? text(generator, ", %s", generator->totals[reduce->operands.items[ENTRY]->id])
+            : "";
+    write_format(publishing, "    %s.publish(%s, %d, in.launch.locks%s);\n", shared,
                  first_accumulator(generator, reduce),
-                 kernel_state(generator->kernel, reduce)->entry_bytes);
+                 kernel_state(generator->kernel, reduce)->entry_bytes, cache);
     generator->totals[reduce->id] = shared;
     if (generator->residences[reduce->id] != IN_REGISTERS)
         return;
@@ -56,29 +74,55 @@ static void declare_totals(Generator *generator, const Value *reduce, Writer *pu
     generator->must_flush |= partial_type(reduce) != field->type;
 }
 
+/* The bytes that totals may still take. */
+typedef struct {
+    int64_t shared, registers;
+} Budget;
+
+static bool spend(int64_t *left, int64_t bytes)
+{
+    bool fits = bytes <= *left;
+    *left -= fits ? bytes : 0;
+    return fits;
+}
+
+/* The groups of a map of runs are met once each, so caching their totals gains nothing. */
+static Residence choose_residence(const Value *reduce, Budget *budget)
+{
+    const State *map = reduce->field->state;
+    bool is_cached =
+        map->strategy == MAP_HASHED && reduce->operands.items[ENTRY]->opcode == OPCODE_UPSERT;
+    int64_t bytes = total_count(reduce) * (int64_t)machine_size(reduce->field->type);
+    if ((map->strategy != MAP_DIRECT && !is_cached) ||
+        !spend(&budget->shared, bytes + LOCKS_AND_PADDING_BYTES))
+        return IN_MAP;
+    if (is_cached)
+        return IN_CACHE;
+    int64_t own_bytes = map->rows * (int64_t)MAX(machine_size(partial_type(reduce)), 4);
+    return map->rows <= REGISTER_ENTRY_LIMIT && spend(&budget->registers, own_bytes)
+               ? IN_REGISTERS
+               : IN_SHARED_MEMORY;
+}
+
 void plan_reductions(Generator *generator)
 {
-    int64_t shared_bytes = SHARED_TOTALS_BYTES, register_bytes = REGISTER_TOTALS_BYTES;
+    Budget budget = {SHARED_TOTALS_BYTES, REGISTER_TOTALS_BYTES};
     Writer publishing = {.arena = generator->arena};
+    size_t declared = generator->prologue.length;
     FOR_EACH (value, generator->body) {
-        if (value->opcode != OPCODE_REDUCE)
-            continue;
-        const State *map = value->field->state;
-        int64_t bytes =
-            map->rows * (int64_t)machine_size(value->field->type) + LOCKS_AND_PADDING_BYTES;
-        int64_t own_bytes = map->rows * (int64_t)MAX(machine_size(partial_type(value)), 4);
-        generator->residences[value->id] = IN_MAP;
-        if (map->strategy != MAP_DIRECT || bytes > shared_bytes)
-            continue;
-        shared_bytes -= bytes;
-        bool in_registers = map->rows <= REGISTER_ENTRY_LIMIT && own_bytes <= register_bytes;
-        register_bytes -= in_registers ? own_bytes : 0;
-        generator->residences[value->id] = in_registers ? IN_REGISTERS : IN_SHARED_MEMORY;
-        declare_totals(generator, value, &publishing);
+        if (value->opcode == OPCODE_UPSERT) {
+            budget.shared -= CACHE_LINES * (int64_t)sizeof(uint64_t);
+            declare_cache(generator, value);
+        } else if (value->opcode == OPCODE_REDUCE) {
+            generator->residences[value->id] = choose_residence(value, &budget);
+            if (generator->residences[value->id] != IN_MAP)
+                declare_totals(generator, value, &publishing);
+        }
     }
+    if (generator->prologue.length > declared)
+        write_string(&generator->prologue, "    __syncthreads();\n");
     if (publishing.length == 0)
         return;
-    write_string(&generator->prologue, "    __syncthreads();\n");
     if (generator->flushes.length > 0) {
         write_format(&generator->prologue, "    auto flush_threads = [&] {\n%s    };\n",
                      writer_string(&generator->flushes));
@@ -101,6 +145,7 @@ void write_periodic_flush(Generator *generator, const char *rows)
 
 static void write_reduce(Generator *generator, const Value *reduce)
 {
+    include(generator, "templates/cuda/totals.cuh");
     Value *const *operands = reduce->operands.items;
     const char *entry = operand(generator, operands[ENTRY]),
                *value = operand(generator, operands[VALUE]);
@@ -115,17 +160,26 @@ static void write_reduce(Generator *generator, const Value *reduce)
     if (generator->peers_of != operands[ENTRY]) {
         generator->peers_of = operands[ENTRY];
         generator->peers = new_name(generator, "peers");
+        generator->cache_line = NULL;
         line(generator, "const unsigned %s = find_peers(live, %s);", generator->peers, entry);
     }
     const char *total = new_name(generator, NULL), *type = value_type(reduce->field->type);
     line(generator, "const %s %s = total_of_peers<%s>(%s, %s, %s, %s);", type, total, type,
          reduction_name(reduce->field), generator->peers, value, condition);
-    if (totals)
+    if (generator->residences[reduce->id] == IN_SHARED_MEMORY) {
         line(generator, "%s.add(%s, %s);", totals, entry, total);
-    else
-        line(generator, "add_to_map(%s, %s + %s * %dL, %s, in.launch.locks);",
-             reduction_name(reduce->field), first_accumulator(generator, reduce), entry,
-             kernel_state(generator->kernel, reduce)->entry_bytes, total);
+        return;
+    }
+    bool is_cached = totals && generator->cache_line;
+    if (is_cached) {
+        line(generator, "if (%s != NO_LINE)", generator->cache_line);
+        line(generator, "    %s.add(%s, %s);", totals, generator->cache_line, total);
+        line(generator, "else");
+    }
+    line(generator, "%sadd_to_map(%s, %s + %s * %dL, %s, in.launch.locks);",
+         is_cached ? "    " : "", reduction_name(reduce->field),
+         first_accumulator(generator, reduce), entry,
+         kernel_state(generator->kernel, reduce)->entry_bytes, total);
 }
 
 static void write_through_outbox(Generator *generator, const Value *append, bool ordered)
@@ -170,23 +224,25 @@ static void write_append(Generator *generator, const Value *append)
     close_block(generator);
 }
 
+static void write_upsert(Generator *generator, const Value *upsert)
+{
+    include(generator, "templates/cuda/groups.cuh");
+    const char *keys = operands_from(generator, upsert, 0);
+    const char *entry = generator->names[upsert->id] = new_name(generator, upsert->name);
+    generator->peers_of = upsert;
+    generator->peers = new_name(generator, "peers");
+    generator->cache_line = new_name(generator, "line");
+    line(generator, "[[maybe_unused]] const auto [%s, %s, %s] =", entry, generator->cache_line,
+         generator->peers);
+    line(generator, "    %s.find(rows, in.launch, live, %s, %d%s);", generator->totals[upsert->id],
+         binding(generator, upsert), kernel_state(generator->kernel, upsert)->entry_bytes, keys);
+}
+
 void write_effect(Generator *generator, const Value *effect)
 {
-    if (effect->opcode == OPCODE_APPEND) {
-        write_append(generator, effect);
-        return;
+    switch (effect->opcode) {
+    case OPCODE_APPEND: write_append(generator, effect); break;
+    case OPCODE_UPSERT: write_upsert(generator, effect); break;
+    default: write_reduce(generator, effect); break;
     }
-    include(generator, "templates/cuda/totals.cuh");
-    if (effect->opcode == OPCODE_REDUCE) {
-        write_reduce(generator, effect);
-        return;
-    }
-    const char *keys = operands_from(generator, effect, 0);
-    generator->names[effect->id] = new_name(generator, effect->name);
-    generator->peers_of = effect;
-    generator->peers = new_name(generator, "peers");
-    line(generator,
-         "[[maybe_unused]] const auto [%s, %s] = find_group(rows, in.launch, live, %s, %d%s);",
-         generator->names[effect->id], generator->peers, binding(generator, effect),
-         kernel_state(generator->kernel, effect)->entry_bytes, keys);
 }

@@ -12,12 +12,17 @@ enum : uint32_t { SLOT_EMPTY, SLOT_CLAIMED, SLOT_PUBLISHED };
 /* A table counts as full when a key would lie this far from where it hashes. */
 constexpr int LONGEST_SEARCH = 256;
 
+inline uint32_t published_state(uint64_t hash)
+{
+    return (uint32_t)hash | SLOT_PUBLISHED;
+}
+
 /* Returns the slot whose keys `match`, having had `write` fill it if it is new,
  * or -1 if the table is full. Both take a slot's number. */
 template <class Match, class Write>
 int32_t find_or_add(const MapPiece &map, uint64_t hash, Match match, Write write)
 {
-    uint32_t tag = (uint32_t)hash | SLOT_PUBLISHED;
+    uint32_t tag = published_state(hash);
     uint32_t last = (uint32_t)(UINT64_MAX >> map.shift), slot = (uint32_t)(hash >> map.shift);
     for (int step = 0; step < LONGEST_SEARCH; step++, slot = (slot + 1) & last) {
         uint32_t *word = &map.states[slot], state = load_acquire<IN_DEVICE>(word);

@@ -38,6 +38,13 @@ template <class T> T from_lane(T value, int source)
     return value;
 }
 
+/* Copied as bytes, 128 bits would go through the stack. */
+inline Int128 from_lane(Int128 value, int source)
+{
+    return (Uint128)from_lane((uint64_t)(value >> 64), source) << 64 |
+           from_lane((uint64_t)value, source);
+}
+
 /* That lane may have computed the bytes, and a shuffle alone orders no writes. */
 inline Text from_lane(Text text, int source)
 {
