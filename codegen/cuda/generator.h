@@ -8,7 +8,7 @@
 #include "ir/names.h"
 #include "support/writer.h"
 
-typedef enum { IN_REGISTERS, IN_SHARED_MEMORY, IN_CACHE, IN_MAP } Residence;
+typedef enum { IN_MAP, IN_CACHE, IN_SHARED_MEMORY, IN_THREAD } Residence;
 
 typedef struct {
     Arena *arena;
@@ -34,11 +34,11 @@ typedef struct {
     bool *sifted;             /* by id: an effect that has been dealt with in tiles */
 
     Residence *residences; /* by id, for a reduce */
-    const char **totals;   /* by id: the registers or shared memory of a reduce or an upsert */
+    const char **totals;   /* by id: the accumulators of a reduce, or the cache of an upsert */
     const Value *peers_of; /* the entry for which `peers` was last found */
     const char *peers;
     const char *cache_line; /* of that entry, or null if it is not known */
-    Writer flushes;         /* statements that empty the registers of reductions */
+    Writer flushes;         /* statements that empty the threads' own totals */
     bool must_flush;        /* and they have to be run every so many rows */
 } Generator;
 

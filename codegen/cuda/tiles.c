@@ -1,6 +1,6 @@
 /* The part of a kernel that works on tiles, eight rows to a thread.
  *
- * A kernel that only filters and reduces into registers is all there. In any other,
+ * A kernel that only filters and reduces within threads is all there. In any other,
  * tiles are sifted: every condition that needs nothing but the scanned row is
  * tested early, and so is every join's bitmap. A star join thus drops its rows on
  * all its dimensions before it fetches anything from one. */
@@ -48,7 +48,7 @@ bool is_wholly_in_tiles(const Generator *generator)
     FOR_EACH (value, generator->body)
         if (has_effect(value) && value->opcode != OPCODE_FILTER &&
             value->opcode != OPCODE_FAIL_IF &&
-            (value->opcode != OPCODE_REDUCE || generator->residences[value->id] != IN_REGISTERS))
+            (value->opcode != OPCODE_REDUCE || generator->residences[value->id] != IN_THREAD))
             return false;
     return pipeline->stages.count == 1 && pipeline->stages.items[0].vector;
 }

@@ -2,9 +2,11 @@
 
 #include "codegen/cuda/generator.h"
 
+#include "templates/cuda/arguments.h"
+
 /* With a kernel's queue of rows and its outbox, this stays within 48 KB. */
-enum { SHARED_TOTALS_BYTES = 20 * 1024, LOCKS_AND_PADDING_BYTES = 80 };
-enum { REGISTER_ENTRY_LIMIT = 8, REGISTER_TOTALS_BYTES = 64 * 4, OUTBOX_ROW_BYTES = 32 };
+enum { SHARED_TOTALS_BYTES = 22 * 1024, OUTBOX_BYTES = 16 * 1024, LOCKS_AND_PADDING_BYTES = 80 };
+enum { THREAD_ENTRY_LIMIT = 8, REGISTER_TOTALS_BYTES = 64 * 4, OUTBOX_ROW_BYTES = 32 };
 enum { CACHE_LINES = 128 };
 enum { ENTRY, VALUE, CONDITION };
 
@@ -63,15 +65,6 @@ static void declare_totals(Generator *generator, const Value *reduce, Writer *pu
                  first_accumulator(generator, reduce),
                  kernel_state(generator->kernel, reduce)->entry_bytes, cache);
     generator->totals[reduce->id] = shared;
-    if (generator->residences[reduce->id] != IN_REGISTERS)
-        return;
-
-    const char *own = generator->totals[reduce->id] =
-        new_name(generator, text(generator, "thread_%s", field->name));
-    write_format(&generator->prologue, "    ThreadTotals<%s, %s, %d> %s;\n", reduction_name(field),
-                 value_type(partial_type(reduce)), entries, own);
-    write_format(&generator->flushes, "        %s.flush(%s);\n", own, shared);
-    generator->must_flush |= partial_type(reduce) != field->type;
 }
 
 /* The bytes that totals may still take. */
@@ -96,29 +89,58 @@ static Residence choose_residence(const Value *reduce, Budget *budget)
     if ((map->strategy != MAP_DIRECT && !is_cached) ||
         !spend(&budget->shared, bytes + LOCKS_AND_PADDING_BYTES))
         return IN_MAP;
-    if (is_cached)
-        return IN_CACHE;
-    int64_t own_bytes = map->rows * (int64_t)MAX(machine_size(partial_type(reduce)), 4);
-    return map->rows <= REGISTER_ENTRY_LIMIT && spend(&budget->registers, own_bytes)
-               ? IN_REGISTERS
-               : IN_SHARED_MEMORY;
+    return is_cached ? IN_CACHE : IN_SHARED_MEMORY;
 }
 
-void plan_reductions(Generator *generator)
+/* A row costs an instruction for each entry in registers, and three in shared memory. */
+static void move_into_threads(Generator *generator, const Value *reduce, Budget *budget)
+{
+    const Field *field = reduce->field;
+    int64_t entries = field->state->rows;
+    int64_t bytes = entries * (int64_t)MAX(machine_size(partial_type(reduce)), 4);
+    bool is_shared = entries > 2 && spend(&budget->shared, bytes * GPU_BLOCK_THREADS);
+    if (!is_shared && !spend(&budget->registers, bytes))
+        return;
+    const char *own = new_name(generator, text(generator, "thread_%s", field->name));
+    write_format(&generator->prologue, "    %sThreadTotals<%s, %s, %d%s> %s;\n    %s.clear();\n",
+                 is_shared ? "__shared__ " : "", reduction_name(field),
+                 value_type(partial_type(reduce)), (int)entries,
+                 is_shared ? ", GPU_BLOCK_THREADS" : "", own, own);
+    write_format(&generator->flushes, "        %s.flush(%s);\n", own,
+                 generator->totals[reduce->id]);
+    generator->totals[reduce->id] = own;
+    generator->residences[reduce->id] = IN_THREAD;
+    generator->must_flush |= partial_type(reduce) != field->type;
+}
+
+/* Every field has its totals in the block before any gets them in each thread. */
+static void declare_all_totals(Generator *generator, Writer *publishing)
 {
     Budget budget = {SHARED_TOTALS_BYTES, REGISTER_TOTALS_BYTES};
-    Writer publishing = {.arena = generator->arena};
-    size_t declared = generator->prologue.length;
+    bool appends = false;
     FOR_EACH (value, generator->body) {
+        appends |= value->opcode == OPCODE_APPEND;
         if (value->opcode == OPCODE_UPSERT) {
             budget.shared -= CACHE_LINES * (int64_t)sizeof(uint64_t);
             declare_cache(generator, value);
         } else if (value->opcode == OPCODE_REDUCE) {
             generator->residences[value->id] = choose_residence(value, &budget);
             if (generator->residences[value->id] != IN_MAP)
-                declare_totals(generator, value, &publishing);
+                declare_totals(generator, value, publishing);
         }
     }
+    budget.shared += appends ? 0 : OUTBOX_BYTES;
+    FOR_EACH (value, generator->body)
+        if (generator->residences[value->id] == IN_SHARED_MEMORY &&
+            total_count(value) <= THREAD_ENTRY_LIMIT)
+            move_into_threads(generator, value, &budget);
+}
+
+void plan_reductions(Generator *generator)
+{
+    Writer publishing = {.arena = generator->arena};
+    size_t declared = generator->prologue.length;
+    declare_all_totals(generator, &publishing);
     if (generator->prologue.length > declared)
         write_string(&generator->prologue, "    __syncthreads();\n");
     if (publishing.length == 0)
@@ -151,7 +173,7 @@ static void write_reduce(Generator *generator, const Value *reduce)
                *value = operand(generator, operands[VALUE]);
     const char *condition = operand(generator, operands[CONDITION]),
                *totals = generator->totals[reduce->id];
-    if (generator->residences[reduce->id] == IN_REGISTERS) {
+    if (generator->residences[reduce->id] == IN_THREAD) {
         line(generator, "%s.add(%s, %s, live%s);", totals, entry, value,
              is_integer_constant(operands[CONDITION], 1) ? ""
                                                          : text(generator, " && %s", condition));

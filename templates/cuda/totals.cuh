@@ -64,34 +64,56 @@ template <Reduction REDUCTION, class T, int ENTRIES> class alignas(16) BlockTota
     }
 };
 
-/* A thread's own accumulators for one field. Sums may be narrower than the field,
- * and must then be flushed before they overflow. */
-template <Reduction REDUCTION, class Partial, int ENTRIES> class ThreadTotals
+/* Each thread's own accumulators for one field. Sums may be narrower than the field,
+ * and must then be flushed before they overflow.
+ *
+ * With one column they are a thread's registers. With one for each thread they are in
+ * shared memory, where an update is three instructions and no two lanes share a bank. */
+template <Reduction REDUCTION, class Partial, int ENTRIES, int COLUMNS = 1> class ThreadTotals
 {
-    Partial partials[ENTRIES];
+    Partial partials[ENTRIES][COLUMNS];
 
-  public:
-    ThreadTotals()
+    Partial &own(int entry)
     {
-#pragma unroll
-        for (int entry = 0; entry < ENTRIES; entry++)
-            partials[entry] = identity_of<Partial>(REDUCTION);
+        return partials[entry][threadIdx.x % COLUMNS];
     }
 
-    /* Registers cannot be indexed, so each is updated under its own condition. */
-    void add(int32_t wanted, Partial value, bool counts)
+    /* Registers cannot be indexed, so all are updated. Multiplying by 0 or 1 and adding is
+     * one instruction, where selecting and adding are two. It would not do for an infinity. */
+    void add_to_registers(unsigned chosen, Partial value)
+    {
+        constexpr bool multiplies =
+            REDUCTION == REDUCE_ADD && ENTRIES > 1 && machine_type_of<Partial> <= MACHINE_I64;
+#pragma unroll
+        for (int entry = 0; entry < ENTRIES; entry++)
+            if constexpr (multiplies)
+                own(entry) =
+                    wrapping_add(own(entry), (Partial)(value * (Partial)(chosen >> entry & 1)));
+            else if (chosen >> entry & 1)
+                own(entry) = combined(REDUCTION, own(entry), value);
+    }
+
+  public:
+    void clear()
     {
 #pragma unroll
         for (int entry = 0; entry < ENTRIES; entry++)
-            if (counts && wanted == entry)
-                partials[entry] = combined(REDUCTION, partials[entry], value);
+            own(entry) = identity_of<Partial>(REDUCTION);
+    }
+
+    void add(int32_t entry, Partial value, bool counts)
+    {
+        if constexpr (COLUMNS == 1)
+            add_to_registers(counts ? 1U << entry : 0, value);
+        else if (counts)
+            own(entry) = combined(REDUCTION, own(entry), value);
     }
 
     template <class T> void flush(BlockTotals<REDUCTION, T, ENTRIES> &block)
     {
 #pragma unroll
         for (int entry = 0; entry < ENTRIES; entry++)
-            block.add_all_lanes(entry, (T)partials[entry]);
-        *this = ThreadTotals();
+            block.add_all_lanes(entry, (T)own(entry));
+        clear();
     }
 };
