@@ -8,12 +8,6 @@
 
 enum { OLDEST_ARCHITECTURE = 80, ARCHITECTURE_LIMIT = 1000 };
 
-#ifdef __aarch64__
-#define HOST_ARCHITECTURE "aarch64"
-#else
-#define HOST_ARCHITECTURE "x86-64"
-#endif
-
 typedef struct {
     Compilation *compilation;
     const tqp_compile_options *options;
@@ -44,14 +38,14 @@ static Target *create_target(Arena *arena, const char *name)
 /* A target has code for its own level and those above. `native` has only this machine's. */
 static void choose_cpu_levels(Arena *arena, Compilation *compilation, const char *name)
 {
-    static const char *const levels[CPU_LEVEL_COUNT] = {"x86-64", "x86-64-v3", "x86-64-v4"};
     compilation->host = create_target(arena, name);
-    if (strcmp(name, "native") == 0 || strcmp(name, "aarch64") == 0) {
+    CpuTarget named = cpu_target_named(name);
+    if (named == TARGET_NATIVE || named == TARGET_AARCH64) {
         compilation->targets[target_level(compilation->host)] = create_target(arena, name);
         return;
     }
     for (CpuLevel level = target_level(compilation->host); level < CPU_LEVEL_COUNT; level++)
-        compilation->targets[level] = create_target(arena, levels[level]);
+        compilation->targets[level] = create_target(arena, cpu_target_names[TARGET_X86_64 + level]);
 }
 
 static void start(Arena *arena, void *context)
@@ -62,7 +56,7 @@ static void start(Arena *arena, void *context)
     const Request *request = context;
     Compilation *compilation = request->compilation;
     tqp_compile_options options = *request->options;
-    const char *target = options.target ? options.target : HOST_ARCHITECTURE;
+    const char *target = options.target ? options.target : cpu_target_names[TARGET_BASELINE];
     if (options.form)
         compilation->form = (Form)choose_by_name(arena, "the form of the code", options.form, forms,
                                                  COUNT_OF(forms));
@@ -71,8 +65,9 @@ static void start(Arena *arena, void *context)
 
     if (strncmp(target, "sm_", strlen("sm_")) == 0) {
         compilation->gpu_architecture = parse_gpu_architecture(arena, target);
-        compilation->host =
-            compilation->form < FORM_CUDA ? create_target(arena, HOST_ARCHITECTURE) : NULL;
+        compilation->host = compilation->form < FORM_CUDA
+                                ? create_target(arena, cpu_target_names[TARGET_BASELINE])
+                                : NULL;
     } else if (compilation->form >= FORM_CUDA) {
         fail(arena, ERROR_USAGE, NO_SPAN, "%s needs a GPU's target, such as sm_90", options.form);
     } else {

@@ -196,7 +196,7 @@ JitProgram *jit_prepare(Arena *arena, Jit *jit, const Description *description,
                         QueryReport *report)
 {
     double started = clock_seconds();
-    if (!start(jit, options->target ? options->target : "native",
+    if (!start(jit, options->target ? options->target : cpu_target_names[TARGET_NATIVE],
                thread_pool_size(resources->threads), arena->error))
         fail_with_error(arena);
     size_t count = (size_t)description->program->kernel_count;

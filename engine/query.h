@@ -22,7 +22,7 @@ typedef enum { TIER_AUTOMATIC, TIER_CHEAP, TIER_OPTIMISED } TierChoice;
 typedef struct {
     uint64_t disabled_passes;
     TierChoice tier;
-    /* Null for this machine; else x86-64, x86-64-v3, x86-64-v4 or aarch64. */
+    /* Null for this machine; else one of `cpu_target_names`. */
     const char *target;
 
     /* Called once per table, when it is known which columns the query reads

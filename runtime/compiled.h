@@ -5,6 +5,7 @@
 #pragma once
 
 #include "runtime/cpu/kernel.h"
+#include "runtime/cpu/level.h"
 #include "runtime/program.h"
 
 /* The build makes TQP_PROGRAM_VERSION from a hash of the headers that both sides depend on. */
@@ -43,9 +44,6 @@ typedef struct {
     int64_t most_rows;
     const ColumnFacts *columns;
 } TableAssumptions;
-
-/* Each needs all that those before it need. Other architectures have only the first. */
-typedef enum { CPU_BASELINE, CPU_X86_64_V3, CPU_X86_64_V4, CPU_LEVEL_COUNT } CpuLevel;
 
 /* Kernels for a GPU. The PTX serves GPUs that are too new for the cubin. */
 typedef struct {

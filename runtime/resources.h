@@ -1,6 +1,7 @@
 /* What every piece of the runtime works with. */
 #pragma once
 
+#include "runtime/cpu/level.h"
 #include "runtime/memory.h"
 #include "runtime/threads.h"
 #include "support/type.h"
@@ -17,6 +18,8 @@ typedef struct {
     /* For tests: makes morsels, pages and hash tables as small as they can be,
      * so that a few thousand rows reach every path that grows, flushes or merges. */
     bool smallest_capacities;
+    /* The highest that code may use: the processor's, unless the target is lower. */
+    CpuLevel cpu_level;
 } Resources;
 
 static inline bool is_cancelled(const Resources *resources)

@@ -9,25 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define X86_64 "x86_64-unknown-linux-gnu"
-#define AARCH64 "aarch64-unknown-linux-gnu"
-#ifdef __aarch64__
-#define HOST AARCH64
-#else
-#define HOST X86_64
-#endif
-
-/* `feature` is what a machine of the same architecture needs to run the code. */
-static const struct {
-    const char *name, *triple, *cpu, *feature;
-} known_targets[] = {
-    {"native", HOST, NULL, ""},
-    {"x86-64", X86_64, "x86-64", ""},
-    {"x86-64-v3", X86_64, "x86-64-v3", "+avx2"},
-    {"x86-64-v4", X86_64, "x86-64-v4", "+avx512vl"},
-    {"aarch64", AARCH64, "generic", ""},
-};
-
 static void register_architectures(void)
 {
     LLVMInitializeX86TargetInfo();
@@ -56,15 +37,21 @@ bool llvm_succeeded(LLVMErrorRef failure, Error *error)
     return false;
 }
 
+static void hint_at_targets(Error *error)
+{
+    char names[128] = "";
+    for (CpuTarget target = TARGET_NATIVE; target < TARGET_COUNT; target++)
+        snprintf(names + strlen(names), sizeof names - strlen(names), "%s, ",
+                 cpu_target_names[target]);
+    error_hint(error, "the targets are %sand GPUs such as sm_90", names);
+}
+
 Target *target_create(const char *name, Error *error)
 {
-    size_t row = 0;
-    while (name && row < COUNT_OF(known_targets) && strcmp(known_targets[row].name, name) != 0)
-        row++;
-    if (row == COUNT_OF(known_targets)) {
+    CpuTarget named = cpu_target_named(name);
+    if (named == TARGET_COUNT) {
         error_set(error, ERROR_USAGE, NO_SPAN, "there is no target \"%s\"", name);
-        error_hint(error, "the targets are native, x86-64, x86-64-v3, x86-64-v4, aarch64, and GPUs "
-                          "such as sm_90");
+        hint_at_targets(error);
         return NULL;
     }
     Target *target = calloc(1, sizeof *target);
@@ -74,19 +61,17 @@ Target *target_create(const char *name, Error *error)
     }
 
     start_llvm();
-    const char *cpu = known_targets[row].cpu;
-    char *host_features = LLVMGetHostCPUFeatures();
-    target->triple = known_targets[row].triple;
-    target->cpu = cpu ? LLVMCreateMessage(cpu) : LLVMGetHostCPUName();
-    target->features = LLVMCreateMessage(cpu ? known_targets[row].feature : host_features);
+    bool is_x86 = cpu_target_baseline(named) == TARGET_X86_64, is_native = named == TARGET_NATIVE;
+    target->triple = is_x86 ? "x86_64-unknown-linux-gnu" : "aarch64-unknown-linux-gnu";
+    /* LLVM has a processor for each level of x86-64, under the level's name. */
+    target->cpu = is_native ? LLVMGetHostCPUName() : LLVMCreateMessage(is_x86 ? name : "generic");
+    target->features = is_native ? LLVMGetHostCPUFeatures() : LLVMCreateMessage("");
+    target->level = cpu_target_level(named);
     target->runs_here =
-        strcmp(target->triple, HOST) == 0 && strstr(host_features, known_targets[row].feature);
-    LLVMDisposeMessage(host_features);
-
-    bool is_x86 = strcmp(target->triple, X86_64) == 0;
+        cpu_target_baseline(named) == TARGET_BASELINE && target->level <= processor_level();
     target->architecture = LLVMGetTargetFromName(is_x86 ? "x86-64" : "aarch64");
     target->templates = is_x86 ? template_bitcode_x86_64() : template_bitcode_aarch64();
-    target->has_compress = strstr(target->features, "+avx512vl") != NULL;
+    target->has_compress = target->level == CPU_X86_64_V4;
     target->lanes = target->has_compress ? 16 : 8;
     return target;
 }
@@ -107,9 +92,7 @@ void target_destroy(Target *target)
 
 CpuLevel target_level(const Target *target)
 {
-    return target->has_compress                ? CPU_X86_64_V4
-           : strstr(target->features, "+avx2") ? CPU_X86_64_V3
-                                               : CPU_BASELINE;
+    return target->level;
 }
 
 bool target_runs_here(const Target *target)
@@ -149,7 +132,7 @@ void cpu_describe(Writer *writer, int label_width)
         fail_with_error(writer->arena);
     snprintf(cpu, sizeof cpu, "%s", host->cpu);
     static const char *const levels[CPU_LEVEL_COUNT] = {"SSE2", "AVX2", "AVX-512"};
-    const char *vectors = strcmp(HOST, AARCH64) == 0 ? "NEON" : levels[target_level(host)];
+    const char *vectors = TARGET_BASELINE == TARGET_AARCH64 ? "NEON" : levels[host->level];
     target_destroy(host);
 
     unsigned major, minor, patch;

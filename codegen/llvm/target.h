@@ -15,6 +15,7 @@ struct Target {
     LLVMTargetRef architecture;
     Text templates; /* as bitcode */
     int lanes;      /* rows to a vector */
+    CpuLevel level;
     bool has_compress;
     bool runs_here;
 

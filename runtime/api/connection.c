@@ -15,6 +15,7 @@ static bool start(tqp_connection *connection, tqp_options options, Error *error)
     atomic_init(&connection->cancellations, 0);
     connection->resources.cancellations = &connection->cancellations;
     connection->resources.memory = memory_pool_create(options.memory_limit);
+    connection->resources.cpu_level = processor_level();
     connection->gpu_settings.use_cache = true;
     if (!connection->resources.memory)
         return error_set(error, ERROR_MEMORY, NO_SPAN, "out of memory while connecting");

@@ -17,7 +17,7 @@ struct tqp_connection {
 
     Gpu *gpu; /* null until a GPU is needed */
     GpuSettings gpu_settings;
-    /* Null for this machine; else x86-64, x86-64-v3, x86-64-v4 or aarch64. */
+    /* Null for this machine; else one of `cpu_target_names`. */
     const char *target;
 
     Engine *engine;

@@ -4,58 +4,20 @@
 #include "runtime/api/run.h"
 #include "runtime/cpu/executor.h"
 
-#include <string.h>
-
-#ifdef __x86_64__
-static const char *const level_names[] = {
-    [CPU_BASELINE] = "x86-64", [CPU_X86_64_V3] = "x86-64-v3", [CPU_X86_64_V4] = "x86-64-v4"};
-
-/* These tests fail too for registers that the operating system does not save. */
-static CpuLevel processor_level(void)
+static CpuLevel choose_level(Arena *arena, const Run *run)
 {
-    __builtin_cpu_init();
-    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") ||
-        !__builtin_cpu_supports("bmi") || !__builtin_cpu_supports("bmi2") ||
-        !__builtin_cpu_supports("f16c") || !__builtin_cpu_supports("lzcnt") ||
-        !__builtin_cpu_supports("movbe"))
-        return CPU_BASELINE;
-    if (!__builtin_cpu_supports("avx512f") || !__builtin_cpu_supports("avx512bw") ||
-        !__builtin_cpu_supports("avx512cd") || !__builtin_cpu_supports("avx512dq") ||
-        !__builtin_cpu_supports("avx512vl"))
-        return CPU_X86_64_V3;
-    return CPU_X86_64_V4;
-}
-#else
-static const char *const level_names[] = {[CPU_BASELINE] = "aarch64"};
-
-static CpuLevel processor_level(void)
-{
-    return CPU_BASELINE;
-}
-#endif
-
-static int highest_allowed(Arena *arena, const char *target)
-{
-    int supported = (int)processor_level();
-    if (!target)
-        return supported;
-    for (int level = 0; level < (int)COUNT_OF(level_names); level++)
-        if (strcmp(target, level_names[level]) == 0)
-            return MIN(level, supported);
-    fail(arena, ERROR_USAGE, NO_SPAN, "the target is %s, but this processor is %s", target,
-         level_names[supported]);
-}
-
-static int choose_level(Arena *arena, const Run *run)
-{
-    int highest = highest_allowed(arena, run->connection->target);
-    for (int level = highest; level >= 0; level--)
+    const char *target = run->connection->target;
+    if (cpu_target_baseline(cpu_target_named(target)) != TARGET_BASELINE)
+        fail(arena, ERROR_USAGE, NO_SPAN, "the target is %s, but this processor is %s", target,
+             processor_level_name(processor_level()));
+    CpuLevel highest = run->resources.cpu_level;
+    for (int level = (int)highest; level >= 0; level--)
         if (run->variant->kernels[level] || run->program->kernel_count == 0)
-            return level;
+            return (CpuLevel)level;
     error_set(arena->error, ERROR_UNSUPPORTED, NO_SPAN,
               "query \"%s\" has no code that runs on an %s processor", run->compiled->name,
-              level_names[highest]);
-    error_hint(arena->error, "recompile it with --target %s", level_names[0]);
+              processor_level_name(highest));
+    error_hint(arena->error, "recompile it with --target %s", processor_level_name(CPU_BASELINE));
     fail_with_error(arena);
 }
 
@@ -73,8 +35,8 @@ static KernelFunction provide(KernelProvider *provider, int kernel, int64_t rows
 
 static Execution *execute_on_cpu(Arena *arena, Run *run)
 {
-    int level = choose_level(arena, run);
-    run->timing.code = level_names[level];
+    CpuLevel level = choose_level(arena, run);
+    run->timing.code = processor_level_name(level);
     Linked linked = {{provide}, run->variant->kernels[level]};
     return execute_program(run->program, run->tables, &linked.provider, &run->resources, NULL,
                            arena->error);

@@ -50,9 +50,10 @@ static void set_threads(tqp_connection *connection, Arena *arena, const char *va
 
 static void set_target(tqp_connection *connection, Arena *arena, const char *value)
 {
-    static const char *const targets[] = {"native", "x86-64", "x86-64-v3", "x86-64-v4", "aarch64"};
-    size_t target = choose_by_name(arena, "target", value, targets, COUNT_OF(targets));
-    connection->target = target == 0 ? NULL : targets[target];
+    CpuTarget target =
+        (CpuTarget)choose_by_name(arena, "target", value, cpu_target_names, TARGET_COUNT);
+    connection->target = target == TARGET_NATIVE ? NULL : cpu_target_names[target];
+    connection->resources.cpu_level = MIN(cpu_target_level(target), processor_level());
 }
 
 /* The devices are opened at once, so that what is missing is reported here. The old ones

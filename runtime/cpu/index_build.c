@@ -131,7 +131,7 @@ const Index *index_build(const ProgramState *state, const ProgramState *source_s
     IndexBuilder builder = {.state = state,
                             .source = source,
                             .resources = resources,
-                            .vectors = vector_routines(),
+                            .vectors = vector_routines(resources),
                             .index = index,
                             .holdings = holdings,
                             .scratch = {.pool = resources->memory}};

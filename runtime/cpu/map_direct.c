@@ -38,7 +38,7 @@ static void merge_range(void *context, int64_t begin, int64_t end)
     const DirectMap *map = context;
     size_t bytes = map->layout.bytes;
     int32_t slots[BLOCK_ROWS + BLOCK_SLACK_ROWS];
-    vector_routines()->count_up(slots, 0, (int32_t)MIN(end - begin, BLOCK_ROWS));
+    vector_routines(map->sink.resources)->count_up(slots, 0, (int32_t)MIN(end - begin, BLOCK_ROWS));
     for (int64_t first = begin; first < end; first += BLOCK_ROWS) {
         int32_t count = (int32_t)MIN(end - first, BLOCK_ROWS);
         size_t offset = (size_t)first * bytes;

@@ -136,7 +136,7 @@ static void *open_map(Sink *sink, Worker *worker)
     *upserter = (HashedUpserter){
         .upserter = {upsert_hashed},
         .worker = worker,
-        .vectors = vector_routines(),
+        .vectors = vector_routines(sink->resources),
         .table = {.layout = &map->layout, .pool = sink->resources->memory},
         .limit = capacity_for(sink->resources, limit, 1),
     };

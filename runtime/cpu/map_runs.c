@@ -100,7 +100,7 @@ static void *open_map(Sink *sink, Worker *worker)
     upserter->upserter.upsert = upsert_runs;
     upserter->map = map;
     upserter->writer = pieces_open(&map->store, worker);
-    upserter->vectors = vector_routines();
+    upserter->vectors = vector_routines(sink->resources);
     return upserter;
 }
 

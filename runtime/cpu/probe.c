@@ -50,7 +50,7 @@ Prober *prober_create(const Index *index, ProbeMode mode, Worker *worker)
     prober->index = *index;
     prober->mode = mode;
     prober->worker = worker;
-    prober->vectors = vector_routines();
+    prober->vectors = vector_routines(worker->resources);
     for (int key = 0; index->keys && key < index->key_count; key++) {
         MachineType type = index->keys[key].type;
         prober->keys[key] = (KeyColumn){type, NULL, (int64_t)machine_size(type)};

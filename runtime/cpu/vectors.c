@@ -64,14 +64,14 @@ static int32_t find_runs(const int64_t *keys, int32_t count, int32_t *runs, int3
 const VectorRoutines portable_routines = {test_span,     test_bitmap, test_filter,
                                           select_marked, find_runs,   PLAIN_ROUTINES};
 
-const VectorRoutines *vector_routines(void)
+const VectorRoutines *vector_routines(const Resources *resources)
 {
+    static const VectorRoutines *const versions[CPU_LEVEL_COUNT] = {
+        [CPU_BASELINE] = &portable_routines,
 #ifdef __x86_64__
-    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
-        __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl"))
-        return &avx512_routines;
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"))
-        return &avx2_routines;
+        [CPU_X86_64_V3] = &avx2_routines,
+        [CPU_X86_64_V4] = &avx512_routines,
 #endif
-    return &portable_routines;
+    };
+    return versions[resources->cpu_level];
 }

@@ -50,5 +50,5 @@ extern const VectorRoutines portable_routines;
 extern const VectorRoutines avx2_routines, avx512_routines;
 #endif
 
-/* The best version for this processor. */
-const VectorRoutines *vector_routines(void);
+/* The best version that the resources allow. */
+const VectorRoutines *vector_routines(const Resources *resources);

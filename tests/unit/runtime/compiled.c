@@ -167,7 +167,7 @@ static void chooses_a_level(void **state)
 #ifdef __x86_64__
     const KernelFunction **levels = fixture->variants[SPECIALISED_VARIANT].kernels;
     levels[CPU_X86_64_V3] = &fixture->kernel;
-    if (__builtin_cpu_supports("avx2"))
+    if (processor_level() >= CPU_X86_64_V3)
         assert_listing(fixture, "specialised, x86-64-v3", "1 0 ");
     assert_int_equal(tqp_set(fixture->connection, "target", "x86-64", NULL), TQP_OK);
     tqp_result *result = run_with(fixture, (Parameters){0});

@@ -54,7 +54,8 @@ static inline int open_bench(void **state)
     const Setting *setting = *state;
     Bench *bench = *state = calloc(1, sizeof *bench);
     bench->resources = (Resources){.memory = memory_pool_create(0),
-                                   .smallest_capacities = setting->smallest_capacities};
+                                   .smallest_capacities = setting->smallest_capacities,
+                                   .cpu_level = processor_level()};
     bench->table = one_column_table(&bench->resources, TYPE(BIGINT));
     Error error;
     setenv("TQP_STAND_IN_DEVICES", "2", true);

@@ -17,8 +17,9 @@ static inline int start_resources(void **state, int threads, bool smallest_capac
     Resources *resources = malloc(sizeof *resources);
     if (!resources)
         return -1;
-    *resources = (Resources){memory_pool_create(0), thread_pool_create(threads),
-                             .smallest_capacities = smallest_capacities};
+    *resources =
+        (Resources){memory_pool_create(0), thread_pool_create(threads),
+                    .smallest_capacities = smallest_capacities, .cpu_level = processor_level()};
     *state = resources;
     return 0;
 }

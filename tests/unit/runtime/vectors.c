@@ -112,17 +112,15 @@ static void check_version(const VectorRoutines *routines)
 static void the_portable_version_is_right(void **state)
 {
     (void)state;
+    assert_ptr_equal(vector_routines(&(Resources){.cpu_level = CPU_BASELINE}), &portable_routines);
     check_version(&portable_routines);
 }
 
 static void the_versions_for_this_processor_are_right(void **state)
 {
     (void)state;
-    check_version(vector_routines());
-#ifdef __x86_64__
-    if (vector_routines() == &avx512_routines)
-        check_version(&avx2_routines);
-#endif
+    for (CpuLevel level = CPU_BASELINE + 1; level <= processor_level(); level++)
+        check_version(vector_routines(&(Resources){.cpu_level = level}));
 }
 
 int main(void)
