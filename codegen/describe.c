@@ -129,6 +129,26 @@ static int find_binding(Arena *arena, BindingList *bindings, Binding wanted)
     return (int)bindings->count - 1;
 }
 
+static bool makes_text(const Value *value)
+{
+    return value->opcode == OPCODE_CALL && call_info[value->call].uses_heap;
+}
+
+/* A text may lie in the heap if it is made there, or is derived from one that may. */
+static bool writes_made_text(Arena *arena, const Pipeline *pipeline)
+{
+    bool *in_heap = NEW_ARRAY(arena, bool, pipeline->body.count);
+    FOR_EACH (value, pipeline->body) {
+        bool reads_heap = false;
+        FOR_EACH (operand, value->operands)
+            reads_heap |= !is_leaf(operand) && in_heap[operand->id];
+        if (reads_heap && opcode_info[value->opcode].effect == EFFECT_WRITES)
+            return true;
+        in_heap[value->id] = value->type == MACHINE_TEXT && (reads_heap || makes_text(value));
+    }
+    return false;
+}
+
 static Kernel describe_kernel(Describer *describer, const Pipeline *pipeline, ProgramKernel *entry)
 {
     Arena *arena = describer->arena;
@@ -163,8 +183,9 @@ static Kernel describe_kernel(Describer *describer, const Pipeline *pipeline, Pr
     FOR_EACH (value, pipeline->body) {
         entry->drops_rows |= may_drop_rows(value);
         entry->multiplies_rows |= may_multiply_rows(value);
-        entry->makes_text |= value->opcode == OPCODE_CALL && call_info[value->call].uses_heap;
+        entry->makes_text |= makes_text(value);
     }
+    entry->drops_text = entry->makes_text && !writes_made_text(arena, pipeline);
     return (Kernel){pipeline, describer->description.program, entry, slots};
 }
 

@@ -115,6 +115,7 @@ typedef struct {
     bool drops_rows;      /* a source row may reach none of the kernel's writes */
     bool multiplies_rows; /* or reach one of them more than once */
     bool makes_text;      /* it needs a text heap */
+    bool drops_text;      /* none of the text that it makes reaches a write */
     size_t frame_bytes;   /* of scratch memory for each CPU worker */
 } ProgramKernel;
 

@@ -78,11 +78,15 @@ static int64_t run_morsel(const Run *run, Worker *worker, int64_t morsel)
         (run->table && !chunk_is_wanted(run->kernel, run->table, begin / CHUNK_ROWS)) ||
         (!worker->arguments.bindings && !prepare_arguments(run, worker)))
         return 0;
+    TextMark mark = worker_mark_text(worker);
     int32_t status = run->function(&worker->arguments, begin, begin + rows);
     if (status > 0) {
         worker->check = status - 1;
         worker_stop(worker, STOP_CHECK);
     }
+    /* The detail of a failed check may lie in the heap, and is read when the kernel has ended. */
+    if (run->kernel->drops_text && worker->stop != STOP_CHECK)
+        worker_free_text_after(worker, mark);
     return rows;
 }
 

@@ -4,6 +4,8 @@
 #include "support/arena.h"
 
 enum { FIRST_TEXT_CHUNK_BYTES = 4096, LARGEST_TEXT_CHUNK_BYTES = 1 << 20 };
+/* With the smallest capacities the heap grows often, but a chunk still outweighs its overhead. */
+enum { SMALLEST_FIRST_CHUNK_BYTES = 1, SMALLEST_LARGEST_CHUNK_BYTES = 1024 };
 
 void *worker_stop(Worker *worker, Stop reason)
 {
@@ -42,9 +44,22 @@ static bool grow_heap(TextHeap *heap, int64_t bytes)
         return worker_out_of_memory(worker, "computing text");
     heap->next = chunk;
     heap->end = chunk + size;
-    if (worker->text_chunk_bytes < LARGEST_TEXT_CHUNK_BYTES)
+    if ((int64_t)worker->text_chunk_bytes <
+        capacity_for(worker->resources, LARGEST_TEXT_CHUNK_BYTES, SMALLEST_LARGEST_CHUNK_BYTES))
         worker->text_chunk_bytes *= 2;
     return true;
+}
+
+TextMark worker_mark_text(const Worker *worker)
+{
+    return (TextMark){worker->heap, worker->texts.count, worker->text_chunk_bytes};
+}
+
+void worker_free_text_after(Worker *worker, TextMark mark)
+{
+    holdings_release_after(&worker->texts, mark.chunks);
+    worker->heap = mark.heap;
+    worker->text_chunk_bytes = mark.chunk_bytes;
 }
 
 void worker_initialise(Worker *worker, int number, const Resources *resources)
@@ -52,7 +67,8 @@ void worker_initialise(Worker *worker, int number, const Resources *resources)
     *worker = (Worker){
         .heap = {worker->empty_heap, worker->empty_heap, grow_heap},
         .texts = {.pool = resources->memory},
-        .text_chunk_bytes = (size_t)capacity_for(resources, FIRST_TEXT_CHUNK_BYTES, 0),
+        .text_chunk_bytes =
+            (size_t)capacity_for(resources, FIRST_TEXT_CHUNK_BYTES, SMALLEST_FIRST_CHUNK_BYTES),
         .number = number,
         .resources = resources,
         .scratch = {.pool = resources->memory},

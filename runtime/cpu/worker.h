@@ -46,6 +46,16 @@ void *worker_out_of_memory(Worker *worker, const char *activity);
 /* For loops that a morsel's size does not bound. Returns false once it has stopped the worker. */
 bool worker_may_continue(Worker *worker);
 
+/* How far a worker's text heap had got. */
+typedef struct {
+    TextHeap heap;
+    size_t chunks, chunk_bytes;
+} TextMark;
+
+TextMark worker_mark_text(const Worker *worker);
+/* Frees the text that has been made since the mark. */
+void worker_free_text_after(Worker *worker, TextMark mark);
+
 /* A buffer or a map, until it is sealed. */
 typedef struct Sink Sink;
 struct Sink {

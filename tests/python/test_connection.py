@@ -126,6 +126,26 @@ def test_memory_limit_leaves_the_connection_working() -> None:
         assert con.execute("SELECT 1").fetchall() == [(1,)]
 
 
+@pytest.mark.parametrize("tier", ["cheap", "optimised"])
+def test_text_that_is_only_tested_is_not_kept(tier: str) -> None:
+    rows = 4_000_000
+    with tqpc.connect(memory_limit="10MB", threads=2) as con:
+        con.set("tier", tier)
+        query = f"SELECT count(*) FROM range({rows}) WHERE range::VARCHAR LIKE '%77'"
+        assert con.execute(query).fetchall() == [(rows // 100,)]
+        text = "range || CASE WHEN range = 3000000 THEN 'x' ELSE '' END"
+        with pytest.raises(tqpc.Error, match="3000000x"):
+            con.execute(f"SELECT sum(({text})::INTEGER) FROM range({rows})")
+
+
+def test_smallest_capacities_waste_little_on_text() -> None:
+    with tqpc.connect(memory_limit="10MB", threads=2) as con:
+        con.set("smallest_capacities", "true")
+        assert con.execute("SELECT max(range::VARCHAR) FROM range(100000)").fetchall() == [
+            ("99999",)
+        ]
+
+
 def test_interrupt(con: tqpc.Connection) -> None:
     done = threading.Event()
 
