@@ -1,5 +1,9 @@
 #include "runtime/execution.h"
 
+#include "runtime/column_tasks.h"
+#include "support/arena.h"
+#include "support/clock.h"
+
 const Batch *execution_result(const Execution *execution)
 {
     return execution->result;
@@ -9,6 +13,36 @@ void execution_destroy(Execution *execution)
 {
     if (execution)
         execution->destroy(execution);
+}
+
+static bool take_step(Step step, const StepActions *actions, void *context, int64_t *rows,
+                      Error *error)
+{
+    if (step.kind == STEP_RUN)
+        return actions->run(context, step.subject, rows, error);
+    if (step.kind == STEP_SEAL)
+        return actions->seal(context, step.subject, rows, error);
+    actions->release(context, step.subject);
+    return true;
+}
+
+bool run_steps(const Program *program, const StepActions *actions, void *context,
+               const Resources *resources, StepProfile *profile, Error *error)
+{
+    for (int number = 0; number < program->step_count; number++) {
+        double started = profile ? clock_seconds() - actions->seconds_compiling(context) : 0;
+        int64_t rows = 0;
+        if (!check_not_cancelled(resources, error) ||
+            !take_step(program->steps[number], actions, context, &rows, error))
+            return false;
+        if (!profile)
+            continue;
+        if (actions->wait)
+            actions->wait(context);
+        profile[number] =
+            (StepProfile){clock_seconds() - actions->seconds_compiling(context) - started, rows};
+    }
+    return true;
 }
 
 const char *state_activity(const ProgramState *state)
@@ -42,6 +76,11 @@ int limited_buffer(const Program *program, const ProgramKernel *kernel)
             return binding->state;
     }
     return -1;
+}
+
+int64_t order_rows(const ProgramState *order, int64_t source_rows)
+{
+    return order->rows < 0 ? source_rows : MIN(order->rows, source_rows);
 }
 
 int64_t probe_fan_out(const Index *index, ProbeMode mode)

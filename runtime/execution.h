@@ -20,6 +20,22 @@ const Batch *execution_result(const Execution *execution);
 /* Accepts null. */
 void execution_destroy(Execution *execution);
 
+/* How an executor takes each kind of step. `run` and `seal` set the rows of the step's
+ * profile. They return false with `error` filled, or else fail through an arena. */
+typedef struct {
+    bool (*run)(void *context, int kernel, int64_t *rows, Error *error);
+    bool (*seal)(void *context, int state, int64_t *rows, Error *error);
+    void (*release)(void *context, int state);
+    /* These serve only a profile. `wait` is null if a step is over when it returns. */
+    void (*wait)(void *context);
+    double (*seconds_compiling)(void *context); /* so far */
+} StepActions;
+
+/* Takes the steps in order, until one fails or the work is cancelled. `profile` is null,
+ * or has one item per step. */
+bool run_steps(const Program *program, const StepActions *actions, void *context,
+               const Resources *resources, StepProfile *profile, Error *error);
+
 #define ACTIVITY_COLLECTING "collecting rows"
 #define ACTIVITY_GROUPING "grouping"
 
@@ -33,6 +49,8 @@ const Table *scanned_table(const Program *program, const Table *const *tables,
                            const ProgramKernel *kernel);
 /* The buffer that the kernel fills and that keeps only its first rows, or -1. */
 int limited_buffer(const Program *program, const ProgramKernel *kernel);
+/* How many rows an order keeps of those that its source has. */
+int64_t order_rows(const ProgramState *order, int64_t source_rows);
 /* Roughly how many rows a probe makes of each that matches. At least 1. */
 int64_t probe_fan_out(const Index *index, ProbeMode mode);
 

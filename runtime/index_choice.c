@@ -15,6 +15,29 @@ enum {
     ROWS_PER_FILTER_WORD = 5,
 };
 
+Index index_start(int32_t rows, int key_count)
+{
+    bool keyless = rows == 0 || key_count == 0;
+    return (Index){.kind = keyless ? INDEX_ALL : INDEX_HASHED,
+                   .rows = rows,
+                   .key_count = key_count,
+                   .distinct = keyless && rows > 0};
+}
+
+bool index_wants_survey(const Index *index, MachineType first_key)
+{
+    return index->key_count == 1 && first_key <= MACHINE_I64;
+}
+
+void index_apply_survey(Index *index, KeySurvey survey)
+{
+    index->kind = index_kind_from_survey(survey);
+    index->base = survey.minimum;
+    index->span = index_offset(survey.minimum, survey.maximum) + 1;
+    if (index->kind == INDEX_RANGE)
+        index->distinct = index->rows;
+}
+
 IndexKind index_kind_from_survey(KeySurvey survey)
 {
     uint64_t rows = (uint64_t)survey.rows;

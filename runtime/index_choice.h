@@ -1,4 +1,4 @@
-/* Chooses the kind of an index on one integer key, from the keys that are really there. */
+/* Chooses the kind of an index, from the keys that are really there. */
 #pragma once
 
 #include "templates/index.h"
@@ -9,6 +9,14 @@ typedef struct {
     bool ascending; /* no key is below the one before it */
     bool strict;    /* every key is above the one before it */
 } KeySurvey;
+
+/* An index of INDEX_ALL if it has no rows or no keys, which lacks only `starts`, and
+ * needs those if it has several rows. Any other is hashed, until a survey says otherwise. */
+Index index_start(int32_t rows, int key_count);
+/* Whether it has one integer key of up to 64 bits, from which another kind can be made. */
+bool index_wants_survey(const Index *index, MachineType first_key);
+/* Sets its span and its kind, as below. An INDEX_RANGE is then complete. */
+void index_apply_survey(Index *index, KeySurvey survey);
 
 /* Returns INDEX_RANGE or INDEX_HASHED if the survey settles it. Otherwise
  * returns INDEX_BITMAP: build one, count its bits, and ask again below. */

@@ -17,6 +17,8 @@ typedef struct {
     Execution outcome;
     const Program *program;
     const Table *const *tables;
+    KernelProvider *provider;
+    double seconds_compiling; /* in the provider */
     Resources resources;
     Holdings holdings;
     LiveState *states;

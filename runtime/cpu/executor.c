@@ -68,7 +68,7 @@ static bool seal_order(CpuExecution *execution, Relation *order, const ProgramSt
                        Error *error)
 {
     const Relation *source = &execution->states[state->source].relation;
-    int64_t wanted = state->rows < 0 ? source->rows : MIN(state->rows, source->rows);
+    int64_t wanted = order_rows(state, source->rows);
     if (wanted == 0)
         return relation_allocate(order, state, 0);
     SortKey *keys = hold_new(&order->holdings, (size_t)state->key_count, sizeof *keys);
@@ -104,45 +104,42 @@ static bool try_to_seal(CpuExecution *execution, int number, Error *error)
     }
 }
 
-static bool seal_state(CpuExecution *execution, int number, Error *error)
+static bool seal_step(void *context, int number, int64_t *rows, Error *error)
 {
+    CpuExecution *execution = context;
     error->kind = ERROR_NONE;
-    if (try_to_seal(execution, number, error))
+    if (try_to_seal(execution, number, error)) {
+        *rows = execution->states[number].relation.rows;
         return true;
+    }
     if (error->kind == ERROR_NONE && check_not_cancelled(&execution->resources, error))
         memory_error(execution->resources.memory, error,
                      state_activity(&execution->program->states[number]));
     return false;
 }
 
-static bool take_step(CpuExecution *execution, Step step, KernelProvider *provider,
-                      StepProfile *profile, Error *error)
+static bool run_step(void *context, int number, int64_t *rows, Error *error)
 {
-    const ProgramKernel *kernel = NULL;
-    KernelFunction function = NULL;
-    *profile = (StepProfile){0};
-    if (step.kind == STEP_RUN) {
-        kernel = &execution->program->kernels[step.subject];
-        profile->rows = rows_to_scan(execution, kernel);
-        if (profile->rows == 0)
-            return true;
-        function = provider->provide(provider, step.subject, profile->rows, error);
-        if (!function)
-            return false;
-    }
+    CpuExecution *execution = context;
+    const ProgramKernel *kernel = &execution->program->kernels[number];
+    *rows = rows_to_scan(execution, kernel);
+    if (*rows == 0)
+        return true;
+    double started = clock_seconds();
+    KernelFunction function =
+        execution->provider->provide(execution->provider, number, *rows, error);
+    execution->seconds_compiling += clock_seconds() - started;
+    return function && run_kernel(execution, kernel, function, rows, error);
+}
 
-    double start = clock_seconds();
-    bool succeeded = true;
-    if (step.kind == STEP_RUN) {
-        succeeded = run_kernel(execution, kernel, function, &profile->rows, error);
-    } else if (step.kind == STEP_SEAL) {
-        succeeded = seal_state(execution, step.subject, error);
-        profile->rows = execution->states[step.subject].relation.rows;
-    } else {
-        release_state(&execution->states[step.subject]);
-    }
-    profile->seconds = clock_seconds() - start;
-    return succeeded;
+static void release_step(void *context, int number)
+{
+    release_state(&((CpuExecution *)context)->states[number]);
+}
+
+static double seconds_compiling(void *context)
+{
+    return ((const CpuExecution *)context)->seconds_compiling;
 }
 
 static void destroy_execution(Execution *outcome)
@@ -186,15 +183,12 @@ static CpuExecution *execution_create(const Program *program, const Table *const
     return execution;
 }
 
-static bool take_steps(CpuExecution *execution, KernelProvider *provider, StepProfile *profile,
-                       Error *error)
+static bool take_steps(CpuExecution *execution, StepProfile *profile, Error *error)
 {
+    static const StepActions actions = {run_step, seal_step, release_step, NULL, seconds_compiling};
     const Program *program = execution->program;
-    for (int step = 0; step < program->step_count; step++)
-        if (!check_not_cancelled(&execution->resources, error) ||
-            !take_step(execution, program->steps[step], provider,
-                       profile ? &profile[step] : &(StepProfile){0}, error))
-            return false;
+    if (!run_steps(program, &actions, execution, &execution->resources, profile, error))
+        return false;
     execution->outcome.result =
         relation_as_result(&execution->states[program->result].relation, program);
     return execution->outcome.result ||
@@ -210,7 +204,8 @@ Execution *execute_program(const Program *program, const Table *const *tables,
         memory_error(resources->memory, error, "starting a query");
         return NULL;
     }
-    if (take_steps(execution, provider, profile, error))
+    execution->provider = provider;
+    if (take_steps(execution, profile, error))
         return &execution->outcome;
     destroy_execution(&execution->outcome);
     return NULL;

@@ -85,8 +85,6 @@ static bool survey_keys(IndexBuilder *builder, const ProgramState *source_state)
 static bool build_keyless(IndexBuilder *builder)
 {
     Index *index = builder->index;
-    index->kind = INDEX_ALL;
-    index->distinct = index->rows > 0;
     if (index->rows <= 1)
         return true;
     int32_t *starts = hold_new(builder->holdings, 2, sizeof *starts);
@@ -101,21 +99,16 @@ static bool build_keyless(IndexBuilder *builder)
 static bool build(IndexBuilder *builder, const ProgramState *source_state)
 {
     Index *index = builder->index;
-    if (index->rows == 0 || index->key_count == 0)
+    if (index->kind == INDEX_ALL)
         return build_keyless(builder);
 
-    index->kind = INDEX_HASHED;
-    if (index->key_count == 1 && builder_key(builder, 0).type <= MACHINE_I64) {
+    if (index_wants_survey(index, builder_key(builder, 0).type)) {
         if (!survey_keys(builder, source_state))
             return false;
-        index->kind = index_kind_from_survey(builder->survey);
-        index->base = builder->survey.minimum;
-        index->span = index_offset(index->base, builder->survey.maximum) + 1;
+        index_apply_survey(index, builder->survey);
     }
-    if (index->kind == INDEX_RANGE) {
-        index->distinct = index->rows;
+    if (index->kind == INDEX_RANGE)
         return true;
-    }
     if (!(index->kind == INDEX_HASHED ? build_hash_table(builder) : build_bitmap(builder)))
         return false;
     return builder->state->existence_only || build_groups(builder);
@@ -127,7 +120,7 @@ const Index *index_build(const ProgramState *state, const ProgramState *source_s
     Index *index = hold_new(holdings, 1, sizeof *index);
     if (!index)
         return NULL;
-    *index = (Index){.rows = (int32_t)source->rows, .key_count = state->key_count};
+    *index = index_start((int32_t)source->rows, state->key_count);
     IndexBuilder builder = {.state = state,
                             .source = source,
                             .resources = resources,

@@ -5,11 +5,9 @@
 
 #include "runtime/cuda/executor.h"
 
-#include "runtime/column_tasks.h"
 #include "runtime/cuda/driver.h"
 #include "runtime/cuda/run.h"
 #include "runtime/cuda/states.h"
-#include "support/clock.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -113,28 +111,38 @@ static void close_attempt(Attempt *attempt)
     arena_release(&attempt->arena);
 }
 
-/* Returns the rows for its profile. */
-static int64_t take_step(Attempt *attempt, Step step)
+static bool run_step(void *context, int kernel, int64_t *rows, Error *error)
 {
-    if (step.kind == STEP_RUN) {
-        attempt->activity = "reading a table";
-        return gpu_run_kernel(attempt, step.subject);
-    }
-    if (step.kind == STEP_RELEASE) {
-        state_release(attempt, step.subject);
-        return 0;
-    }
-    attempt->activity = state_activity(&attempt->program->states[step.subject]);
-    state_seal(attempt, step.subject);
-    return state_rows(attempt, step.subject);
+    (void)error;
+    Attempt *attempt = context;
+    attempt->activity = "reading a table";
+    *rows = gpu_run_kernel(attempt, kernel);
+    return true;
 }
 
-static StepProfile profile_step(Attempt *attempt, Step step)
+static bool seal_step(void *context, int state, int64_t *rows, Error *error)
 {
-    double started = clock_seconds() - total_times(attempt->gpus).compiling;
-    int64_t rows = take_step(attempt, step);
-    site_wait(&attempt->sites[0]);
-    return (StepProfile){clock_seconds() - total_times(attempt->gpus).compiling - started, rows};
+    (void)error;
+    Attempt *attempt = context;
+    attempt->activity = state_activity(&attempt->program->states[state]);
+    state_seal(attempt, state);
+    *rows = state_rows(attempt, state);
+    return true;
+}
+
+static void release_step(void *attempt, int state)
+{
+    state_release(attempt, state);
+}
+
+static void wait_at_home(void *attempt)
+{
+    site_wait(&((Attempt *)attempt)->sites[0]);
+}
+
+static double seconds_compiling(void *attempt)
+{
+    return total_times(((const Attempt *)attempt)->gpus).compiling;
 }
 
 /* The execution takes over every block that the attempt has on the host. */
@@ -160,18 +168,14 @@ static GpuExecution *hand_over(Attempt *attempt, Rows rows)
 
 static void make_attempt(Arena *arena, void *context)
 {
+    static const StepActions actions = {run_step, seal_step, release_step, wait_at_home,
+                                        seconds_compiling};
     Work *work = context;
     Attempt *attempt = &work->attempt;
     const Program *program = attempt->program;
     open_attempt(attempt);
-    for (int step = 0; step < program->step_count; step++) {
-        if (!check_not_cancelled(attempt->resources, arena->error))
-            fail_with_error(arena);
-        if (work->profile)
-            work->profile[step] = profile_step(attempt, program->steps[step]);
-        else
-            take_step(attempt, program->steps[step]);
-    }
+    if (!run_steps(program, &actions, attempt, attempt->resources, work->profile, arena->error))
+        fail_with_error(arena);
     attempt->activity = state_activity(&program->states[program->result]);
     work->outcome = hand_over(attempt, state_on_host(attempt, program->result));
 }

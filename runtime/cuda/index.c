@@ -54,8 +54,6 @@ static void for_each_row(const Builder *builder, const char *kernel, const void 
 static void build_keyless(Builder *builder)
 {
     Index *index = &builder->index;
-    index->kind = INDEX_ALL;
-    index->distinct = index->rows > 0;
     if (index->rows <= 1)
         return;
     int32_t *starts = owned(builder, new_numbers(builder, 2));
@@ -188,20 +186,15 @@ static void build_groups(Builder *builder)
 static void build(Builder *builder)
 {
     Index *index = &builder->index;
-    index->kind = INDEX_HASHED;
-    if (index->key_count == 1 && builder->keys[0].type <= MACHINE_I64) {
+    if (index_wants_survey(index, builder->keys[0].type)) {
         builder->survey = survey_keys(builder);
         if (device_has_failed(builder->device))
             return;
-        index->kind = index_kind_from_survey(builder->survey);
-        index->base = builder->survey.minimum;
-        index->span = index_offset(index->base, builder->survey.maximum) + 1;
+        index_apply_survey(index, builder->survey);
     }
-    if (index->kind == INDEX_RANGE)
-        index->distinct = index->rows;
-    else if (index->kind == INDEX_HASHED)
+    if (index->kind == INDEX_HASHED)
         build_hash_table(builder);
-    else
+    else if (index->kind == INDEX_BITMAP)
         build_bitmap(builder);
     if (!builder->existence_only && !device_has_failed(builder->device))
         build_groups(builder);
@@ -212,12 +205,9 @@ GpuIndex gpu_index_build(Device *device, const Array *keys, int key_count, int32
                          bool existence_only)
 {
     GpuIndex built = {0};
-    Builder builder = {device,
-                       keys,
-                       existence_only,
-                       {.rows = rows, .key_count = key_count},
+    Builder builder = {device, keys, existence_only, index_start(rows, key_count),
                        .blocks = built.blocks};
-    if (rows == 0 || key_count == 0)
+    if (builder.index.kind == INDEX_ALL)
         build_keyless(&builder);
     else
         build(&builder);

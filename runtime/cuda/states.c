@@ -168,7 +168,7 @@ const Index *state_index(Site *site, int number)
 static Rows seal_order(Site *home, const ProgramState *state)
 {
     int64_t rows = state_rows(home->attempt, state->source);
-    Rows order = rows_describe(home, state, state->rows < 0 ? rows : MIN(state->rows, rows));
+    Rows order = rows_describe(home, state, order_rows(state, rows));
     if (order.count == 0)
         return rows_allocate(home, order, 0);
     SortKey *keys = NEW_ARRAY(home->arena, SortKey, (size_t)state->key_count);
@@ -205,15 +205,13 @@ void marks_send_home(Site *site, int state)
     *own = (Rows){0};
 }
 
-/* Codes under NULLs are 0, so a dictionary of no texts is taken to hold the empty one. */
 static Rows bind_table(Attempt *attempt, int number)
 {
     const ProgramState *state = &attempt->program->states[number];
     Relation *relation = &attempt->relations[number];
     if (!relation_of_table(relation, state, attempt->tables[state->table], attempt->arena.error))
         fail_with_error(&attempt->arena);
-    int64_t rows = state->kind == STATE_DICTIONARY ? MAX(relation->rows, 1) : relation->rows;
-    return (Rows){rows, relation->fields, state->field_count};
+    return (Rows){relation->rows, relation->fields, state->field_count};
 }
 
 static Rows bind_constants(Site *host, const ProgramState *state)
