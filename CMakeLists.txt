@@ -52,6 +52,7 @@ endif()
 # A layer is one static library, made of every C file in its folder.
 function(tqp_add_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.c)
+  list(FILTER sources EXCLUDE REGEX /runtime/cuda/compiler/[^/]+$)
   if(TQP_RUNTIME_ONLY)
     # These need generated tables or other libraries, and serve only the compiler.
     list(FILTER sources EXCLUDE REGEX "/(text_case|cuda_source|cache)\\.c$")
@@ -72,12 +73,17 @@ if(TQP_RUNTIME_ONLY)
   return()
 endif()
 
+# The part of the compiler that lies among the runtime, and that libtqp_runtime.a leaves out.
+file(GLOB cuda_compiler_sources CONFIGURE_DEPENDS runtime/cuda/compiler/*.c)
+add_library(tqp_cuda_compiler STATIC ${cuda_compiler_sources})
+target_link_libraries(tqp_cuda_compiler PUBLIC tqp_runtime)
+
 tqp_add_layer(ir tqp_support)
 tqp_add_layer(frontend tqp_ir)
 tqp_add_layer(passes tqp_ir)
 tqp_add_layer(codegen tqp_ir tqp_runtime)
 tqp_add_layer(formats tqp_support)
-tqp_add_layer(engine tqp_frontend tqp_passes tqp_codegen tqp_formats)
+tqp_add_layer(engine tqp_frontend tqp_passes tqp_codegen tqp_formats tqp_cuda_compiler)
 if(NOT SKBUILD)
   include(cmake/install.cmake)
 endif()

@@ -2,7 +2,7 @@
 
 file(GLOB join_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/bench/join/*.c)
 add_executable(bench_join ${join_sources})
-target_link_libraries(bench_join PRIVATE tqp_runtime)
+target_link_libraries(bench_join PRIVATE tqp_cuda_compiler)
 tqp_embed(bench_join join_table_text ${PROJECT_SOURCE_DIR}/bench/join/table.h)
 tqp_embed(bench_join join_kernels_text ${PROJECT_SOURCE_DIR}/bench/join/kernels.cu)
 

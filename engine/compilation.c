@@ -1,12 +1,13 @@
 #include "engine/compilation.h"
 
+#include "runtime/cuda/supported.h"
 #include "support/names.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { OLDEST_ARCHITECTURE = 80, ARCHITECTURE_LIMIT = 1000 };
+enum { ARCHITECTURE_LIMIT = 1000 };
 
 typedef struct {
     Compilation *compilation;
@@ -90,7 +91,7 @@ Text compile_for_gpu(Compilation *compilation, const char *text, ImageKind kind)
 {
     Arena *arena = &compilation->arena;
     if (!compilation->toolchain)
-        compilation->toolchain = toolchain_open(0, compilation->use_cache, arena->error);
+        compilation->toolchain = toolchain_open(0, 0, compilation->use_cache, arena->error);
     free(compilation->image.bytes);
     compilation->image = (Image){0};
     if (!compilation->toolchain ||

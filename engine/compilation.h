@@ -5,7 +5,7 @@
 #include "codegen/llvm/object.h"
 #include "engine/header.h"
 #include "engine/kernel_cache.h"
-#include "runtime/cuda/toolchain.h"
+#include "runtime/cuda/compiler/toolchain.h"
 
 typedef enum { FORM_OBJECT, FORM_LLVM, FORM_ASSEMBLY, FORM_CUDA, FORM_PTX, FORM_CUBIN } Form;
 

@@ -2,6 +2,7 @@
 
 #include "codegen/cuda/generate.h"
 #include "engine/kernel_cache.h"
+#include "runtime/cuda/compiler/device_compiler.h"
 #include "support/clock.h"
 
 #include <inttypes.h>
@@ -67,7 +68,7 @@ static bool load(const Gpu *gpu, Missing *kernel)
         Device *device = gpus_device(gpu->gpus, number);
         Loaded *loaded = &kernel->loaded[number];
         if (!loaded->module)
-            loaded->module = device_load(device, kernel->image);
+            loaded->module = device_load(device, kernel->image.bytes);
         loaded->function = device_function(device, loaded->module, KERNEL_NAME);
         if (!device_succeeded(device, "loading a kernel", &kernel->error))
             return false;
@@ -112,8 +113,6 @@ static Loaded *find_or_queue(Arena *arena, Backlog *backlog, const Kernel *kerne
 static GpuFunction **find_functions(Arena *arena, Gpu *gpu, const Description *description,
                                     const Resources *resources, QueryReport *report)
 {
-    if (!cuda_add_toolchain(gpu->cuda, gpu->settings.use_cache, arena->error))
-        fail_with_error(arena);
     Compiled *compiled = gpu_tenant(gpu, arena, gpu, sizeof *compiled, unload_all);
     if (kernel_cache_is_full(&compiled->kernels))
         unload_all(&compiled->tenant, gpu->gpus);
@@ -141,10 +140,12 @@ static double seconds_compiling_libraries(const Gpu *gpu)
 }
 
 Execution *gpu_execute(Arena *arena, Gpu *gpu, const Description *description,
-                       const Table *const *tables, const Resources *resources, StepProfile *profile,
-                       QueryReport *report)
+                       const QueryOptions *options, const Table *const *tables,
+                       const Resources *resources, StepProfile *profile, QueryReport *report)
 {
     double started = clock_seconds();
+    if (!cuda_add_toolchain(gpu->cuda, !options->no_disk_cache, arena->error))
+        fail_with_error(arena);
     GpuFunction **functions = find_functions(arena, gpu, description, resources, report);
     report->compiling_seconds += clock_seconds() - started - seconds_compiling_libraries(gpu);
     gpu->before_query = gpus_counters(gpu->gpus);

@@ -7,7 +7,7 @@
 
 /* Returns null, with the arena's error filled, if the program fails. It adds to the report. */
 Execution *gpu_execute(Arena *arena, Gpu *gpu, const Description *description,
-                       const Table *const *tables, const Resources *resources, StepProfile *profile,
-                       QueryReport *report);
+                       const QueryOptions *options, const Table *const *tables,
+                       const Resources *resources, StepProfile *profile, QueryReport *report);
 /* A line that counts its launches and transfers. */
 const char *gpu_describe_last_query(Arena *arena, const Gpu *gpu);

@@ -2,7 +2,7 @@
 
 #include "codegen/llvm/backend.h"
 #include "include/tqp.h"
-#include "runtime/cuda/doctor.h"
+#include "runtime/cuda/compiler/doctor.h"
 
 #include <string.h>
 

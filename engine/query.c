@@ -112,7 +112,7 @@ QueryReport query_run(Query *query, const QueryOptions *options, Jit *jit, Gpu *
     QueryReport report = {0};
     double started = clock_seconds();
     Execution *execution =
-        gpu ? gpu_execute(arena, gpu, &description, tables, resources, profile, &report)
+        gpu ? gpu_execute(arena, gpu, &description, options, tables, resources, profile, &report)
             : execute_program(
                   program, tables,
                   &jit_prepare(arena, jit, &description, options, resources, &report)->provider,

@@ -22,6 +22,7 @@ typedef enum { TIER_AUTOMATIC, TIER_CHEAP, TIER_OPTIMISED } TierChoice;
 typedef struct {
     uint64_t disabled_passes;
     TierChoice tier;
+    bool no_disk_cache;
     /* Null for this machine; else one of `cpu_target_names`. */
     const char *target;
 

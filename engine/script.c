@@ -174,8 +174,9 @@ tqp_status tqp_compile(tqp_connection *connection, const tqp_script *scripts, si
     Compilation compilation = {0};
     ScriptRun run = {0};
     *compiled = (tqp_compiled){0};
+    bool use_cache = !connection->engine || !connection->engine->options.no_disk_cache;
     bool succeeded = compilation_start(&compilation, options ? options : &(tqp_compile_options){0},
-                                       connection->gpu_settings.use_cache, &failure);
+                                       use_cache, &failure);
     for (size_t index = 0; succeeded && index < script_count; index++) {
         run = (ScriptRun){.script = scripts[index], .compilation = &compilation};
         succeeded = for_each_statement(connection, &run, compile_statement, &failure);

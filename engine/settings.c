@@ -60,9 +60,8 @@ static void set_tier(tqp_connection *connection, Arena *arena, const char *value
 
 static void set_cache(tqp_connection *connection, Arena *arena, const char *value)
 {
-    GpuSettings settings = connection->gpu_settings;
-    settings.use_cache = parse_flag(arena, "cache", value);
-    apply_gpu_settings(connection, arena, settings);
+    connection_engine(connection, arena)->options.no_disk_cache =
+        !parse_flag(arena, "cache", value);
 }
 
 static const SettingRule rules[] = {

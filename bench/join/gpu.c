@@ -1,6 +1,7 @@
 /* A trial on a GPU. Times run from the launch until the host has seen it finish. */
 
 #include "bench/join/trial.h"
+#include "runtime/cuda/compiler/device_compiler.h"
 #include "support/clock.h"
 #include "support/cuda_source.h"
 
@@ -24,7 +25,7 @@ GpuModule *load_kernels(const Cuda *cuda, Device *device, Error *error)
     if (arena_try(&arena, error, paste_kernels, (void *)&text) &&
         toolchain_compile(cuda_toolchain(cuda), text, device_info(device)->architecture,
                           IMAGE_CUBIN, &image, error))
-        module = device_load(device, image);
+        module = device_load(device, image.bytes);
     free(image.bytes);
     arena_release(&arena);
     return device_succeeded(device, "loading kernels", error) ? module : NULL;

@@ -2,6 +2,7 @@
  * docs/join-hash.md explains the columns. */
 
 #include "bench/join/trial.h"
+#include "runtime/cuda/compiler/device_compiler.h"
 #include "runtime/index_choice.h"
 #include "support/arena.h"
 
@@ -126,8 +127,8 @@ static bool print_size(const Bench *bench, int32_t rows, Error *error)
 /* Having no GPU is not a failure. */
 static bool open_gpu(Bench *bench, Error *error)
 {
-    bench->cuda = cuda_open(true, error);
-    if (!bench->cuda) {
+    bench->cuda = cuda_open(error);
+    if (!bench->cuda || !cuda_add_toolchain(bench->cuda, true, error)) {
         printf("No GPU is measured: %s.\n", error->message);
         return true;
     }

@@ -16,7 +16,6 @@ static bool start(tqp_connection *connection, tqp_options options, Error *error)
     connection->resources.cancellations = &connection->cancellations;
     connection->resources.memory = memory_pool_create(options.memory_limit);
     connection->resources.cpu_level = processor_level();
-    connection->gpu_settings.use_cache = true;
     if (!connection->resources.memory)
         return error_set(error, ERROR_MEMORY, NO_SPAN, "out of memory while connecting");
     return connection_set_threads(connection, options.threads, error);

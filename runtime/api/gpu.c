@@ -58,7 +58,7 @@ Gpu *gpu_open(const GpuSettings *settings, Error *error)
     Gpu *gpu = calloc(1, sizeof *gpu);
     error_set(error, ERROR_MEMORY, NO_SPAN, "out of memory while opening the GPU");
     if (gpu)
-        gpu->cuda = cuda_open_driver(error);
+        gpu->cuda = cuda_open(error);
     if (gpu && gpu->cuda) {
         int count = open_devices(gpu->cuda, settings, devices, error);
         gpu->gpus = count > 0 ? gpus_create(devices, count) : NULL;

@@ -8,7 +8,7 @@ typedef struct {
     bool wanted;
     uint64_t ordinals; /* a bit for each device; none means all that there are */
     uint64_t memory_limit;
-    bool zero_copy, use_cache;
+    bool zero_copy;
 } GpuSettings;
 
 /* Takes "cpu", "cuda", "cuda:N", "cuda:N,M..." or "cuda:all". Returns false for anything else. */

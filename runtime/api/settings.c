@@ -58,7 +58,7 @@ static void set_target(tqp_connection *connection, Arena *arena, const char *val
 
 /* The devices are opened at once, so that what is missing is reported here. The old ones
  * go first, as they hold memory; if the new ones fail, the next query opens the old again. */
-void apply_gpu_settings(tqp_connection *connection, Arena *arena, GpuSettings settings)
+static void apply_gpu_settings(tqp_connection *connection, Arena *arena, GpuSettings settings)
 {
     gpu_close(connection->gpu);
     connection->gpu = settings.wanted ? gpu_open(&settings, arena->error) : NULL;
@@ -80,7 +80,9 @@ static void set_device_memory_limit(tqp_connection *connection, Arena *arena, co
 {
     GpuSettings settings = connection->gpu_settings;
     tqp_error error;
-    if (tqp_parse_size(value, &settings.memory_limit, &error) != TQP_OK)
+    if (strcmp(value, "0") == 0)
+        settings.memory_limit = 0;
+    else if (tqp_parse_size(value, &settings.memory_limit, &error) != TQP_OK)
         fail(arena, ERROR_USAGE, NO_SPAN, "%s", error.message);
     apply_gpu_settings(connection, arena, settings);
 }

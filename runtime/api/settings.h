@@ -25,4 +25,3 @@ tqp_status settings_assign(tqp_connection *connection, SettingRules more, const 
 size_t choose_by_name(Arena *arena, const char *what, const char *value, const char *const *choices,
                       size_t count);
 bool parse_flag(Arena *arena, const char *name, const char *value);
-void apply_gpu_settings(tqp_connection *connection, Arena *arena, GpuSettings settings);

@@ -15,7 +15,7 @@ static void *allocate_or_report(size_t bytes, Error *error)
     return memory;
 }
 
-Cuda *cuda_open_driver(Error *error)
+Cuda *cuda_open(Error *error)
 {
     Cuda *cuda = allocate_or_report(sizeof *cuda, error);
     if (cuda && driver_load(&cuda->driver, error))

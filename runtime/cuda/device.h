@@ -7,7 +7,6 @@
 #pragma once
 
 #include "runtime/compiled.h"
-#include "runtime/cuda/toolchain.h"
 
 typedef struct Device Device;
 
@@ -19,20 +18,15 @@ typedef struct {
     size_t memory_bytes;
 } DeviceInfo;
 
-/* The driver, and the toolchain that suits it. */
+/* The driver, and a compiler if it has been given one. */
 typedef struct Cuda Cuda;
 
 /* Returns null, with an error that names the cause and the remedy, if there is
  * no driver or no device. */
-Cuda *cuda_open_driver(Error *error);
-/* Finds NVRTC, unless it has been found, or fails likewise. */
-bool cuda_add_toolchain(Cuda *cuda, bool use_cache, Error *error);
-/* Does both. */
-Cuda *cuda_open(bool use_cache, Error *error);
+Cuda *cuda_open(Error *error);
 /* Its devices must have been closed. */
 void cuda_close(Cuda *cuda);
 int cuda_device_count(const Cuda *cuda);
-Toolchain *cuda_toolchain(const Cuda *cuda);
 
 /* The runtime's own kernels, compiled ahead of time. */
 typedef struct {
@@ -74,7 +68,8 @@ void device_wait(Device *device);
 typedef struct GpuModule GpuModule;
 typedef struct GpuFunction GpuFunction;
 
-GpuModule *device_load(Device *device, Image image);
+/* `image` is a cubin, or PTX that ends with a NUL. */
+GpuModule *device_load(Device *device, const char *image);
 /* Whether a cubin for `architecture` runs on the device. */
 bool device_runs_cubin(const Device *device, int architecture);
 /* Loads the cubin if it runs there, and else has the driver compile the PTX. */

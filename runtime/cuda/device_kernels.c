@@ -24,11 +24,11 @@ struct LibraryEntry {
         device_check(device, again ? DRIVER_SUCCESS : result, #member);   \
     }
 
-GpuModule *device_load(Device *device, Image image)
+GpuModule *device_load(Device *device, const char *image)
 {
     GpuModule *module = NULL;
     GpuContext *callers = device_save_context(device);
-    CALL_WITH_RELIEF(device, module_load, &module, image.bytes);
+    CALL_WITH_RELIEF(device, module_load, &module, image);
     device_restore_context(device, callers);
     return module;
 }
@@ -51,7 +51,7 @@ GpuModule *device_load_code(Device *device, const GpuCode *code, int architectur
         device_fail(device, &error);
     }
     const char *bytes = device_runs_cubin(device, architecture) ? code->cubin : code->ptx;
-    return device_load(device, (Image){.bytes = (char *)bytes});
+    return device_load(device, bytes);
 }
 
 void device_unload(Device *device, GpuModule *module)

@@ -4,6 +4,7 @@
 #include "runtime/cuda/driver.h"
 #include "runtime/threads.h"
 
+typedef struct Toolchain Toolchain;
 typedef struct PoolBlock PoolBlock;
 typedef struct LibraryEntry LibraryEntry;
 

@@ -2,13 +2,13 @@
 
 #include "runtime/cuda/driver.h"
 
-#include "runtime/cuda/toolchain_nvrtc.h"
+#include "runtime/cuda/supported.h"
 #include "support/arena.h"
+#include "support/library.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
 
-enum { OLDEST_ARCHITECTURE = 80 };
 enum { DRIVER_NO_DEVICE = 100 };
 enum { ATTRIBUTE_MULTIPROCESSORS = 16, ATTRIBUTE_MAJOR = 75, ATTRIBUTE_MINOR = 76 };
 

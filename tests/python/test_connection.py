@@ -146,6 +146,12 @@ def test_smallest_capacities_waste_little_on_text() -> None:
         ]
 
 
+def test_device_memory_limit_can_return_to_its_default(con: tqpc.Connection) -> None:
+    con.execute("SET device_memory_limit = '1GB'; SET device_memory_limit = '0'")
+    with pytest.raises(tqpc.Error, match="not a size"):
+        con.execute("SET device_memory_limit = 'none'")
+
+
 def test_interrupt(con: tqpc.Connection) -> None:
     done = threading.Event()
 

@@ -28,6 +28,7 @@ ALLOWED = {
 }
 # Within a layer: a folder, and another that it may not include.
 APART = [
+    ("runtime", "runtime/cuda/compiler/"),
     ("runtime/cuda", "runtime/cpu/"),
     ("runtime/cpu", "runtime/cuda/"),
 ]

@@ -1,4 +1,4 @@
-#include "runtime/cache.h"
+#include "support/cache.h"
 
 #include "runtime/threads.h"
 #include "tests/unit/runtime/scratch_folder.h"

@@ -1,5 +1,6 @@
 /* Compiled programs on GPUs. This one sorts, and so needs the runtime's own kernels. */
 
+#include "runtime/cuda/compiler/device_compiler.h"
 #include "runtime/cuda/driver.h"
 #include "support/cuda_source.h"
 #include "tests/unit/runtime/compiled_fixture.h"
@@ -40,7 +41,7 @@ static void sort_on_gpus(Fixture *fixture, Arena *arena, Library *library)
     static const Step steps[] = {{STEP_SEAL, 0}, {STEP_SEAL, 1}};
     static const Program sort = {states, 2, NULL, 0, steps, 2, 1, wide_outputs, 1};
     Error error;
-    library->toolchain = toolchain_open(0, true, &error);
+    library->toolchain = toolchain_open(0, 0, true, &error);
     if (!library->toolchain || !arena_try(arena, &error, compile_library, library))
         fail_msg("%s", error.message);
     toolchain_close(library->toolchain);

@@ -1,7 +1,8 @@
 /* Devices, through the stand-in, which also fails the program if anything is leaked. */
 
-#include "runtime/cuda/doctor.h"
+#include "runtime/cuda/compiler/doctor.h"
 #include "runtime/cuda/driver.h"
+#include "tests/unit/runtime/cuda_fixture.h"
 #include "tests/unit/runtime/scratch_folder.h"
 
 #include <pthread.h>
@@ -34,7 +35,7 @@ static int open_cuda(void **state)
     unsetenv("TQP_STAND_IN_DRIVER_VERSION");
     unsetenv("TQP_NVRTC");
     Fixture *fixture = *state = calloc(1, sizeof *fixture);
-    fixture->cuda = cuda_open(true, &(Error){0});
+    fixture->cuda = open_with_toolchain(true, &(Error){0});
     return fixture->cuda ? 0 : -1;
 }
 
@@ -238,7 +239,7 @@ static GpuModule *load_kernels(void **state)
     if (!toolchain_compile(cuda_toolchain(fixture->cuda), kernels,
                            device_info(fixture->device)->architecture, IMAGE_CUBIN, &image, &error))
         fail_msg("%s", error.message);
-    GpuModule *module = device_load(fixture->device, image);
+    GpuModule *module = device_load(fixture->device, image.bytes);
     free(image.bytes);
     return module;
 }
@@ -324,7 +325,7 @@ static void assert_refused(const char *variable, const char *value, const char *
 {
     Error error;
     setenv(variable, value, 1);
-    assert_null(cuda_open(false, &error));
+    assert_null(open_with_toolchain(false, &error));
     assert_error(&error, ERROR_UNSUPPORTED, cause, remedy);
     unsetenv(variable);
 }

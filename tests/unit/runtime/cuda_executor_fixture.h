@@ -3,6 +3,7 @@
 
 #include "runtime/cuda/executor.h"
 #include "support/cuda_source.h"
+#include "tests/unit/runtime/cuda_fixture.h"
 #include "tests/unit/runtime/program_fixture.h"
 
 enum { MOST_DEVICES = 2, LABELS = 5, GROUPS = 1000 };
@@ -44,7 +45,7 @@ static inline void load_kernels(Arena *arena, void *context)
                            &image, arena->error))
         fail_with_error(arena);
     for (int number = 0; number < gpus_count(bench->gpus); number++)
-        bench->modules[number] = device_load(gpus_device(bench->gpus, number), image);
+        bench->modules[number] = device_load(gpus_device(bench->gpus, number), image.bytes);
     free(image.bytes);
 }
 
@@ -59,7 +60,7 @@ static inline int open_bench(void **state)
     bench->table = one_column_table(&bench->resources, TYPE(BIGINT));
     Error error;
     setenv("TQP_STAND_IN_DEVICES", "2", true);
-    assert_non_null(bench->cuda = cuda_open(true, &error));
+    assert_non_null(bench->cuda = open_with_toolchain(true, &error));
     Device *devices[MOST_DEVICES];
     for (int number = 0; number < setting->devices; number++)
         assert_non_null(devices[number] =

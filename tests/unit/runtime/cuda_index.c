@@ -1,5 +1,6 @@
 /* Every kind of index, built and probed on the GPU, against a search of the sorted keys. */
 
+#include "runtime/cuda/compiler/device_compiler.h"
 #include "support/cuda_source.h"
 #include "templates/cuda/arguments.h"
 #include "tests/unit/runtime/gpu_arrays.h"
@@ -86,7 +87,7 @@ static GpuModule *load_probe(const Gpu *gpu)
         !toolchain_compile(cuda_toolchain(gpu->cuda), text, device_info(gpu->device)->architecture,
                            IMAGE_CUBIN, &image, &error))
         fail_msg("%s", error.message);
-    GpuModule *module = device_load(gpu->device, image);
+    GpuModule *module = device_load(gpu->device, image.bytes);
     free(image.bytes);
     arena_release(&arena);
     return module;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/cuda/algorithms.h"
+#include "tests/unit/runtime/cuda_fixture.h"
 #include "tests/unit/runtime/storage_fixture.h"
 
 typedef struct {
@@ -15,7 +16,7 @@ static inline int open_gpu_within(void **state, size_t memory_limit)
     Error error;
     Gpu *gpu = *state = calloc(1, sizeof *gpu);
     gpu->memory = memory_pool_create(0);
-    gpu->cuda = cuda_open(true, &error);
+    gpu->cuda = open_with_toolchain(true, &error);
     gpu->device = gpu->cuda ? device_open(gpu->cuda, 0, memory_limit, &error) : NULL;
     if (!gpu->device)
         print_error("%s\n", error.message);

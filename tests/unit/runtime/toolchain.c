@@ -1,8 +1,8 @@
 /* The real NVRTC, which needs no GPU. Without one, the whole program is skipped. */
 
-#include "runtime/cuda/toolchain.h"
+#include "runtime/cuda/compiler/toolchain.h"
 
-#include "runtime/cuda/toolchain_nvrtc.h"
+#include "runtime/cuda/compiler/toolchain_nvrtc.h"
 #include "support/calls.h"
 #include "support/cuda_source.h"
 #include "support/writer.h"
@@ -25,7 +25,7 @@ static const char arithmetic[] = "extern \"C\" __global__ void run(float *x)\n"
 static Toolchain *open_toolchain(bool use_cache)
 {
     Error error;
-    Toolchain *toolchain = toolchain_open(0, use_cache, &error);
+    Toolchain *toolchain = toolchain_open(0, 0, use_cache, &error);
     if (!toolchain)
         fail_msg("%s", error.message);
     return toolchain;
@@ -141,9 +141,9 @@ static void failures_say_why(void **state)
     ASSERT_CONTAINS(error.message, "cannot compile for sm_999");
     toolchain_close(toolchain);
 
-    assert_null(toolchain_open_for(0, 999, false, &error));
+    assert_null(toolchain_open(0, 999, false, &error));
     ASSERT_CONTAINS(error.message, "cannot compile for sm_999");
-    assert_null(toolchain_open(11080, false, &error));
+    assert_null(toolchain_open(11080, 0, false, &error));
     ASSERT_CONTAINS(error.message, "supports CUDA 11.8, which is too old for code from NVRTC");
 }
 
@@ -151,7 +151,7 @@ static void assert_choice_refused(const char *choice, const char *reason)
 {
     Error error;
     setenv("TQP_NVRTC", choice, 1);
-    assert_null(toolchain_open(0, false, &error));
+    assert_null(toolchain_open(0, 0, false, &error));
     ASSERT_CONTAINS(error.message, reason);
     ASSERT_CONTAINS(error.hint, "pip install nvidia-cuda-nvrtc");
 }

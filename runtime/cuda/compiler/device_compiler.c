@@ -1,5 +1,4 @@
-/* Gives devices NVRTC, with which they compile the runtime's own kernels when those
- * are first needed. */
+#include "runtime/cuda/compiler/device_compiler.h"
 
 #include "runtime/cuda/device_state.h"
 #include "support/clock.h"
@@ -32,7 +31,7 @@ static GpuModule *compile_library_file(Device *device, const char *file)
     if (!arena_try(&arena, &error, build_library_file, &build))
         device_fail(device, &error);
     arena_release(&arena);
-    GpuModule *module = device_load(device, build.image);
+    GpuModule *module = device_load(device, build.image.bytes);
     free(build.image.bytes);
     device->times.compiling += clock_seconds() - start;
     return module;
@@ -40,21 +39,14 @@ static GpuModule *compile_library_file(Device *device, const char *file)
 
 bool cuda_add_toolchain(Cuda *cuda, bool use_cache, Error *error)
 {
-    if (!cuda->toolchain)
-        cuda->toolchain = toolchain_open_for(
+    if (cuda->toolchain)
+        toolchain_use_cache(cuda->toolchain, use_cache);
+    else
+        cuda->toolchain = toolchain_open(
             cuda->driver.cuda_version, driver_newest_architecture(&cuda->driver), use_cache, error);
     cuda->compile_library_file = compile_library_file;
     cuda->close_toolchain = toolchain_close;
     return cuda->toolchain;
-}
-
-Cuda *cuda_open(bool use_cache, Error *error)
-{
-    Cuda *cuda = cuda_open_driver(error);
-    if (cuda && cuda_add_toolchain(cuda, use_cache, error))
-        return cuda;
-    cuda_close(cuda);
-    return NULL;
 }
 
 Toolchain *cuda_toolchain(const Cuda *cuda)

@@ -1,10 +1,10 @@
 /* Looks for each part of CUDA as a query would, and tells what it finds. */
 
-#include "runtime/cuda/doctor.h"
+#include "runtime/cuda/compiler/doctor.h"
 
-#include "runtime/cache.h"
+#include "runtime/cuda/compiler/toolchain_nvrtc.h"
 #include "runtime/cuda/driver.h"
-#include "runtime/cuda/toolchain_nvrtc.h"
+#include "support/cache.h"
 #include "support/size_text.h"
 
 static void write_label(Writer *writer, const char *label)

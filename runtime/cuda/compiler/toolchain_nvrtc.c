@@ -5,8 +5,9 @@
  * A driver runs the machine code of any NVRTC whose major version is no greater
  * than its own, whatever their minor versions. */
 
-#include "runtime/cuda/toolchain_nvrtc.h"
+#include "runtime/cuda/compiler/toolchain_nvrtc.h"
 
+#include "runtime/cuda/supported.h"
 #include "support/arena.h"
 
 #include <dlfcn.h>

@@ -11,9 +11,6 @@ typedef int NvrtcResult;
 
 enum { NVRTC_SUCCESS = 0, NVRTC_OUT_OF_MEMORY = 1, NVRTC_BUILTINS_FAILED = 7 };
 
-/* The major versions of CUDA that tqpc works with. */
-enum { OLDEST_CUDA = 12, NEWEST_CUDA = 13 };
-
 /* clang-format off */
 #define NVRTC_FUNCTIONS(ROW)                                                                       \
     ROW(NvrtcResult, version, nvrtcVersion, int *major, int *minor)                                \

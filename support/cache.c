@@ -8,7 +8,7 @@
  * What is loaded from here gets executed. The folder is therefore checked once
  * it is open, and reached only through that descriptor afterwards. */
 
-#include "runtime/cache.h"
+#include "support/cache.h"
 
 #include "support/arena.h"
 

@@ -8,11 +8,12 @@
 typedef struct Toolchain Toolchain;
 
 /* `driver_version` is as cuDriverGetVersion gives it, or 0 if the code is not
- * for this machine. `use_cache` allows the cache on disk. Returns null, with an
- * error that names the cause and the remedy, if there is no suitable NVRTC. */
-Toolchain *toolchain_open(int driver_version, bool use_cache, Error *error);
-/* The same, passing over any NVRTC that does not know `architecture`, unless that is 0. */
-Toolchain *toolchain_open_for(int driver_version, int architecture, bool use_cache, Error *error);
+ * for this machine. An NVRTC that does not know `architecture` is passed over, unless
+ * that is 0. `use_cache` allows the cache on disk. Returns null, with an error that
+ * names the cause and the remedy, if there is no suitable NVRTC. */
+Toolchain *toolchain_open(int driver_version, int architecture, bool use_cache, Error *error);
+/* No compilation may be under way. */
+void toolchain_use_cache(Toolchain *toolchain, bool use_cache);
 void toolchain_close(Toolchain *toolchain);
 
 typedef enum { IMAGE_CUBIN, IMAGE_PTX } ImageKind;

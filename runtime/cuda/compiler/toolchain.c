@@ -1,10 +1,10 @@
 /* Compiles CUDA text with NVRTC, unless the cache already holds the result. */
 
-#include "runtime/cuda/toolchain.h"
+#include "runtime/cuda/compiler/toolchain.h"
 
-#include "runtime/cache.h"
-#include "runtime/cuda/toolchain_nvrtc.h"
+#include "runtime/cuda/compiler/toolchain_nvrtc.h"
 #include "support/arena.h"
+#include "support/cache.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,7 +13,8 @@
 
 struct Toolchain {
     Nvrtc nvrtc;
-    Cache *cache; /* may be null */
+    bool use_cache;
+    Cache *cache; /* may be null even then */
     char identity[PATH_MAX + 96];
 };
 
@@ -51,7 +52,7 @@ static void identify(Toolchain *toolchain)
              nvrtc->minor, nvrtc->path, file.st_size, file.st_mtime);
 }
 
-Toolchain *toolchain_open_for(int driver_version, int architecture, bool use_cache, Error *error)
+Toolchain *toolchain_open(int driver_version, int architecture, bool use_cache, Error *error)
 {
     Toolchain *toolchain = calloc(1, sizeof *toolchain);
     if (!toolchain) {
@@ -63,14 +64,17 @@ Toolchain *toolchain_open_for(int driver_version, int architecture, bool use_cac
         return NULL;
     }
     identify(toolchain);
-    if (use_cache)
-        toolchain->cache = cache_open(0, &(Error){0});
+    toolchain_use_cache(toolchain, use_cache);
     return toolchain;
 }
 
-Toolchain *toolchain_open(int driver_version, bool use_cache, Error *error)
+void toolchain_use_cache(Toolchain *toolchain, bool use_cache)
 {
-    return toolchain_open_for(driver_version, 0, use_cache, error);
+    if (use_cache == toolchain->use_cache)
+        return;
+    cache_close(toolchain->cache);
+    toolchain->cache = use_cache ? cache_open(0, &(Error){0}) : NULL;
+    toolchain->use_cache = use_cache;
 }
 
 void toolchain_close(Toolchain *toolchain)
