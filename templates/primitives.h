@@ -5,10 +5,9 @@
  * caller drops the bits beyond it. Only the width of a window depends on the
  * target, and each algorithm is written once for any width:
  *
- *   clang   a generic vector, which becomes AVX-512, AVX2 or NEON once the
- *           template has been inlined into a kernel for a known CPU
- *   gcc     the bytes of a little-endian word
- *   CUDA    one byte, since a GPU has no unaligned loads */
+ *   clang       a generic vector, which becomes AVX-512, AVX2 or NEON once the
+ *               template has been inlined into a kernel for a known CPU
+ *   gcc, CUDA   the bytes of a little-endian word */
 #pragma once
 
 #include "templates/machine.h"
@@ -64,20 +63,6 @@ static inline uint64_t bytes_reversed(uint64_t word)
            __byte_perm((uint32_t)(word >> 32), 0, 0x0123);
 }
 
-enum { MATCH_WINDOW = 1, DIFFER_WINDOW = 1 };
-
-/* Marks the bytes, among MATCH_WINDOW, whose bits under `care` equal `wanted`. */
-static inline uint64_t window_match(const char *bytes, uint8_t care, uint8_t wanted)
-{
-    return (*bytes & care) == wanted;
-}
-
-/* Marks the places, among DIFFER_WINDOW, where two runs of bytes differ. */
-static inline uint64_t window_differ(const char *left, const char *right)
-{
-    return *left != *right;
-}
-
 #else
 
 #define CONSTANT_TABLE static const
@@ -120,12 +105,15 @@ static inline uint64_t bytes_reversed(uint64_t word)
     return __builtin_bswap64(word);
 }
 
-#if defined(__clang__) && __clang_major__ >= 15
+#endif
+
+#if defined(__clang__) && __clang_major__ >= 15 && !defined(__CUDA_ARCH__)
 
 /* A search gains from seeing most texts whole, in one step with no branch to
  * mispredict. Comparisons are usually decided sooner. */
 enum { MATCH_WINDOW = 64, DIFFER_WINDOW = 32 };
 
+/* Marks the bytes, among MATCH_WINDOW, whose bits under `care` equal `wanted`. */
 static inline uint64_t window_match(const char *bytes, uint8_t care, uint8_t wanted)
 {
     typedef uint8_t Window __attribute__((ext_vector_type(MATCH_WINDOW), aligned(1), may_alias));
@@ -134,6 +122,7 @@ static inline uint64_t window_match(const char *bytes, uint8_t care, uint8_t wan
     return __builtin_bit_cast(uint64_t, __builtin_convertvector((window & care) == wanted, Marks));
 }
 
+/* Marks the places, among DIFFER_WINDOW, where two runs of bytes differ. */
 static inline uint64_t window_differ(const char *left, const char *right)
 {
     typedef uint8_t Window __attribute__((ext_vector_type(DIFFER_WINDOW), aligned(1), may_alias));
@@ -166,7 +155,6 @@ static inline uint64_t window_differ(const char *left, const char *right)
     return window_nonzero(bytes_word(left) ^ bytes_word(right));
 }
 
-#endif
 #endif
 
 /* Keeps the marks of the first `count` bytes, of which there is at least one. */
