@@ -88,6 +88,23 @@ void device_close(Device *device)
     free(device);
 }
 
+/* A refusal is no failure: either another user of the context has enabled it
+ * already, or copies pass through the host. */
+static void enable_peer(Device *device, const Device *peer)
+{
+    int can = 0;
+    if (device->driver->can_reach_peer(&can, device->handle, peer->handle) == DRIVER_SUCCESS && can)
+        device_driver(device)->enable_peer(peer->context, 0);
+}
+
+void device_connect(Device *device, Device *peer)
+{
+    GpuContext *callers = device_save_context(device);
+    enable_peer(device, peer);
+    enable_peer(peer, device);
+    device_restore_context(device, callers);
+}
+
 const DeviceInfo *device_info(const Device *device)
 {
     return &device->info;

@@ -41,6 +41,8 @@ void cuda_use_library(Cuda *cuda, GpuLibrary library);
 /* A `memory_limit` of 0 is nearly all of the device's free memory. */
 Device *device_open(Cuda *cuda, int ordinal, size_t memory_limit, Error *error);
 void device_close(Device *device);
+/* Has copies between the two go straight from one to the other, if the hardware can do that. */
+void device_connect(Device *device, Device *peer);
 const DeviceInfo *device_info(const Device *device);
 
 /* Whether all calls so far succeeded. If not it reports the first failure, and

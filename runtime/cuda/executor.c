@@ -21,6 +21,9 @@ Gpus *gpus_create(Device *const *devices, int count)
         else
             device_close(devices[number]);
     }
+    /* Rows move only to and from home. */
+    for (int number = 1; gpus && number < count; number++)
+        device_connect(devices[0], devices[number]);
     return gpus;
 }
 

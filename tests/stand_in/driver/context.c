@@ -246,3 +246,23 @@ CUresult cuCtxSynchronize(void)
     ENTER(context);
     return finish_streams(context);
 }
+
+CUresult cuDeviceCanAccessPeer(int *can, CUdevice device, CUdevice peer)
+{
+    LOCK();
+    TRY(check_device(device));
+    TRY(check_device(peer));
+    *can = device != peer;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxEnablePeerAccess(CUcontext peer, unsigned flags)
+{
+    ENTER(context);
+    if (flags != 0 || !peer || peer == context)
+        return complain(CUDA_ERROR_INVALID_VALUE, "cuCtxEnablePeerAccess has bad arguments");
+    if (context->peers >> peer->ordinal & 1)
+        return CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED;
+    context->peers |= 1U << peer->ordinal;
+    return CUDA_SUCCESS;
+}

@@ -137,6 +137,9 @@ CUresult cuMemcpyPeerAsync(CUdeviceptr target, CUcontext target_context, CUdevic
     ENTER(context);
     if (!target_context || !source_context)
         return complain(CUDA_ERROR_INVALID_CONTEXT, "a peer copy lacks a context");
+    if (target_context != source_context && !(target_context->peers >> source_context->ordinal & 1))
+        return complain(CUDA_ERROR_PEER_ACCESS_NOT_ENABLED,
+                        "a peer copy would pass through the host");
     return issue_copy(context, stream, on_device(target, target_context),
                       on_device(source, source_context), bytes);
 }

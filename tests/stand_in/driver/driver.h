@@ -17,6 +17,7 @@ typedef struct Stream Stream;
 
 struct Context {
     int ordinal, retained;
+    unsigned peers; /* a bit for each device to which it has enabled access */
     size_t memory_bytes, memory_in_use;
     CUresult fault; /* after a fault, every call returns it */
     Stream *default_stream;

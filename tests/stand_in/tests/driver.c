@@ -153,6 +153,9 @@ static void devices_share_nothing_but_peer_copies(void **state)
     CUstream their_stream = new_stream();
     CUcontext second = use_device(1);
     CUdeviceptr ours = allocate_filled(0);
+    ASSERT_FAILS(cuMemcpyPeerAsync(ours, second, theirs, first, 4, NULL),
+                 CUDA_ERROR_PEER_ACCESS_NOT_ENABLED, "through the host");
+    OK(cuCtxEnablePeerAccess(first, 0));
     OK(cuMemcpyPeerAsync(ours, second, theirs, first, 4, NULL));
     assert_int_equal(first_byte(ours, NULL), 7);
     ASSERT_FAILS(cuMemcpyDtoDAsync_v2(ours, theirs, 4, NULL), CUDA_ERROR_INVALID_VALUE,
