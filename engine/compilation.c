@@ -136,7 +136,7 @@ static char *keep(Arena *arena, const char *bytes, size_t size)
 {
     char *copy = malloc(size + 1);
     if (!copy)
-        fail(arena, ERROR_MEMORY, NO_SPAN, "out of memory while compiling");
+        fail_out_of_memory(arena, "compiling");
     return memcpy(copy, bytes, size + 1);
 }
 
@@ -165,10 +165,10 @@ static void finish(Arena *arena, void *context)
         finish_object(arena, compilation, request->compiled);
         return;
     }
+    Writer options = {.arena = arena};
+    toolchain_write_options(&options);
     const char *text = arena_format(
-        arena,
-        "// Made by tqpc, for NVRTC with -std=c++17 -default-device --device-int128 "
-        "--fmad=false.\n\n%s",
+        arena, "// Made by tqpc, for NVRTC with%s.\n\n%s", writer_string(&options),
         cuda_assemble(arena, compilation->includes, writer_string(&compilation->cuda)));
     Text code = compilation->form == FORM_CUDA
                     ? (Text){text, (int64_t)strlen(text)}

@@ -18,7 +18,7 @@ Engine *connection_engine(tqp_connection *connection, Arena *arena)
     Jit *jit = engine ? jit_create() : NULL;
     if (!jit) {
         free(engine);
-        fail(arena, ERROR_MEMORY, NO_SPAN, "out of memory while starting the compiler");
+        fail_out_of_memory(arena, "starting the compiler");
     }
     engine->jit = jit;
     connection->engine = engine;

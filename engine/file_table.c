@@ -24,7 +24,7 @@ struct FileTable {
 
 _Noreturn static void fail_for_memory(Arena *arena, const char *path)
 {
-    fail(arena, ERROR_MEMORY, NO_SPAN, "out of memory while opening \"%s\"", path);
+    fail_out_of_memory(arena, arena_format(arena, "opening \"%s\"", path));
 }
 
 FileTable *file_table_create(Arena *arena, const char *path, FileFormat format, bool all_text)

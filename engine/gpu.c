@@ -54,9 +54,8 @@ static bool compile_task(void *context, int worker, int64_t task)
     (void)worker;
     const Backlog *backlog = context;
     Missing *kernel = &backlog->kernels.items[task];
-    if (is_cancelled(backlog->resources))
-        return error_set(&kernel->error, ERROR_CANCELLED, NO_SPAN, "the query was cancelled");
-    return toolchain_compile(cuda_toolchain(backlog->gpu->cuda), kernel->text,
+    return check_not_cancelled(backlog->resources, &kernel->error) &&
+           toolchain_compile(cuda_toolchain(backlog->gpu->cuda), kernel->text,
                              device_info(gpus_device(backlog->gpu->gpus, 0))->architecture,
                              IMAGE_CUBIN, &kernel->image, &kernel->error);
 }
@@ -76,8 +75,7 @@ static bool load(const Gpu *gpu, Missing *kernel)
     return true;
 }
 
-static void compile_backlog(Arena *arena, Backlog *backlog, ThreadPool *threads,
-                            QueryReport *report)
+static void compile_backlog(Arena *arena, Backlog *backlog, ThreadPool *threads, tqp_timing *timing)
 {
     parallel_for(threads, (int64_t)backlog->kernels.count, compile_task, backlog);
     bool failed = false;
@@ -86,8 +84,8 @@ static void compile_backlog(Arena *arena, Backlog *backlog, ThreadPool *threads,
             *arena->error = kernel.error;
             failed = true;
         }
-        report->kernels_compiled += !kernel.image.from_cache;
-        report->kernels_cached -= !kernel.image.from_cache;
+        timing->kernels_compiled += !kernel.image.from_cache;
+        timing->kernels_cached -= !kernel.image.from_cache;
         free(kernel.image.bytes);
     }
     if (failed)
@@ -111,7 +109,7 @@ static Loaded *find_or_queue(Arena *arena, Backlog *backlog, const Kernel *kerne
 }
 
 static GpuFunction **find_functions(Arena *arena, Gpu *gpu, const Description *description,
-                                    const Resources *resources, QueryReport *report)
+                                    const Resources *resources, tqp_timing *timing)
 {
     Compiled *compiled = gpu_tenant(gpu, arena, gpu, sizeof *compiled, unload_all);
     if (kernel_cache_is_full(&compiled->kernels))
@@ -122,8 +120,8 @@ static GpuFunction **find_functions(Arena *arena, Gpu *gpu, const Description *d
     Loaded **loaded = NEW_ARRAY(arena, Loaded *, count);
     for (size_t kernel = 0; kernel < count; kernel++)
         loaded[kernel] = find_or_queue(arena, &backlog, &description->kernels[kernel]);
-    report->kernels_cached += (int)count;
-    compile_backlog(arena, &backlog, resources->threads, report);
+    timing->kernels_cached += (int)count;
+    compile_backlog(arena, &backlog, resources->threads, timing);
 
     GpuFunction **functions = NEW_ARRAY(arena, GpuFunction *, devices * count);
     for (size_t place = 0; place < devices * count; place++)
@@ -141,18 +139,19 @@ static double seconds_compiling_libraries(const Gpu *gpu)
 
 Execution *gpu_execute(Arena *arena, Gpu *gpu, const Description *description,
                        const QueryOptions *options, const Table *const *tables,
-                       const Resources *resources, StepProfile *profile, QueryReport *report)
+                       const Resources *resources, StepProfile *profile, tqp_timing *timing)
 {
     double started = clock_seconds();
     if (!cuda_add_toolchain(gpu->cuda, !options->no_disk_cache, arena->error))
         fail_with_error(arena);
-    GpuFunction **functions = find_functions(arena, gpu, description, resources, report);
-    report->compiling_seconds += clock_seconds() - started - seconds_compiling_libraries(gpu);
+    GpuFunction **functions = find_functions(arena, gpu, description, resources, timing);
+    timing->compile_seconds += clock_seconds() - started - seconds_compiling_libraries(gpu);
     gpu->before_query = gpus_counters(gpu->gpus);
-    Execution *execution =
-        gpus_execute(gpu->gpus, description->program, tables, functions, resources, profile,
-                     &report->transfer_seconds, arena->error);
-    report->compiling_seconds += seconds_compiling_libraries(gpu);
+    double transfer_seconds;
+    Execution *execution = gpus_execute(gpu->gpus, description->program, tables, functions,
+                                        resources, profile, &transfer_seconds, arena->error);
+    timing->transfer_seconds += transfer_seconds;
+    timing->compile_seconds += seconds_compiling_libraries(gpu);
     return execution;
 }
 

@@ -5,9 +5,9 @@
 #include "engine/query.h"
 #include "runtime/api/gpu.h"
 
-/* Returns null, with the arena's error filled, if the program fails. It adds to the report. */
+/* Returns null, with the arena's error filled, if the program fails. It adds to the timing. */
 Execution *gpu_execute(Arena *arena, Gpu *gpu, const Description *description,
                        const QueryOptions *options, const Table *const *tables,
-                       const Resources *resources, StepProfile *profile, QueryReport *report);
+                       const Resources *resources, StepProfile *profile, tqp_timing *timing);
 /* A line that counts its launches and transfers. */
 const char *gpu_describe_last_query(Arena *arena, const Gpu *gpu);

@@ -125,7 +125,7 @@ static bool load(JitProgram *program, JitKernel *kernel, Error *error)
         loader_load(program->jit->loader, kernel->code, kernel->symbol, error);
     kernel->entry->functions[kernel->tier] = function;
     free(kernel->code.bytes);
-    program->report->kernels_compiled++;
+    program->timing->kernels_compiled++;
     return function != NULL;
 }
 
@@ -141,7 +141,7 @@ static KernelFunction provide(KernelProvider *provider, int number, int64_t rows
         name_function(program->jit, kernel);
         if (!compile(program->jit, kernel, 0, error) || !load(program, kernel, error))
             return NULL;
-        program->report->compiling_seconds += clock_seconds() - started;
+        program->timing->compile_seconds += clock_seconds() - started;
     }
     return kernel->entry->functions[kernel->tier];
 }
@@ -192,8 +192,7 @@ static bool is_in_backlog(const Backlog *backlog, const JitKernel *kernel)
 }
 
 JitProgram *jit_prepare(Arena *arena, Jit *jit, const Description *description,
-                        const QueryOptions *options, const Resources *resources,
-                        QueryReport *report)
+                        const QueryOptions *options, const Resources *resources, tqp_timing *timing)
 {
     double started = clock_seconds();
     if (!start(jit, options->target ? options->target : cpu_target_names[TARGET_NATIVE],
@@ -202,7 +201,7 @@ JitProgram *jit_prepare(Arena *arena, Jit *jit, const Description *description,
     size_t count = (size_t)description->program->kernel_count;
     JitProgram *program = NEW(arena, JitProgram);
     *program =
-        (JitProgram){{provide}, jit, options->tier, NEW_ARRAY(arena, JitKernel, count), report};
+        (JitProgram){{provide}, jit, options->tier, NEW_ARRAY(arena, JitKernel, count), timing};
 
     Backlog backlog = {.jit = jit, .resources = resources};
     for (size_t index = 0; index < count; index++) {
@@ -218,7 +217,7 @@ JitProgram *jit_prepare(Arena *arena, Jit *jit, const Description *description,
         /* Once a kernel has run, its real rows speak rather than the estimate. */
         if (kernel->entry->functions[kernel->tier] || kernel->entry->rows_run > 0 ||
             is_in_backlog(&backlog, kernel)) {
-            report->kernels_cached++;
+            timing->kernels_cached++;
             continue;
         }
         name_function(jit, kernel);
@@ -226,7 +225,7 @@ JitProgram *jit_prepare(Arena *arena, Jit *jit, const Description *description,
         PUSH(arena, backlog.kernels, kernel);
     }
     compile_backlog(arena, program, &backlog, resources->threads);
-    report->compiling_seconds += clock_seconds() - started;
+    timing->compile_seconds += clock_seconds() - started;
     return program;
 }
 

@@ -11,15 +11,15 @@ typedef struct {
     Jit *jit;
     TierChoice choice;
     struct JitKernel *kernels;
-    QueryReport *report;
+    tqp_timing *timing;
 } JitProgram;
 
 /* Compiles, in parallel, what the estimates say will be needed. The provider
  * compiles the rest when a kernel turns out to have more rows. It adds to the
- * report's counts and compile time. */
+ * timing's counts and compile time. */
 JitProgram *jit_prepare(Arena *arena, Jit *jit, const Description *description,
                         const QueryOptions *options, const Resources *resources,
-                        QueryReport *report);
+                        tqp_timing *timing);
 
 /* The optimised code of every kernel, as text. */
 const char *jit_explain(Arena *arena, const Description *description, const QueryOptions *options,

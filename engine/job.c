@@ -170,17 +170,8 @@ void job_query(Job *job, Query *query, ResultConsumer consume, void *context)
     if (wants_gpu && !gpu)
         fail_with_error(&job->arena);
     QueryOptions options = job_options(job);
-    tqp_timing *timing = &job->timing;
-    QueryReport report =
-        query_run(query, &options, connection->engine->jit, gpu, &connection->resources,
-                  job->script && job->script->time_steps, consume, context);
-    timing->compile_seconds += report.compiling_seconds;
-    timing->transfer_seconds += report.transfer_seconds;
-    timing->run_seconds += report.running_seconds;
-    timing->kernels_compiled += report.kernels_compiled;
-    timing->kernels_cached += report.kernels_cached;
-    if (report.steps)
-        timing->steps = arena_format(&job->arena, "%s%s", timing->steps, report.steps);
+    query_run(query, &options, connection->engine->jit, gpu, &connection->resources, &job->timing,
+              job->script && job->script->time_steps, consume, context);
 }
 
 void job_publish(Job *job, CatalogEntry entry)

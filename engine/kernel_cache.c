@@ -20,7 +20,7 @@ void *kernel_cache_find(Arena *arena, KernelCache *cache, Fingerprint fingerprin
 
     CachedKernel *kernel = calloc(1, sizeof *kernel + size);
     if (!kernel)
-        fail(arena, ERROR_MEMORY, NO_SPAN, "out of memory while compiling");
+        fail_out_of_memory(arena, "compiling");
     kernel->fingerprint = fingerprint;
     kernel->next = *bucket;
     *bucket = kernel;

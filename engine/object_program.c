@@ -65,8 +65,7 @@ static void add_gpu_library(Compilation *compilation)
     GpuCode *library = IMAGE_ADD(&compilation->data, GpuCode, count);
     for (int index = 0; index < count; index++)
         add_gpu_code(compilation, &library[index], cuda_library_file(index),
-                     cuda_paste_includes(arena, arena_format(arena, "#include \"%s\"\n",
-                                                             cuda_library_file(index))));
+                     cuda_library_text(arena, cuda_library_file(index)));
     compilation->gpu_library = library;
     compilation->gpu_library_count = count;
 }

@@ -40,7 +40,7 @@ static void prepare(Arena *arena, void *context)
 
     Prepared *prepared = malloc(sizeof *prepared + script->length + 1);
     if (!prepared)
-        fail(arena, ERROR_MEMORY, NO_SPAN, "out of memory while preparing a query");
+        fail_out_of_memory(arena, "preparing a query");
     prepared->program =
         (tqp_program){.version = TQP_PROGRAM_VERSION, .name = "query", .runner = &prepared_runner};
     memcpy(prepared->sql, script->text, script->length + 1);

@@ -94,9 +94,9 @@ static const char *describe_steps(Arena *arena, const Program *program, const St
     return writer_string(&writer);
 }
 
-QueryReport query_run(Query *query, const QueryOptions *options, Jit *jit, Gpu *gpu,
-                      const Resources *resources, bool report_steps, ResultConsumer consume,
-                      void *context)
+void query_run(Query *query, const QueryOptions *options, Jit *jit, Gpu *gpu,
+               const Resources *resources, tqp_timing *timing, bool report_steps,
+               ResultConsumer consume, void *context)
 {
     Arena *arena = query->arena;
     prepare(query, options, true);
@@ -109,24 +109,23 @@ QueryReport query_run(Query *query, const QueryOptions *options, Jit *jit, Gpu *
     StepProfile *profile =
         report_steps ? NEW_ARRAY(arena, StepProfile, (size_t)program->step_count) : NULL;
 
-    QueryReport report = {0};
-    double started = clock_seconds();
+    double started = clock_seconds() - timing->compile_seconds - timing->transfer_seconds;
     Execution *execution =
-        gpu ? gpu_execute(arena, gpu, &description, options, tables, resources, profile, &report)
+        gpu ? gpu_execute(arena, gpu, &description, options, tables, resources, profile, timing)
             : execute_program(
                   program, tables,
-                  &jit_prepare(arena, jit, &description, options, resources, &report)->provider,
+                  &jit_prepare(arena, jit, &description, options, resources, timing)->provider,
                   resources, profile, arena->error);
-    report.running_seconds =
-        clock_seconds() - started - report.compiling_seconds - report.transfer_seconds;
+    timing->run_seconds +=
+        clock_seconds() - timing->compile_seconds - timing->transfer_seconds - started;
     bool consumed = execution && consume(context, execution_result(execution), arena->error);
     execution_destroy(execution);
     if (!consumed)
         fail_with_error(arena);
     if (profile)
-        report.steps = arena_format(arena, "%s%s", describe_steps(arena, program, profile),
-                                    gpu ? gpu_describe_last_query(arena, gpu) : "");
-    return report;
+        timing->steps =
+            arena_format(arena, "%s%s%s", timing->steps, describe_steps(arena, program, profile),
+                         gpu ? gpu_describe_last_query(arena, gpu) : "");
 }
 
 Module *query_compile(Query *query, const QueryOptions *options)

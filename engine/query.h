@@ -3,6 +3,7 @@
 #pragma once
 
 #include "codegen/describe.h"
+#include "include/tqp_runtime.h"
 #include "ir/plan.h"
 #include "runtime/resources.h"
 
@@ -36,21 +37,15 @@ typedef struct {
 /* The name of optimisation `index`, or null past the last. */
 const char *optimisation_name(int index);
 
-typedef struct {
-    double compiling_seconds, transfer_seconds, running_seconds;
-    int kernels_compiled, kernels_cached;
-    /* One line per step, with its rows and time, if it was asked for. */
-    const char *steps;
-} QueryReport;
-
 /* Receives the result, which lasts only for the call. It must not `fail`: it
  * returns false with `error` filled. */
 typedef bool (*ResultConsumer)(void *context, const Batch *result, Error *error);
 
-/* A query can be run, explained or compiled only once. It runs on the CPU if `gpu` is null. */
-QueryReport query_run(Query *query, const QueryOptions *options, Jit *jit, Gpu *gpu,
-                      const Resources *resources, bool report_steps, ResultConsumer consume,
-                      void *context);
+/* A query can be run, explained or compiled only once. It runs on the CPU if `gpu` is null,
+ * and adds to `timing`: if asked, a line for each step too. */
+void query_run(Query *query, const QueryOptions *options, Jit *jit, Gpu *gpu,
+               const Resources *resources, tqp_timing *timing, bool report_steps,
+               ResultConsumer consume, void *context);
 
 typedef enum {
     EXPLAIN_PLAN,

@@ -53,9 +53,8 @@ static bool for_each_statement(tqp_connection *connection, ScriptRun *run,
     bool succeeded = arena_try(&arena, error, parse, run);
     for (size_t index = 0; succeeded && index < run->statements.count; index++) {
         run->current = run->statements.items[index];
-        succeeded = is_cancelled(&connection->resources)
-                        ? error_set(error, ERROR_CANCELLED, NO_SPAN, "the query was cancelled")
-                        : job_run(connection, &run->script, work, run, error);
+        succeeded = check_not_cancelled(&connection->resources, error) &&
+                    job_run(connection, &run->script, work, run, error);
         run->start = clock_seconds();
     }
     arena_release(&arena);
@@ -139,7 +138,7 @@ tqp_status tqp_explain(tqp_connection *connection, const tqp_script *script, con
 {
     size_t length;
     Error failure;
-    error_set(&failure, ERROR_MEMORY, NO_SPAN, "out of memory while explaining");
+    error_out_of_memory(&failure, "explaining");
     *text = NULL;
     ScriptRun run = {
         .script = *script, .stage_name = stage, .explanation = open_memstream(text, &length)};

@@ -77,7 +77,7 @@ static PathList expand(Arena *arena, const char *pattern)
     bool copied = arena_try(arena, arena->error, copy_matches, &expansion);
     globfree(&expansion.matches);
     if (exhausted || !copied)
-        fail(arena, ERROR_MEMORY, NO_SPAN, "out of memory while listing \"%s\"", pattern);
+        fail_out_of_memory(arena, arena_format(arena, "listing \"%s\"", pattern));
     if (expansion.paths.count > 0)
         qsort((void *)expansion.paths.items, expansion.paths.count, sizeof(char *), compare_paths);
     return expansion.paths;

@@ -1,30 +1,17 @@
 #include "formats/module.h"
 
+#include "support/library.h"
+
 #include <dlfcn.h>
 #include <limits.h>
-#include <link.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 static const char module_name[] = "libtqp_formats_arrow.so";
-
-/* The folder of the library or program that holds this code, with links followed. */
-static bool find_own_folder(char folder[PATH_MAX])
-{
-    Dl_info symbol;
-    struct link_map *object;
-    if (!dladdr1(module_name, &symbol, (void **)&object, RTLD_DL_LINKMAP) ||
-        !realpath(object->l_name[0] ? object->l_name : "/proc/self/exe", folder))
-        return false;
-    *strrchr(folder, '/') = '\0';
-    return true;
-}
 
 const FormatsModule *formats_module_load(Error *error)
 {
     char folder[PATH_MAX];
-    if (!find_own_folder(folder)) {
+    if (!library_folder(NULL, folder)) {
         error_set(error, ERROR_FILE, NO_SPAN, "cannot find %s, which reads files", module_name);
         return NULL;
     }

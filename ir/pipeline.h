@@ -48,6 +48,9 @@ typedef enum { EFFECT_NONE, EFFECT_ROUTES, EFFECT_FAILS, EFFECT_WRITES } Effect;
 
 enum { VARIABLE = -1 };
 
+/* The operands of a `reduce`. */
+enum { OPERAND_ENTRY, OPERAND_VALUE, OPERAND_CONDITION };
+
 typedef struct {
     const char *text;
     int operand_count; /* or VARIABLE */

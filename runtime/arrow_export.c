@@ -117,7 +117,7 @@ static void release_stream(struct ArrowArrayStream *stream)
 
 static bool out_of_memory(Error *error)
 {
-    return error_set(error, ERROR_MEMORY, NO_SPAN, "out of memory while exporting a result");
+    return error_out_of_memory(error, "exporting a result");
 }
 
 /* One block holds the children, the pointers to them, and the pointers to the buffers. */

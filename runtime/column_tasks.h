@@ -3,13 +3,6 @@
 
 #include "runtime/resources.h"
 
-/* Returns false, with `error` filled, if the work has been cancelled. */
-static inline bool check_not_cancelled(const Resources *resources, Error *error)
-{
-    return !is_cancelled(resources) ||
-           error_set(error, ERROR_CANCELLED, NO_SPAN, "the query was cancelled");
-}
-
 typedef bool (*ColumnTask)(void *context, int column, Error *error);
 
 /* Runs `task` for each column, in parallel if `rows` makes that worth while.

@@ -1,6 +1,5 @@
 #include "runtime/execution.h"
 
-#include "runtime/column_tasks.h"
 #include "support/arena.h"
 #include "support/clock.h"
 

@@ -12,6 +12,7 @@
 #include "runtime/memory_pages.h"
 #include "runtime/memory_poison.h"
 #include "support/arena.h"
+#include "support/size_text.h"
 
 #include <malloc.h>
 #include <stdalign.h>
@@ -386,13 +387,8 @@ size_t memory_kept(const MemoryPool *pool)
 
 bool memory_error(const MemoryPool *pool, Error *error, const char *activity)
 {
-    static const char *const units[] = {"bytes", "KB", "MB", "GB", "TB"};
-    double amount = (double)pool->limit;
-    size_t unit = 0;
-    for (; amount >= 1000 && unit + 1 < COUNT_OF(units); unit++)
-        amount /= 1000;
-    error_set(error, ERROR_MEMORY, NO_SPAN, "out of memory while %s: the limit is %.4g %s",
-              activity, amount, units[unit]);
+    error_set(error, ERROR_MEMORY, NO_SPAN, "out of memory while %s: the limit is %s", activity,
+              size_text(pool->limit).text);
     error_hint(error, "raise the memory limit, or work on less data at once");
     return false;
 }

@@ -28,6 +28,18 @@ static inline bool is_cancelled(const Resources *resources)
            *resources->cancellations != resources->cancellations_at_start;
 }
 
+/* Returns false. */
+static inline bool cancelled_error(Error *error)
+{
+    return error_set(error, ERROR_CANCELLED, NO_SPAN, "the query was cancelled");
+}
+
+/* Returns false, with `error` filled, if the work has been cancelled. */
+static inline bool check_not_cancelled(const Resources *resources, Error *error)
+{
+    return !is_cancelled(resources) || cancelled_error(error);
+}
+
 /* `usual`, or `smallest` if the resources ask for the smallest capacities. */
 static inline int64_t capacity_for(const Resources *resources, int64_t usual, int64_t smallest)
 {

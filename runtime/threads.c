@@ -7,15 +7,16 @@
 
 #include "runtime/threads.h"
 
+#include "support/clock.h"
+
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 
-enum { SPIN_NANOSECONDS = 100000 };
+static const double spin_seconds = 1e-4;
 
 typedef struct {
     Task task;
@@ -49,13 +50,6 @@ struct ThreadPool {
     Worker workers[];
 };
 
-static int64_t nanoseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
-}
-
 static void relax(void)
 {
 #if defined(__x86_64__)
@@ -67,7 +61,7 @@ static void relax(void)
 
 static void wait_until(Signal *signal, bool (*holds)(const Worker *), const Worker *worker)
 {
-    for (int64_t deadline = nanoseconds() + SPIN_NANOSECONDS; nanoseconds() < deadline; relax())
+    for (double deadline = clock_seconds() + spin_seconds; clock_seconds() < deadline; relax())
         if (holds(worker))
             return;
     pthread_mutex_lock(&signal->lock);
@@ -145,7 +139,7 @@ static void start_workers(ThreadPool *pool, int64_t wanted)
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
 }
 
-static int processor_count(void)
+int processor_count(void)
 {
     cpu_set_t allowed;
     if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)

@@ -6,7 +6,10 @@
 
 typedef struct ThreadPool ThreadPool;
 
-/* `count` includes the calling thread; 0 is one per processor that this process may use. */
+/* Those that this process may use. */
+int processor_count(void);
+
+/* `count` includes the calling thread; 0 is one per processor. */
 ThreadPool *thread_pool_create(int count);
 void thread_pool_destroy(ThreadPool *pool);
 int thread_pool_size(const ThreadPool *pool);

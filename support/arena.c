@@ -50,6 +50,12 @@ void fail_with_error(Arena *arena)
     longjmp(*arena->escape, 1);
 }
 
+void fail_out_of_memory(Arena *arena, const char *activity)
+{
+    error_out_of_memory(arena->error, activity);
+    fail_with_error(arena);
+}
+
 void fail(Arena *arena, ErrorKind kind, Span span, const char *format, ...)
 {
     va_list arguments;
@@ -61,7 +67,7 @@ void fail(Arena *arena, ErrorKind kind, Span span, const char *format, ...)
 
 _Noreturn static void fail_for_memory(Arena *arena)
 {
-    fail(arena, ERROR_MEMORY, NO_SPAN, "out of memory while compiling");
+    fail_out_of_memory(arena, "compiling");
 }
 
 static char *add_block(Arena *arena, size_t bytes)

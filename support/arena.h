@@ -31,6 +31,8 @@ PRINTF_LIKE(4, 5)
 _Noreturn void fail(Arena *arena, ErrorKind kind, Span span, const char *format, ...);
 /* Fails with what `arena->error` already holds. */
 _Noreturn void fail_with_error(Arena *arena);
+/* As error_out_of_memory. */
+_Noreturn void fail_out_of_memory(Arena *arena, const char *activity);
 
 /* Zeroed memory, aligned for any type. */
 __attribute__((returns_nonnull)) void *arena_allocate(Arena *arena, size_t count, size_t size);

@@ -126,7 +126,7 @@ Cache *cache_open(size_t limit, Error *error)
 {
     Cache *cache = malloc(sizeof *cache);
     if (!cache) {
-        error_set(error, ERROR_MEMORY, NO_SPAN, "out of memory while opening the cache");
+        error_out_of_memory(error, "opening the cache");
         return NULL;
     }
     *cache = (Cache){.descriptor = -1, .limit = limit ? limit : USUAL_LIMIT};

@@ -162,3 +162,8 @@ const char *cuda_library_file(int index)
             return file->path;
     return NULL;
 }
+
+const char *cuda_library_text(Arena *arena, const char *file)
+{
+    return cuda_paste_includes(arena, arena_format(arena, "#include \"%s\"\n", file));
+}

@@ -17,3 +17,5 @@ const char *cuda_paste_includes(Arena *arena, const char *text);
 const char *cuda_file_defining(const char *symbol);
 /* The path of each file of the runtime's own kernels, and null past the last. */
 const char *cuda_library_file(int index);
+/* Such a file as text that stands alone. */
+const char *cuda_library_text(Arena *arena, const char *file);

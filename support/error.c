@@ -57,3 +57,8 @@ bool error_set_check(Error *error, Span span, const char *message, Text detail)
     return error_set(error, ERROR_DATA, span, "%.*s%.*s%s%s", (int)(hole - message), message, shown,
                      shown > 0 ? detail.bytes : "", shown < detail.length ? "..." : "", hole + 2);
 }
+
+bool error_out_of_memory(Error *error, const char *activity)
+{
+    return error_set(error, ERROR_MEMORY, NO_SPAN, "out of memory while %s", activity);
+}

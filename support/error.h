@@ -40,5 +40,7 @@ PRINTF_LIKE(4, 5) bool error_set(Error *error, ErrorKind kind, Span span, const 
 PRINTF_LIKE(4, 0)
 void error_set_list(Error *error, ErrorKind kind, Span span, const char *format, va_list arguments);
 PRINTF_LIKE(2, 3) void error_hint(Error *error, const char *format, ...);
+/* Reports that the system had no memory for `activity`, such as "compiling". Returns false. */
+bool error_out_of_memory(Error *error, const char *activity);
 /* Reports a failed check of a query, with `detail` in place of a "{}" in the message. */
 bool error_set_check(Error *error, Span span, const char *message, Text detail);

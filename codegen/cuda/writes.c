@@ -8,7 +8,6 @@
 enum { SHARED_TOTALS_BYTES = 22 * 1024, OUTBOX_BYTES = 16 * 1024, LOCKS_AND_PADDING_BYTES = 80 };
 enum { THREAD_ENTRY_LIMIT = 8, REGISTER_TOTALS_BYTES = 64 * 4, OUTBOX_ROW_BYTES = 32 };
 enum { CACHE_LINES = 128 };
-enum { ENTRY, VALUE, CONDITION };
 
 static const char *reduction_name(const Field *field)
 {
@@ -33,7 +32,7 @@ static MachineType partial_type(const Value *reduce)
 {
     return reduce->field->state->rows == 1 || reduce->field->reduction != REDUCE_ADD
                ? reduce->field->type
-               : reduce->operands.items[VALUE]->type;
+               : reduce->operands.items[OPERAND_VALUE]->type;
 }
 
 static int64_t total_count(const Value *reduce)
@@ -59,7 +58,7 @@ static void declare_totals(Generator *generator, const Value *reduce, Writer *pu
                  reduction_name(field), value_type(field->type), entries, shared, shared);
     const char *cache =
         generator->residences[reduce->id] == IN_CACHE
-            ? text(generator, ", %s", generator->totals[reduce->operands.items[ENTRY]->id])
+            ? text(generator, ", %s", generator->totals[reduce->operands.items[OPERAND_ENTRY]->id])
             : "";
     write_format(publishing, "    %s.publish(%s, %d, in.launch.locks%s);\n", shared,
                  first_accumulator(generator, reduce),
@@ -83,8 +82,8 @@ static bool spend(int64_t *left, int64_t bytes)
 static Residence choose_residence(const Value *reduce, Budget *budget)
 {
     const State *map = reduce->field->state;
-    bool is_cached =
-        map->strategy == MAP_HASHED && reduce->operands.items[ENTRY]->opcode == OPCODE_UPSERT;
+    bool is_cached = map->strategy == MAP_HASHED &&
+                     reduce->operands.items[OPERAND_ENTRY]->opcode == OPCODE_UPSERT;
     int64_t bytes = total_count(reduce) * (int64_t)machine_size(reduce->field->type);
     if ((map->strategy != MAP_DIRECT && !is_cached) ||
         !spend(&budget->shared, bytes + LOCKS_AND_PADDING_BYTES))
@@ -169,18 +168,19 @@ static void write_reduce(Generator *generator, const Value *reduce)
 {
     include(generator, "templates/cuda/totals.cuh");
     Value *const *operands = reduce->operands.items;
-    const char *entry = operand(generator, operands[ENTRY]),
-               *value = operand(generator, operands[VALUE]);
-    const char *condition = operand(generator, operands[CONDITION]),
+    const char *entry = operand(generator, operands[OPERAND_ENTRY]),
+               *value = operand(generator, operands[OPERAND_VALUE]);
+    const char *condition = operand(generator, operands[OPERAND_CONDITION]),
                *totals = generator->totals[reduce->id];
     if (generator->residences[reduce->id] == IN_THREAD) {
         line(generator, "%s.add(%s, %s, live%s);", totals, entry, value,
-             is_integer_constant(operands[CONDITION], 1) ? ""
-                                                         : text(generator, " && %s", condition));
+             is_integer_constant(operands[OPERAND_CONDITION], 1)
+                 ? ""
+                 : text(generator, " && %s", condition));
         return;
     }
-    if (generator->peers_of != operands[ENTRY]) {
-        generator->peers_of = operands[ENTRY];
+    if (generator->peers_of != operands[OPERAND_ENTRY]) {
+        generator->peers_of = operands[OPERAND_ENTRY];
         generator->peers = new_name(generator, "peers");
         generator->cache_line = NULL;
         line(generator, "const unsigned %s = find_peers(live, %s);", generator->peers, entry);

@@ -85,7 +85,7 @@ Loader *loader_create(Error *error)
 {
     Loader *loader = calloc(1, sizeof *loader);
     if (!loader) {
-        error_set(error, ERROR_MEMORY, NO_SPAN, "out of memory while compiling");
+        error_out_of_memory(error, "compiling");
         return NULL;
     }
     start_llvm();

@@ -89,7 +89,7 @@ static bool keep_copy(const char *bytes, size_t size, Code *code, Error *error)
 {
     *code = (Code){malloc(size), size};
     if (!code->bytes)
-        return error_set(error, ERROR_MEMORY, NO_SPAN, "out of memory while compiling");
+        return error_out_of_memory(error, "compiling");
     memcpy(code->bytes, bytes, size);
     return true;
 }

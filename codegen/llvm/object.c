@@ -19,7 +19,7 @@ ObjectFile *object_create(Target *baseline, Error *error)
 {
     ObjectFile *object = target_reserve_workers(baseline, 1, error) ? malloc(sizeof *object) : NULL;
     if (!object) {
-        error_set(error, ERROR_MEMORY, NO_SPAN, "out of memory while compiling");
+        error_out_of_memory(error, "compiling");
         return NULL;
     }
     LLVMContextRef context = create_context();

@@ -4,8 +4,6 @@
 
 #include "codegen/llvm/emitter.h"
 
-enum { ENTRY, VALUE, CONDITION };
-
 _Static_assert(BLOCK_ROWS / 8 <= PARTIAL_SUM_ROWS, "a lane's partial sum must not overflow");
 
 static LLVMValueRef accumulator_address(Emitter *emitter, const Value *reduce, LLVMValueRef entry)
@@ -13,7 +11,7 @@ static LLVMValueRef accumulator_address(Emitter *emitter, const Value *reduce, L
     const ProgramState *map = kernel_state(&emitter->prepared->kernel, reduce);
     LLVMValueRef entries = map->strategy == MAP_DIRECT
                                ? binding_for(emitter, reduce)
-                               : emitter->places[reduce->operands.items[ENTRY]->id];
+                               : emitter->places[reduce->operands.items[OPERAND_ENTRY]->id];
     LLVMTypeRef layout =
         LLVMArrayType2(scalar_type(emitter, MACHINE_I8), (uint64_t)map->entry_bytes);
     return offset_by(emitter, LLVMBuildGEP2(emitter->builder, layout, entries, &entry, 1, ""),
@@ -63,7 +61,7 @@ static void combine_at(const Emitter *emitter, const Field *field, LLVMValueRef 
 
 static LLVMTypeRef register_type(const Emitter *emitter, const Value *reduce)
 {
-    return lanes_type(emitter, reduce->operands.items[VALUE]->type);
+    return lanes_type(emitter, reduce->operands.items[OPERAND_VALUE]->type);
 }
 
 static LLVMValueRef register_of(const Emitter *emitter, const Value *reduce, LLVMValueRef registers,
@@ -83,7 +81,7 @@ void begin_reduction(Emitter *emitter, const Value *reduce)
 {
     if (emitter->lanes == 1)
         return;
-    MachineType type = reduce->operands.items[VALUE]->type;
+    MachineType type = reduce->operands.items[OPERAND_VALUE]->type;
     Reduction reduction = reduce->field->reduction;
     LLVMValueRef identity =
         reduction == REDUCE_ADD
@@ -108,17 +106,17 @@ void emit_reduction(Emitter *emitter, const Value *reduce)
 {
     LLVMBuilderRef builder = emitter->builder;
     Value *const *operands = reduce->operands.items;
-    LLVMValueRef value = operand_value(emitter, operands[VALUE]);
-    LLVMValueRef counts =
-        LLVMBuildAnd(builder, operand_value(emitter, operands[CONDITION]), emitter->live, "");
+    LLVMValueRef value = operand_value(emitter, operands[OPERAND_VALUE]);
+    LLVMValueRef counts = LLVMBuildAnd(builder, operand_value(emitter, operands[OPERAND_CONDITION]),
+                                       emitter->live, "");
     if (emitter->lanes == 1) {
         LLVMValueRef address =
-            accumulator_address(emitter, reduce, safe_index(emitter, operands[ENTRY]));
+            accumulator_address(emitter, reduce, safe_index(emitter, operands[OPERAND_ENTRY]));
         combine_at(emitter, reduce->field, address, widened(emitter, reduce->field, value), counts);
         return;
     }
-    LLVMValueRef entries =
-        resize(emitter, operand_value(emitter, operands[ENTRY]), lanes_type(emitter, MACHINE_I32));
+    LLVMValueRef entries = resize(emitter, operand_value(emitter, operands[OPERAND_ENTRY]),
+                                  lanes_type(emitter, MACHINE_I32));
     for (int64_t entry = 0; entry < reduce->field->state->rows; entry++) {
         LLVMValueRef belongs = LLVMBuildICmp(builder, LLVMIntEQ, entries,
                                              lanes_integer(emitter, MACHINE_I32, entry), "");

@@ -56,7 +56,7 @@ Target *target_create(const char *name, Error *error)
     }
     Target *target = calloc(1, sizeof *target);
     if (!target) {
-        error_set(error, ERROR_MEMORY, NO_SPAN, "out of memory while compiling");
+        error_out_of_memory(error, "compiling");
         return NULL;
     }
 
@@ -106,7 +106,7 @@ bool target_reserve_workers(Target *target, int workers, Error *error)
         return true;
     Compiler *compilers = realloc(target->compilers, (size_t)workers * sizeof *compilers);
     if (!compilers)
-        return error_set(error, ERROR_MEMORY, NO_SPAN, "out of memory while compiling");
+        return error_out_of_memory(error, "compiling");
     target->compilers = compilers;
     while (target->compiler_count < workers)
         compilers[target->compiler_count++] = (Compiler){0};

@@ -88,7 +88,7 @@ void catalog_put(Catalog *catalog, Arena *arena, const CatalogEntry *entry)
 {
     CatalogEntry *copy = malloc(sizeof *copy);
     if (!copy)
-        fail(arena, ERROR_MEMORY, NO_SPAN, "out of memory while creating \"%s\"", entry->name);
+        fail_out_of_memory(arena, arena_format(arena, "creating \"%s\"", entry->name));
     *copy = *entry;
     if (!arena_try(&copy->arena, arena->error, copy_borrowed, copy)) {
         arena_release(&copy->arena);

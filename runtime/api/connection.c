@@ -17,7 +17,7 @@ static bool start(tqp_connection *connection, tqp_options options, Error *error)
     connection->resources.memory = memory_pool_create(options.memory_limit);
     connection->resources.cpu_level = processor_level();
     if (!connection->resources.memory)
-        return error_set(error, ERROR_MEMORY, NO_SPAN, "out of memory while connecting");
+        return error_out_of_memory(error, "connecting");
     return connection_set_threads(connection, options.threads, error);
 }
 
@@ -54,7 +54,7 @@ tqp_status tqp_connect(const tqp_options *options, tqp_connection **connection, 
     Error failure;
     *connection = calloc(1, sizeof **connection);
     if (!*connection)
-        error_set(&failure, ERROR_MEMORY, NO_SPAN, "out of memory while connecting");
+        error_out_of_memory(&failure, "connecting");
     else if (start(*connection, options ? *options : (tqp_options){0}, &failure))
         return TQP_OK;
     tqp_close(*connection);

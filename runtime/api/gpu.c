@@ -56,7 +56,7 @@ Gpu *gpu_open(const GpuSettings *settings, Error *error)
 {
     Device *devices[DEVICE_LIMIT];
     Gpu *gpu = calloc(1, sizeof *gpu);
-    error_set(error, ERROR_MEMORY, NO_SPAN, "out of memory while opening the GPU");
+    error_out_of_memory(error, "opening the GPU");
     if (gpu)
         gpu->cuda = cuda_open(error);
     if (gpu && gpu->cuda) {
@@ -93,7 +93,7 @@ void *gpu_tenant(Gpu *gpu, Arena *arena, const void *key, size_t size,
             return tenant;
     GpuTenant *tenant = calloc(1, size);
     if (!tenant)
-        fail(arena, ERROR_MEMORY, NO_SPAN, "out of memory while loading code on the GPU");
+        fail_out_of_memory(arena, "loading code on the GPU");
     *tenant = (GpuTenant){key, destroy, gpu->tenants};
     return gpu->tenants = tenant;
 }

@@ -4,6 +4,7 @@
 #include "runtime/arrow.h"
 #include "support/arena.h"
 #include "support/format.h"
+#include "templates/templates.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -83,7 +84,7 @@ static tqp_column copy_column(tqp_result *result, const BatchColumn *source)
 static bool allocating(Arena *arena, Error *error, void (*work)(Arena *, void *), void *context)
 {
     return (arena && arena_try(arena, error, work, context)) ||
-           error_set(error, ERROR_MEMORY, NO_SPAN, "out of memory while copying the result");
+           error_out_of_memory(error, "copying the result");
 }
 
 typedef struct {
@@ -197,8 +198,7 @@ double tqp_result_double(const tqp_result *result, int64_t row, int32_t column)
         return 0;
     Type type = column_type(&result->columns[column]);
     Scalar value = value_at(&result->columns[column], row);
-    return type_is_float(type) ? value.real
-                               : (double)value.integer / (double)power_of_ten(type.scale);
+    return type_is_float(type) ? value.real : tqp_decimal_to_double(&value.integer, type.scale);
 }
 
 static bool never_grow(TextHeap *heap, int64_t bytes)

@@ -1,4 +1,3 @@
-#include "runtime/column_tasks.h"
 #include "runtime/cpu/execution.h"
 #include "runtime/cpu/sort.h"
 #include "runtime/ranges.h"

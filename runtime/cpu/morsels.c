@@ -141,7 +141,7 @@ static int64_t plan_morsels(Run *run, int64_t wanted_rows)
 static bool report_stop(const Run *run, const Worker *worker, Error *error)
 {
     if (worker->stop == STOP_CANCELLED)
-        return error_set(error, ERROR_CANCELLED, NO_SPAN, "the query was cancelled");
+        return cancelled_error(error);
     if (worker->stop == STOP_MEMORY)
         return memory_error(worker->resources->memory, error, worker->activity);
     if (worker->stop == STOP_NOT_NEEDED ||

@@ -11,7 +11,6 @@
 
 #include "runtime/cpu/sort.h"
 
-#include "runtime/column_tasks.h"
 #include "runtime/sort_keys.h"
 #include "support/arena.h"
 

@@ -14,7 +14,6 @@
 #include "support/clock.h"
 
 #include <string.h>
-#include <unistd.h>
 
 enum {
     BUFFER_BYTES = 8 << 20,
@@ -43,8 +42,7 @@ static void copy_on_host(Staging *staging, HostCopy copy)
 {
     int64_t shares = (int64_t)((copy.bytes + SHARE_BYTES - 1) / SHARE_BYTES);
     if (!staging->copiers && shares >= MOST_COPIERS)
-        staging->copiers =
-            thread_pool_create(sysconf(_SC_NPROCESSORS_ONLN) > MOST_COPIERS ? MOST_COPIERS : 0);
+        staging->copiers = thread_pool_create(MIN(processor_count(), MOST_COPIERS));
     parallel_for(shares >= MOST_COPIERS ? staging->copiers : NULL, shares, copy_share, &copy);
 }
 

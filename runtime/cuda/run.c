@@ -8,7 +8,6 @@
 
 #include "runtime/cuda/run.h"
 
-#include "runtime/column_tasks.h"
 #include "runtime/cuda/launch.h"
 #include "runtime/cuda/states.h"
 #include "runtime/cuda/stream.h"

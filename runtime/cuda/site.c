@@ -164,8 +164,7 @@ void site_wait(Site *site)
 
 void site_launch(Site *site, const char *file, const char *name, int64_t threads, const void *job)
 {
-    GpuFunction *function = device_library_function(site->device, file, name);
-    device_launch(site->device, function, device_grid(site->device, function, threads), job);
+    launch_over(site->device, file, name, threads, job);
     site_check(site);
 }
 

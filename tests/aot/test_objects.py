@@ -4,6 +4,7 @@ import ctypes
 import platform
 import shlex
 from collections.abc import Callable
+from decimal import Decimal
 from pathlib import Path
 
 import pytest
@@ -103,6 +104,18 @@ def test_another_version_is_refused(compile_sql: Compile, connection: tqpc.Conne
     other = (ctypes.c_uint64 * 32)(head[0] ^ 1, head[1])
     with pytest.raises(tqpc.Error, match=r"(?i)recompile"):
         run_program(connection, ctypes.addressof(other))
+
+
+@pytest.mark.parametrize("declared", ["BIGINT", "DECIMAL(9,2)", "DECIMAL(38,20)", "DOUBLE"])
+def test_decimal_parameters_convert_as_cast_does(
+    compile_sql: Compile, connection: tqpc.Connection, declared: str
+) -> None:
+    programs = Programs(compile_sql(f"SELECT $number::{declared}"))
+    for digits in ("0.5", "0.49", "2.5", "1.005", "1.0049", "0.00000001", "9999.995", "7.0"):
+        for text in (digits, f"-{digits}"):
+            result = programs.run(connection, "queries_query", {"number": Decimal(text)})
+            expected = connection.execute(f"SELECT CAST({text} AS {declared})").fetchall()
+            assert result.cursor.fetchall() == expected, text
 
 
 def test_wrong_parameters_are_named(compile_sql: Compile, connection: tqpc.Connection) -> None:

@@ -15,8 +15,7 @@ typedef struct {
 static void build_library_file(Arena *arena, void *context)
 {
     LibraryBuild *build = context;
-    const char *text =
-        cuda_paste_includes(arena, arena_format(arena, "#include \"%s\"\n", build->file));
+    const char *text = cuda_library_text(arena, build->file);
     if (!toolchain_compile(build->device->cuda->toolchain, text, build->device->info.architecture,
                            IMAGE_CUBIN, &build->image, arena->error))
         fail_with_error(arena);

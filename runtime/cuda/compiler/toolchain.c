@@ -37,11 +37,6 @@ typedef struct {
     int count;
 } Options;
 
-static bool out_of_memory(Error *error)
-{
-    return error_set(error, ERROR_MEMORY, NO_SPAN, "out of memory while compiling for the GPU");
-}
-
 /* NVRTC does not tell its patch level, so the size and time of its file stand for that. */
 static void identify(Toolchain *toolchain)
 {
@@ -56,7 +51,7 @@ Toolchain *toolchain_open(int driver_version, int architecture, bool use_cache, 
 {
     Toolchain *toolchain = calloc(1, sizeof *toolchain);
     if (!toolchain) {
-        out_of_memory(error);
+        error_out_of_memory(error, "compiling for the GPU");
         return NULL;
     }
     if (!nvrtc_find(&toolchain->nvrtc, driver_version, architecture, error)) {
@@ -82,6 +77,12 @@ void toolchain_close(Toolchain *toolchain)
     if (toolchain)
         cache_close(toolchain->cache);
     free(toolchain);
+}
+
+void toolchain_write_options(Writer *writer)
+{
+    for (size_t index = 0; index < COUNT_OF(common_options); index++)
+        write_format(writer, " %s", common_options[index]);
 }
 
 static void choose_options(Options *options, const Nvrtc *nvrtc, int architecture, ImageKind kind)
@@ -128,7 +129,7 @@ static void explain_failure(const Nvrtc *nvrtc, NvrtcProgram *program, NvrtcResu
         fetch(program, nvrtc->log_size, nvrtc->log, &log);
     const char *reason = log.bytes && log.bytes[0] ? log.bytes : nvrtc->error_string(result);
     if (result == NVRTC_OUT_OF_MEMORY) {
-        out_of_memory(error);
+        error_out_of_memory(error, "compiling for the GPU");
     } else if (result == NVRTC_BUILTINS_FAILED) {
         error_set(error, ERROR_UNSUPPORTED, NO_SPAN, "NVRTC at %s lacks its builtins library",
                   nvrtc->path);

@@ -1,7 +1,7 @@
 /* NVRTC, loaded at run time, and the cache of what it has compiled. */
 #pragma once
 
-#include "support/error.h"
+#include "support/writer.h"
 
 #include <stddef.h>
 
@@ -15,6 +15,9 @@ Toolchain *toolchain_open(int driver_version, int architecture, bool use_cache, 
 /* No compilation may be under way. */
 void toolchain_use_cache(Toolchain *toolchain, bool use_cache);
 void toolchain_close(Toolchain *toolchain);
+
+/* Writes the options that all code is compiled with, each after a space. */
+void toolchain_write_options(Writer *writer);
 
 typedef enum { IMAGE_CUBIN, IMAGE_PTX } ImageKind;
 

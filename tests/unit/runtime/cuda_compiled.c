@@ -19,10 +19,9 @@ static void compile_library(Arena *arena, void *context)
 {
     Library *library = context;
     for (size_t index = 0; index < COUNT_OF(library_files); index++) {
-        const char *text = arena_format(arena, "#include \"%s\"\n", library_files[index]);
         Image image;
-        if (!toolchain_compile(library->toolchain, cuda_paste_includes(arena, text), 90,
-                               IMAGE_CUBIN, &image, arena->error))
+        if (!toolchain_compile(library->toolchain, cuda_library_text(arena, library_files[index]),
+                               90, IMAGE_CUBIN, &image, arena->error))
             fail_with_error(arena);
         const char *bytes = arena_copy_string(arena, image.bytes, image.size);
         library->files[index] =
