@@ -92,6 +92,11 @@ static TableSource *open_file(Environment *environment, Arena *arena, const char
                               const char *format_name, Span span)
 {
     Job *job = job_of(environment);
+    if (job->ahead_of_time) {
+        error_set(arena->error, ERROR_UNSUPPORTED, span, "a compiled query cannot read a file");
+        error_hint(arena->error, "name a table, which the program registers when it runs");
+        fail_with_error(arena);
+    }
     FileFormat format =
         format_name ? file_format_of(arena_format(arena, ".%s", format_name)) : FILE_UNKNOWN;
     if (job->declared_path)
@@ -120,8 +125,10 @@ static NameList list_names(Environment *environment, Arena *arena)
 
 static Expression *find_parameter(Environment *environment, Arena *arena, const char *name)
 {
-    const tqp_script *script = job_of(environment)->script;
-    return script ? parameter_find(arena, script, name) : NULL;
+    const Job *job = job_of(environment);
+    if (job->ahead_of_time)
+        return parameter_placeholder(arena, job->declared_parameters, name);
+    return job->script ? parameter_find(arena, job->script, name) : NULL;
 }
 
 static bool sample(const TableSource *source, int column, int64_t row, Scalar *value)

@@ -29,6 +29,10 @@ typedef struct {
     /* When files fill a table whose types were declared: what FROM '' reads. */
     const char *declared_path;
 
+    /* A query that is compiled ahead of time reads no file, and its parameters have no values. */
+    bool ahead_of_time;
+    DeclaredParameters declared_parameters;
+
     /* Released with the job. */
     LIST(JobTable *) tables;
     Table *new_table;

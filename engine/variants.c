@@ -9,82 +9,11 @@
 
 #include "codegen/fingerprint.h"
 #include "ir/facts.h"
-#include "support/names.h"
 #include "support/writer.h"
 
 #include <string.h>
 
 enum { ATTEMPT_LIMIT = 200, ROOM_TO_GROW = 16 };
-
-/* Answers the binder as the job does, but for parameters and files. */
-typedef struct {
-    Environment environment;
-    Environment *job;
-    DeclaredParameters parameters;
-} Declarations;
-
-static Environment *job_of(Environment *environment)
-{
-    return ((Declarations *)environment)->job;
-}
-
-static TableSource *find_table(Environment *environment, Arena *arena, const char *name, Span span)
-{
-    return job_of(environment)->find_table(job_of(environment), arena, name, span);
-}
-
-static const char *find_view(Environment *environment, const char *name)
-{
-    return job_of(environment)->find_view(job_of(environment), name);
-}
-
-static NameList list_names(Environment *environment, Arena *arena)
-{
-    return job_of(environment)->list_names(job_of(environment), arena);
-}
-
-static TableSource *refuse_file(Environment *environment, Arena *arena, const char *path,
-                                const char *format, Span span)
-{
-    (void)environment, (void)path, (void)format;
-    error_set(arena->error, ERROR_UNSUPPORTED, span, "a compiled query cannot read a file");
-    error_hint(arena->error, "name a table, which the program registers when it runs");
-    fail_with_error(arena);
-}
-
-static Expression *find_parameter(Environment *environment, Arena *arena, const char *name)
-{
-    FOR_EACH (declared, ((Declarations *)environment)->parameters) {
-        if (!names_equal(declared.name, name))
-            continue;
-        if (declared.type.kind == TYPE_NULL) {
-            error_set(arena->error, ERROR_QUERY, declared.span,
-                      "parameter $%s needs a type to be compiled", name);
-            error_hint(arena->error, "write it once with a cast, such as $%s::INTEGER", name);
-            fail_with_error(arena);
-        }
-        Scalar nothing = {.text = declared.type.kind == TYPE_TEXT ? arena_copy_text(arena, "", 0)
-                                                                  : (Text){0}};
-        Expression *parameter = expression_constant(arena, declared.type, nothing);
-        parameter->is_parameter = true;
-        parameter->unbound_parameter = (int)declared_index + 1;
-        return parameter;
-    }
-    return NULL;
-}
-
-static Query *bind_query(Job *job, Arena *arena, const AstStatement *statement)
-{
-    Declarations declarations = {job->environment, &job->environment,
-                                 ast_parameters(arena, statement)};
-    Environment *environment = &declarations.environment;
-    environment->find_table = find_table;
-    environment->find_view = find_view;
-    environment->list_names = list_names;
-    environment->open_file = refuse_file;
-    environment->find_parameter = find_parameter;
-    return bind_statement(arena, statement, environment)->query;
-}
 
 /* A table that the query reads, with one entry per column that it reads. */
 typedef struct {
@@ -146,8 +75,9 @@ static Description compile(Specialiser *specialiser, Arena *arena)
     QueryOptions options = specialiser->job_options;
     options.describe_table = describe_table;
     options.context = specialiser;
+    Environment *environment = &specialiser->job->environment;
     Module *module =
-        query_compile(bind_query(specialiser->job, arena, specialiser->statement), &options);
+        query_compile(bind_statement(arena, specialiser->statement, environment)->query, &options);
 
     /* The program numbers tables and columns as the object file lists them. */
     TableList tables = {0};
@@ -270,6 +200,8 @@ static CompiledTable declare_table(Arena *arena, const ReadTable *table)
 CompiledQuery compile_variants(Job *job, const AstStatement *statement)
 {
     Arena *arena = &job->arena;
+    job->ahead_of_time = true;
+    job->declared_parameters = ast_parameters(arena, statement);
     Specialiser specialiser = {.job = job, .statement = statement, .job_options = job_options(job)};
     attempt(&specialiser);
     bool has_sample = false;
@@ -286,8 +218,7 @@ CompiledQuery compile_variants(Job *job, const AstStatement *statement)
     PUSH(arena, query.variants, compile_variant(&specialiser));
     FOR_EACH (table, specialiser.tables)
         PUSH(arena, query.tables, declare_table(arena, &table));
-    DeclaredParameters parameters = ast_parameters(arena, statement);
-    FOR_EACH (parameter, parameters)
+    FOR_EACH (parameter, job->declared_parameters)
         PUSH(arena, query.parameters, (CompiledParameter){parameter.name, parameter.type});
     return query;
 }

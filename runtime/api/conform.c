@@ -69,27 +69,37 @@ static void check_column(Arena *arena, const Column *column, const CompiledColum
     check_range(arena, column, declared);
 }
 
+void fail_for_duplicate(Arena *arena, const Table *table, const char *values)
+{
+    fail(arena, ERROR_DATA, NO_SPAN, "duplicate key in table \"%s\": %s", table_name(table),
+         values);
+}
+
+void table_check_key(Arena *arena, Table *table, const int *columns, int column_count,
+                     const Resources *resources)
+{
+    int64_t row;
+    if (!table_find_duplicate(table, columns, column_count, resources, &row, arena->error))
+        fail_with_error(arena);
+    if (row == NO_ROW)
+        return;
+    Writer values = {.arena = arena};
+    for (int index = 0; index < column_count; index++) {
+        const ColumnDefinition *column = table_column(table, columns[index]);
+        Scalar value;
+        table_read(table, columns[index], row, &value);
+        write_format(&values, "%s%s = %s", index > 0 ? ", " : "", column->name,
+                     show(arena, column->type, value));
+    }
+    fail_for_duplicate(arena, table, writer_string(&values));
+}
+
 static void check_key(Arena *arena, const TableMatch *match, CompiledKey key)
 {
     int *columns = NEW_ARRAY(arena, int, (size_t)key.column_count);
     for (int index = 0; index < key.column_count; index++)
         columns[index] = match->columns[key.columns[index]];
-    int64_t row;
-    if (!table_find_duplicate(match->table, columns, key.column_count, match->resources, &row,
-                              arena->error))
-        fail_with_error(arena);
-    if (row == NO_ROW)
-        return;
-    Writer values = {.arena = arena};
-    for (int index = 0; index < key.column_count; index++) {
-        const ColumnDefinition *column = table_column(match->table, columns[index]);
-        Scalar value;
-        table_read(match->table, columns[index], row, &value);
-        write_format(&values, "%s%s = %s", index > 0 ? ", " : "", column->name,
-                     show(arena, column->type, value));
-    }
-    fail(arena, ERROR_DATA, NO_SPAN, "duplicate key in table \"%s\": %s", table_name(match->table),
-         writer_string(&values));
+    table_check_key(arena, match->table, columns, key.column_count, match->resources);
 }
 
 TableMatch table_match(Arena *arena, Table *table, const CompiledTable *declared,

@@ -21,3 +21,9 @@ TableMatch table_match(Arena *arena, Table *table, const CompiledTable *declared
 bool table_suits(Arena *arena, const TableMatch *match, const TableAssumptions *assumed);
 /* A view of a table that suits: the declared columns, each in just the assumed form. */
 const Table *table_present(Arena *arena, const TableMatch *match, const TableAssumptions *assumed);
+
+/* Fails, showing the values, if two rows are equal in all of the columns. */
+void table_check_key(Arena *arena, Table *table, const int *columns, int column_count,
+                     const Resources *resources);
+/* `values` are as in "x = 1, y = 2". */
+_Noreturn void fail_for_duplicate(Arena *arena, const Table *table, const char *values);
