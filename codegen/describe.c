@@ -1,14 +1,13 @@
 #include "codegen/describe.h"
 
+#include "codegen/row_order.h"
+#include "codegen/schedule.h"
+
 typedef struct {
     Arena *arena;
-    const Module *module;
     Description description;
     ProgramState *states;
-    int *numbers;  /* by state id */
-    int *last_use; /* by state id: the last kernel that needs it */
-    bool *sealed;
-    LIST(Step) steps;
+    int *numbers; /* by state id */
 } Describer;
 
 static int table_number(Describer *describer, TableSource *table)
@@ -189,106 +188,28 @@ static Kernel describe_kernel(Describer *describer, const Pipeline *pipeline, Pr
     return (Kernel){pipeline, describer->description.program, entry, slots};
 }
 
-static bool reads_row_numbers(const Pipeline *pipeline)
-{
-    FOR_EACH (value, pipeline->body)
-        FOR_EACH (operand, value->operands)
-            if (operand == pipeline->row && value->opcode != OPCODE_LOAD &&
-                value->opcode != OPCODE_MARK)
-                return true;
-    return false;
-}
-
-/* The order of a buffer shows in the result, a limit, the ties of a sort and row
- * numbers, and in any buffer that is filled from it and whose own order shows.
- * Groups come in no order, so there is none to keep in what they alone fill. */
-static void find_ordered_buffers(Describer *describer)
-{
-    const Module *module = describer->module;
-    bool *shows = NEW_ARRAY(describer->arena, bool, (size_t)module->states_created);
-    shows[module->result->id] = true;
-    FOR_EACH (state, module->states)
-        if (state->kind == STATE_ORDER)
-            shows[state->source->id] = true;
-    for (size_t index = module->pipelines.count; index > 0; index--) {
-        const Pipeline *pipeline = module->pipelines.items[index - 1];
-        const State *source = pipeline->source;
-        shows[source->id] |= reads_row_numbers(pipeline);
-        FOR_EACH (value, pipeline->body) {
-            if (value->opcode != OPCODE_APPEND ||
-                !(shows[value->state->id] || value->state->rows >= 0))
-                continue;
-            shows[source->id] = true;
-            describer->states[describer->numbers[value->state->id]].ordered |=
-                source->kind != STATE_MAP;
-        }
-    }
-}
-
-static void seal(Describer *describer, const State *state)
-{
-    if (!state || describer->sealed[state->id])
-        return;
-    seal(describer, state->source);
-    describer->sealed[state->id] = true;
-    PUSH(describer->arena, describer->steps, (Step){STEP_SEAL, describer->numbers[state->id]});
-}
-
-static void note_use(Describer *describer, const State *state, size_t kernel)
-{
-    for (; state; state = state->source)
-        describer->last_use[state->id] = (int)kernel;
-}
-
-/* A state is sealed when it is first read, and released after it is last. */
-static void schedule_steps(Describer *describer)
-{
-    const Module *module = describer->module;
-    FOR_EACH (pipeline, module->pipelines) {
-        note_use(describer, pipeline->source, pipeline_index);
-        FOR_EACH (value, pipeline->body)
-            note_use(describer, value_state(value), pipeline_index);
-    }
-    FOR_EACH (pipeline, module->pipelines) {
-        seal(describer, pipeline->source);
-        FOR_EACH (value, pipeline->body)
-            if (opcode_info[value->opcode].effect != EFFECT_WRITES || value->opcode == OPCODE_MARK)
-                seal(describer, value_state(value));
-        PUSH(describer->arena, describer->steps, (Step){STEP_RUN, (int)pipeline_index});
-        for (size_t index = module->states.count; index > 0; index--) {
-            const State *state = module->states.items[index - 1];
-            if (describer->last_use[state->id] == (int)pipeline_index &&
-                describer->sealed[state->id] && state != module->result)
-                PUSH(describer->arena, describer->steps, (Step){STEP_RELEASE, (int)index - 1});
-        }
-    }
-    seal(describer, module->result);
-}
-
 Description describe_module(const Module *module, TableList tables)
 {
     Arena *arena = module->arena;
     size_t ids = (size_t)module->states_created;
     Describer describer = {
         .arena = arena,
-        .module = module,
         .description = {.tables = tables,
                         .program = NEW(arena, Program),
                         .kernels = NEW_ARRAY(arena, Kernel, module->pipelines.count)},
         .states = NEW_ARRAY(arena, ProgramState, module->states.count),
-        .numbers = NEW_ARRAY(arena, int, ids),
-        .last_use = NEW_ARRAY(arena, int, ids),
-        .sealed = NEW_ARRAY(arena, bool, ids)};
+        .numbers = NEW_ARRAY(arena, int, ids)};
+    const bool *ordered = find_ordered_buffers(module);
     FOR_EACH (state, module->states) {
         describer.numbers[state->id] = (int)state_index;
         describer.states[state_index] = describe_state(&describer, state);
+        describer.states[state_index].ordered = ordered[state->id];
     }
     ProgramKernel *kernels = NEW_ARRAY(arena, ProgramKernel, module->pipelines.count);
     FOR_EACH (pipeline, module->pipelines)
         describer.description.kernels[pipeline_index] =
             describe_kernel(&describer, pipeline, &kernels[pipeline_index]);
-    find_ordered_buffers(&describer);
-    schedule_steps(&describer);
+    StepList steps = schedule_steps(module, describer.numbers);
 
     ProgramOutput *outputs = NEW_ARRAY(arena, ProgramOutput, module->outputs.count);
     FOR_EACH (output, module->outputs)
@@ -299,8 +220,8 @@ Description describe_module(const Module *module, TableList tables)
                                                .state_count = (int)module->states.count,
                                                .kernels = kernels,
                                                .kernel_count = (int)module->pipelines.count,
-                                               .steps = describer.steps.items,
-                                               .step_count = (int)describer.steps.count,
+                                               .steps = steps.items,
+                                               .step_count = (int)steps.count,
                                                .result = describer.numbers[module->result->id],
                                                .outputs = outputs,
                                                .output_count = (int)module->outputs.count};

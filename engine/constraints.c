@@ -2,6 +2,7 @@
 
 #include "engine/constraints.h"
 
+#include "engine/job_tables.h"
 #include "runtime/api/conform.h"
 #include "runtime/api/result.h"
 #include "support/writer.h"

@@ -6,7 +6,6 @@
 
 #include "engine/kernel_cache.h"
 #include "support/clock.h"
-#include "support/writer.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -17,13 +16,11 @@ enum {
     ROWS_WORTH_OPTIMISING = 100000,
     /* LLVM's time grows faster than a kernel does, and it cannot be interrupted. */
     OPTIMISED_SIZE_LIMIT = 2000,
-
 };
 
 typedef struct {
     KernelFunction functions[2]; /* by tier */
     double rows_run;
-
 } Entry;
 
 struct Jit {
@@ -227,45 +224,4 @@ JitProgram *jit_prepare(Arena *arena, Jit *jit, const Description *description,
     compile_backlog(arena, program, &backlog, resources->threads);
     timing->compile_seconds += clock_seconds() - started;
     return program;
-}
-
-typedef struct {
-    const Description *description;
-    Target *target;
-    OutputKind output;
-    Code code;
-    Writer text;
-} Listing;
-
-static void list_kernels(Arena *arena, void *context)
-{
-    Listing *listing = context;
-    for (int index = 0; index < listing->description->program->kernel_count; index++) {
-        const Kernel *kernel = &listing->description->kernels[index];
-        const char *symbol = arena_format(arena, "kernel_%d", index + 1);
-        free(listing->code.bytes);
-        listing->code = (Code){0};
-        if (!cpu_kernel_compile(cpu_kernel_prepare(arena, kernel), symbol, listing->target, 0,
-                                CPU_TIER_OPTIMISED, listing->output, &listing->code, arena->error))
-            fail_with_error(arena);
-        write_format(&listing->text, "%s%s %s: ", index > 0 ? "\n" : "",
-                     listing->output == OUTPUT_LLVM ? ";" : "#", symbol);
-        write_quoted(&listing->text, kernel->entry->name, strlen(kernel->entry->name));
-        write_string(&listing->text, "\n");
-        write_bytes(&listing->text, listing->code.bytes, listing->code.size);
-    }
-}
-
-const char *jit_explain(Arena *arena, const Description *description, const QueryOptions *options,
-                        OutputKind output)
-{
-    Listing listing = {description, target_create(options->target, arena->error), output,
-                       .text = {.arena = arena}};
-    bool listed = listing.target && target_reserve_workers(listing.target, 1, arena->error) &&
-                  arena_try(arena, arena->error, list_kernels, &listing);
-    free(listing.code.bytes);
-    target_destroy(listing.target);
-    if (!listed)
-        fail_with_error(arena);
-    return writer_string(&listing.text);
 }

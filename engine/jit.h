@@ -20,7 +20,3 @@ typedef struct {
 JitProgram *jit_prepare(Arena *arena, Jit *jit, const Description *description,
                         const QueryOptions *options, const Resources *resources,
                         tqp_timing *timing);
-
-/* The optimised code of every kernel, as text. */
-const char *jit_explain(Arena *arena, const Description *description, const QueryOptions *options,
-                        OutputKind output);

@@ -47,9 +47,5 @@ bool job_run(tqp_connection *connection, const tqp_script *script, void (*work)(
 /* Puts the entry in the catalog with the job's new table or files, if it has any. */
 void job_publish(Job *job, CatalogEntry entry);
 
-/* Makes a table in memory readable by the job's queries. */
-TableSource *job_add_table(Job *job, Table *table);
 /* Adds the query's times to the job's. */
 void job_query(Job *job, Query *query, ResultConsumer consume, void *context);
-/* The connection's options, for the job's tables. */
-QueryOptions job_options(Job *job);

@@ -3,13 +3,12 @@
 #include "codegen/cuda/generate.h"
 #include "engine/gpu.h"
 #include "engine/jit.h"
+#include "engine/listing.h"
+#include "engine/profile.h"
 #include "ir/plan_print.h"
 #include "ir/text.h"
 #include "passes/passes.h"
 #include "support/clock.h"
-#include "support/writer.h"
-
-#include <inttypes.h>
 
 const char *optimisation_name(int index)
 {
@@ -71,29 +70,6 @@ static Module *compile_to(Query *query, const QueryOptions *options, ExplainStag
     return module;
 }
 
-static const char *describe_steps(Arena *arena, const Program *program, const StepProfile *profile)
-{
-    static const char *const seals[STATE_MARKS + 1] = {[STATE_BUFFER] = "collect",
-                                                       [STATE_MAP] = "merge",
-                                                       [STATE_INDEX] = "build",
-                                                       [STATE_ORDER] = "sort"};
-    Writer writer = {.arena = arena};
-    for (int index = 0; index < program->step_count; index++) {
-        Step step = program->steps[index];
-        const char *verb =
-            step.kind == STEP_SEAL ? seals[program->states[step.subject].kind] : NULL;
-        if (step.kind != STEP_RUN && !verb)
-            continue;
-        write_format(&writer, "%9.3f ms %12" PRId64 " rows  ", 1e3 * profile[index].seconds,
-                     profile[index].rows);
-        if (verb)
-            write_format(&writer, "%s %s\n", verb, program->states[step.subject].name);
-        else
-            write_format(&writer, "%s\n", program->kernels[step.subject].name);
-    }
-    return writer_string(&writer);
-}
-
 void query_run(Query *query, const QueryOptions *options, Jit *jit, Gpu *gpu,
                const Resources *resources, tqp_timing *timing, bool report_steps,
                ResultConsumer consume, void *context)
@@ -145,6 +121,6 @@ const char *query_explain(Query *query, const QueryOptions *options, ExplainStag
     Description description = describe_module(query_compile(query, options), (TableList){0});
     if (stage == EXPLAIN_CUDA)
         return cuda_generate_all(arena, &description, "kernel", &(IncludeList){0});
-    return jit_explain(arena, &description, options,
-                       stage == EXPLAIN_LLVM ? OUTPUT_LLVM : OUTPUT_ASSEMBLY);
+    return list_cpu_code(arena, &description, options->target,
+                         stage == EXPLAIN_LLVM ? OUTPUT_LLVM : OUTPUT_ASSEMBLY);
 }

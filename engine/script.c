@@ -4,6 +4,7 @@
 
 #include "engine/compilation.h"
 #include "engine/diagnostic.h"
+#include "engine/job_tables.h"
 #include "engine/statement.h"
 #include "runtime/api/result.h"
 

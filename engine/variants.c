@@ -8,6 +8,7 @@
 #include "engine/variants.h"
 
 #include "codegen/fingerprint.h"
+#include "engine/job_tables.h"
 #include "ir/facts.h"
 #include "support/writer.h"
 

@@ -1,0 +1,37 @@
+#include "codegen/row_order.h"
+
+static bool reads_row_numbers(const Pipeline *pipeline)
+{
+    FOR_EACH (value, pipeline->body)
+        FOR_EACH (operand, value->operands)
+            if (operand == pipeline->row && value->opcode != OPCODE_LOAD &&
+                value->opcode != OPCODE_MARK)
+                return true;
+    return false;
+}
+
+/* The order of a buffer shows in the result, a limit, the ties of a sort and row
+ * numbers, and in any buffer that is filled from it and whose own order shows.
+ * Groups come in no order, so there is none to keep in what they alone fill. */
+bool *find_ordered_buffers(const Module *module)
+{
+    bool *ordered = NEW_ARRAY(module->arena, bool, (size_t)module->states_created);
+    bool *shows = NEW_ARRAY(module->arena, bool, (size_t)module->states_created);
+    shows[module->result->id] = true;
+    FOR_EACH (state, module->states)
+        if (state->kind == STATE_ORDER)
+            shows[state->source->id] = true;
+    for (size_t index = module->pipelines.count; index > 0; index--) {
+        const Pipeline *pipeline = module->pipelines.items[index - 1];
+        const State *source = pipeline->source;
+        shows[source->id] |= reads_row_numbers(pipeline);
+        FOR_EACH (value, pipeline->body) {
+            if (value->opcode != OPCODE_APPEND ||
+                !(shows[value->state->id] || value->state->rows >= 0))
+                continue;
+            shows[source->id] = true;
+            ordered[value->state->id] |= source->kind != STATE_MAP;
+        }
+    }
+    return ordered;
+}

@@ -1,0 +1,179 @@
+#include "engine/job_tables.h"
+
+#include "engine/parameter.h"
+#include "engine/schema.h"
+#include "formats/files.h"
+#include "ir/facts.h"
+#include "support/names.h"
+
+#include <string.h>
+
+static Job *job_of(Environment *environment)
+{
+    return (Job *)environment;
+}
+
+static JobTable *add_table(Job *job)
+{
+    JobTable *table = NEW(&job->arena, JobTable);
+    PUSH(&job->arena, job->tables, table);
+    return table;
+}
+
+TableSource *job_add_table(Job *job, Table *table)
+{
+    JobTable *added = add_table(job);
+    added->source = schema_from_table(&job->arena, table);
+    added->table = table;
+    return &added->source;
+}
+
+/* A table of the catalog, with what its constraints promise. */
+static TableSource *add_constrained_table(Job *job, const CatalogEntry *entry)
+{
+    TableSource *source = job_add_table(job, entry->table);
+    SourceKey *keys = NEW_ARRAY(&job->arena, SourceKey, entry->unique_keys.count);
+    FOR_EACH (key, entry->unique_keys)
+        keys[key_index] = (SourceKey){key.items, (int)key.count};
+    source->keys = keys;
+    source->key_count = (int)entry->unique_keys.count;
+    if (entry->table_definition)
+        derive_ranges(&job->arena, &job->environment, entry->table_definition, source);
+    return source;
+}
+
+typedef struct {
+    const Resources *resources;
+    JobTable *table;
+    const char *name;
+} Opening;
+
+static void read_schema(Arena *arena, void *context)
+{
+    const Opening *opening = context;
+    opening->table->source =
+        file_table_open(opening->table->files, arena, opening->resources, opening->name);
+}
+
+/* A failure points at the place where the statement names the files. */
+static TableSource *open_files(Job *job, JobTable *table, const char *name, Span span)
+{
+    double start = clock_seconds();
+    Opening opening = {&job->connection->resources, table, name};
+    if (!arena_try(&job->arena, job->arena.error, read_schema, &opening)) {
+        job->arena.error->span = span;
+        fail_with_error(&job->arena);
+    }
+    job->timing.load_seconds += clock_seconds() - start;
+    return &table->source;
+}
+
+static TableSource *find_table(Environment *environment, Arena *arena, const char *name, Span span)
+{
+    (void)arena;
+    Job *job = job_of(environment);
+    FOR_EACH (table, job->tables)
+        if (!table->path && names_equal(table->source.name, name))
+            return &table->source;
+
+    const CatalogEntry *entry = catalog_find(&job->connection->catalog, name);
+    if (!entry || entry->view_definition)
+        return NULL;
+    if (entry->table)
+        return add_constrained_table(job, entry);
+    JobTable *table = add_table(job);
+    table->files = entry->files;
+    return open_files(job, table, entry->name, span);
+}
+
+static TableSource *open_file(Environment *environment, Arena *arena, const char *path,
+                              const char *format_name, Span span)
+{
+    Job *job = job_of(environment);
+    if (job->ahead_of_time) {
+        error_set(arena->error, ERROR_UNSUPPORTED, span, "a compiled query cannot read a file");
+        error_hint(arena->error, "name a table, which the program registers when it runs");
+        fail_with_error(arena);
+    }
+    FileFormat format =
+        format_name ? file_format_of(arena_format(arena, ".%s", format_name)) : FILE_UNKNOWN;
+    if (job->declared_path)
+        path = job->declared_path;
+    FOR_EACH (table, job->tables)
+        if (table->path && strcmp(table->path, path) == 0 && table->format == format)
+            return &table->source;
+
+    JobTable *table = add_table(job);
+    table->path = path;
+    table->format = format;
+    table->files = file_table_create(arena, path, format, job->declared_path != NULL);
+    return open_files(job, table, file_stem(arena, path), span);
+}
+
+static const char *find_view(Environment *environment, const char *name)
+{
+    const CatalogEntry *entry = catalog_find(&job_of(environment)->connection->catalog, name);
+    return entry ? entry->view_definition : NULL;
+}
+
+static NameList list_names(Environment *environment, Arena *arena)
+{
+    return catalog_names(&job_of(environment)->connection->catalog, arena);
+}
+
+static Expression *find_parameter(Environment *environment, Arena *arena, const char *name)
+{
+    const Job *job = job_of(environment);
+    if (job->ahead_of_time)
+        return parameter_placeholder(arena, job->declared_parameters, name);
+    return job->script ? parameter_find(arena, job->script, name) : NULL;
+}
+
+static bool sample(const TableSource *source, int column, int64_t row, Scalar *value)
+{
+    int stored = source->columns[column].storage_column;
+    return stored >= 0 && table_read(source->storage, stored, row, value);
+}
+
+static void describe_table(void *context, Arena *arena, TableSource *source, const bool *used)
+{
+    Job *job = context;
+    const JobTable *table = (JobTable *)source;
+    Table *storage = table->table;
+    if (storage) {
+        for (int index = 0; index < source->column_count; index++)
+            source->columns[index].storage_column = index;
+    } else {
+        double start = clock_seconds();
+        storage = file_table_load(table->files, arena, &job->connection->resources, source, used);
+        job->timing.load_seconds += clock_seconds() - start;
+    }
+    source->storage = storage;
+    source->rows = table_rows(storage);
+    source->most_rows = (int64_t)range_round_outward((Range){0, source->rows}).maximum;
+    source->sample = sample;
+    for (int index = 0; index < source->column_count; index++)
+        if (used[index])
+            source->columns[index].facts =
+                table_facts(storage, source->columns[index].storage_column);
+}
+
+QueryOptions job_options(Job *job)
+{
+    QueryOptions options = job->connection->engine->options;
+    options.target = job->connection->target;
+    options.describe_table = describe_table;
+    options.context = job;
+    return options;
+}
+
+Environment job_environment(void)
+{
+    return (Environment){
+        .find_table = find_table,
+        .find_view = find_view,
+        .open_file = open_file,
+        .list_names = list_names,
+        .find_parameter = find_parameter,
+    };
+}

@@ -1,0 +1,12 @@
+/* Answers what the binder and the compiler ask about a job's tables and parameters. */
+#pragma once
+
+#include "engine/job.h"
+
+/* Its functions take it for the first member of a Job. */
+Environment job_environment(void);
+
+/* Makes a table in memory readable by the job's queries. */
+TableSource *job_add_table(Job *job, Table *table);
+/* The connection's options, for the job's tables. */
+QueryOptions job_options(Job *job);
