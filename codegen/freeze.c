@@ -16,6 +16,29 @@
 #define POINT(member, block) image_point(image, (const void *)&to->member, block)
 #define KEEP_STRING(member) POINT(member, image_string(image, from->member))
 
+/* Members are copied one by one, so that no padding reaches the file. A struct that has grown
+ * has one more to copy. Only a flag that fits in the padding can get past this. */
+#define ASSERT_SIZE(type, bytes) \
+    _Static_assert(sizeof(type) == (bytes), "freeze each member of " #type)
+ASSERT_SIZE(ProgramField, 80);
+ASSERT_SIZE(ProgramKey, 8);
+ASSERT_SIZE(ProgramState, 96);
+ASSERT_SIZE(Binding, 20);
+ASSERT_SIZE(ScanBound, 48);
+ASSERT_SIZE(ProgramCheck, 16);
+ASSERT_SIZE(ProgramKernel, 72);
+ASSERT_SIZE(Step, 8);
+ASSERT_SIZE(ProgramOutput, 24);
+ASSERT_SIZE(Program, 64);
+ASSERT_SIZE(CompiledColumn, 64);
+ASSERT_SIZE(CompiledKey, 16);
+ASSERT_SIZE(CompiledTable, 40);
+ASSERT_SIZE(ColumnFacts, 64);
+ASSERT_SIZE(TableAssumptions, 16);
+ASSERT_SIZE(CompiledParameter, 16);
+ASSERT_SIZE(GpuCode, 40);
+ASSERT_SIZE(Type, 8);
+
 static const void *freeze_values(DataImage *image, const ProgramField *field, int64_t rows)
 {
     if (!field->values || field->parameter > 0)

@@ -158,11 +158,24 @@ Execution *gpu_execute(Arena *arena, Gpu *gpu, const Description *description,
 const char *gpu_describe_last_query(Arena *arena, const Gpu *gpu)
 {
     GpuCounters before = gpu->before_query, after = gpus_counters(gpu->gpus);
-    return arena_format(
-        arena,
-        "GPU: %" PRId64 " launches, %" PRId64 " regrowths, %" PRId64 " streamed chunks, %" PRId64
-        " bytes uploaded, %" PRId64 " bytes between devices\n",
-        after.launches - before.launches, after.regrowths - before.regrowths,
-        after.streamed_chunks - before.streamed_chunks,
-        after.bytes_uploaded - before.bytes_uploaded, after.bytes_moved - before.bytes_moved);
+    const struct {
+        const char *name;
+        int64_t count;
+    } counters[] = {
+        {"launches", after.launches - before.launches},
+        {"regrowths", after.regrowths - before.regrowths},
+        {"merges", after.merges - before.merges},
+        {"synchronisations", after.synchronisations - before.synchronisations},
+        {"evictions", after.evictions - before.evictions},
+        {"restarts", after.restarts - before.restarts},
+        {"streamed chunks", after.streamed_chunks - before.streamed_chunks},
+        {"bytes uploaded", after.bytes_uploaded - before.bytes_uploaded},
+        {"bytes between devices", after.bytes_moved - before.bytes_moved},
+    };
+    Writer line = {.arena = arena};
+    for (size_t index = 0; index < COUNT_OF(counters); index++)
+        write_format(&line, "%s%" PRId64 " %s", index == 0 ? "GPU: " : ", ", counters[index].count,
+                     counters[index].name);
+    write_string(&line, "\n");
+    return writer_string(&line);
 }

@@ -9,5 +9,5 @@
 Execution *gpu_execute(Arena *arena, Gpu *gpu, const Description *description,
                        const QueryOptions *options, const Table *const *tables,
                        const Resources *resources, StepProfile *profile, tqp_timing *timing);
-/* A line that counts its launches and transfers. */
+/* A line that gives what it added to each of the GpuCounters. */
 const char *gpu_describe_last_query(Arena *arena, const Gpu *gpu);
