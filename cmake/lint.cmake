@@ -16,7 +16,8 @@ foreach(folder bench cli cmake codegen engine formats frontend include ir passes
     templates tests)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.c ${folder}/*.cpp)
   file(GLOB_RECURSE headers CONFIGURE_DEPENDS ${folder}/*.h ${folder}/*.hpp)
-  list(APPEND formatted ${sources} ${headers})
+  file(GLOB_RECURSE kernels CONFIGURE_DEPENDS ${folder}/*.cu ${folder}/*.cuh)
+  list(APPEND formatted ${sources} ${headers} ${kernels})
   # These include a header that only their test generates.
   list(FILTER sources EXCLUDE REGEX /tests/aot/)
   # A test for each file, so that they run side by side.

@@ -30,6 +30,7 @@ function(tqp_add_tool_test name)
 endfunction()
 
 # Unit tests: tests/unit/LAYER/NAME.c is a cmocka program, built as test_LAYER_NAME.
+# One that lacks what it tests, such as the real NVRTC, exits with 77 and counts as skipped.
 
 find_library(CMOCKA_LIBRARY cmocka REQUIRED)
 file(GLOB unit_tests CONFIGURE_DEPENDS ${tests}/unit/*/*.c)
@@ -44,7 +45,7 @@ foreach(source ${unit_tests})
     target_link_libraries(test_${name} PRIVATE tqp_cuda_compiler)
   endif()
   add_test(NAME ${name} COMMAND test_${name})
-  set_tests_properties(${name} PROPERTIES LABELS quick TIMEOUT 600)
+  set_tests_properties(${name} PROPERTIES LABELS quick TIMEOUT 600 SKIP_RETURN_CODE 77)
 endforeach()
 
 include(cmake/stand_in.cmake)

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-SOURCE_SUFFIXES = {".c", ".cpp", ".def", ".h", ".hpp", ".l", ".y"}
+SOURCE_SUFFIXES = {".c", ".cpp", ".cu", ".cuh", ".def", ".h", ".hpp", ".l", ".y"}
 
 SUPPORT = ("templates/", "support/")
 IR = (*SUPPORT, "ir/")
