@@ -127,6 +127,21 @@ static void the_cache_serves_only_the_same_request(void **state)
     assert_false(comes_from_cache(true, 80, IMAGE_PTX));
 }
 
+static void the_cache_can_be_turned_off_and_on(void **state)
+{
+    (void)state;
+    comes_from_cache(true, 80, IMAGE_CUBIN);
+    Toolchain *toolchain = open_toolchain(true);
+    for (int turn = 0; turn < 3; turn++) {
+        Image image;
+        toolchain_use_cache(toolchain, turn == 1);
+        assert_true(toolchain_compile(toolchain, arithmetic, 80, IMAGE_CUBIN, &image, &(Error){0}));
+        assert_int_equal(image.from_cache, turn == 1);
+        free(image.bytes);
+    }
+    toolchain_close(toolchain);
+}
+
 static void failures_say_why(void **state)
 {
     (void)state;
@@ -188,6 +203,7 @@ int main(void)
         cmocka_unit_test(all_templates_assemble_together),
         cmocka_unit_test(floating_point_is_exact),
         SCRATCH_TEST(the_cache_serves_only_the_same_request),
+        SCRATCH_TEST(the_cache_can_be_turned_off_and_on),
         cmocka_unit_test(failures_say_why),
         SCRATCH_TEST(the_user_may_choose_the_library),
     };
