@@ -74,7 +74,7 @@ static ProgramState describe_state(Describer *describer, const State *state)
                           .fields = fields,
                           .field_count = (int)state->fields.count,
                           .table = state->table ? table_number(describer, state->table) : -1,
-                          .column = state->kind == STATE_DICTIONARY
+                          .column = state->table && state->kind == STATE_DICTIONARY
                                         ? state->table->columns[state->column].storage_column
                                         : -1,
                           .rows = state->rows,

@@ -74,8 +74,10 @@ static void start(Arena *arena, void *context)
     } else {
         choose_cpu_levels(arena, compilation, target);
     }
-    if (compilation->host &&
-        !(compilation->object = object_create(compilation->host, arena->error)))
+    if (!compilation->host)
+        return;
+    compilation->object = object_create(compilation->host, arena->error);
+    if (!compilation->object)
         fail_with_error(arena);
 }
 

@@ -165,6 +165,7 @@ static Facts binary_facts(Opcode opcode, Facts left, Facts right)
     case OPCODE_DIVIDE: return (Facts){quotient_range(left.range, right.range), scaled};
     case OPCODE_REMAINDER: return (Facts){.range = remainder_range(left.range, right.range)};
     case OPCODE_SHIFT_RIGHT:
+        assert(right.range.minimum >= 0);
         return (Facts){{left.range.minimum >> (int)right.range.minimum,
                         left.range.maximum >> (int)right.range.minimum},
                        scaled};

@@ -33,7 +33,9 @@ _Noreturn static void expected(const Parser *parser, const char *what)
 
 static char current(const Parser *parser)
 {
-    return parser->position < parser->length ? parser->text[parser->position] : '\0';
+    if (parser->position >= parser->length)
+        return '\0';
+    return parser->text[parser->position];
 }
 
 /* The next character of the line that is not a space or a comment. */

@@ -129,6 +129,7 @@ static Value *simplify_by_identity(Builder *builder, const Value *instruction)
 
 static Value *decide_comparison(Builder *builder, Opcode opcode, Value *left, Value *right)
 {
+    assert(left && right);
     Range lefts = left->facts.range, rights = right->facts.range;
     bool never;
     switch (opcode) {

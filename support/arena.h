@@ -9,6 +9,7 @@
 #include "support/error.h"
 #include "templates/machine.h"
 
+#include <assert.h>
 #include <setjmp.h>
 #include <stddef.h>
 
@@ -70,6 +71,9 @@ void *list_make_room(Arena *arena, void *items, size_t count, size_t *capacity, 
                                                                 sizeof(__typeof__(pushed_item))); \
         (list).items[(list).count++] = pushed_item;                                               \
     } while (0)
+
+/* The item at a position that was found elsewhere, such as in a parallel list. */
+#define AT(list, position) (*(assert((size_t)(position) < (list).count), &(list).items[position]))
 
 #define LAST(list) ((list).items[(list).count - 1])
 

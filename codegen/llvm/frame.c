@@ -52,11 +52,15 @@ CpuKernel *cpu_kernel_prepare(Arena *arena, const Kernel *kernel)
         FOR_EACH (operand, value->operands) {
             if (takes_keys)
                 home->keys[operand_index] = add_array(&bytes, operand->type);
-            Home *origin = is_leaf(operand) ? NULL : &prepared->homes[operand->id];
-            if (origin && origin->stage != home->stage && origin->array == NO_ARRAY)
-                origin->array = add_array(&bytes, operand->type);
+            int level = 0;
+            if (!is_leaf(operand)) {
+                Home *origin = &prepared->homes[operand->id];
+                if (origin->stage != home->stage && origin->array == NO_ARRAY)
+                    origin->array = add_array(&bytes, operand->type);
+                level = origin->level;
+            }
             if (!is_constant(operand))
-                needed_until[origin ? origin->level : 0] = prepared->stages[home->stage].level;
+                needed_until[level] = prepared->stages[home->stage].level;
         }
     }
 

@@ -123,7 +123,7 @@ static Relation lower_sort(Lowering *lowering, Plan *sort, int64_t wanted)
     State *order = module_add_derived(lowering->module, STATE_ORDER, "order", unsorted.state);
     order->rows = wanted;
     FOR_EACH (field, fields)
-        PUSH(lowering->arena, order->keys, (Key){field, descending.items[field_index]});
+        PUSH(lowering->arena, order->keys, (Key){field, AT(descending, field_index)});
     begin_pipeline(lowering, order);
     bind_row(lowering, &unsorted,
              emit_load(builder, order->fields.items[0], builder->pipeline->row));

@@ -41,8 +41,8 @@ typedef struct {
 } Lowering;
 
 Relation lower_plan(Lowering *lowering, Plan *plan);
-Relation lower_join(Lowering *lowering, Plan *join);
-Relation lower_aggregate(Lowering *lowering, Plan *aggregate);
+Relation lower_join(Lowering *lowering, Plan *plan);
+Relation lower_aggregate(Lowering *lowering, Plan *plan);
 void lower_sieve(Lowering *lowering, Sieve sieve);
 
 /* Starts a pipeline over a state, with no columns. */

@@ -84,7 +84,7 @@ static BuilderList take_writers(Arena *arena, BuilderList *open, const Pipeline 
     size_t first = open->count;
     for (int found = 0; found < count;) {
         first--;
-        if (!ends_in(open->items[first], reader->source))
+        if (!ends_in(AT(*open, first), reader->source))
             continue;
         if (!can_move(*open, first, reader))
             return (BuilderList){0};

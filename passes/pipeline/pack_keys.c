@@ -109,9 +109,9 @@ static ValueList pack(Builder *builder, const Packing *packing, Value *const *ke
                                    digit.range.minimum);
             key = emit_with_number(builder, OPCODE_MULTIPLY,
                                    emit_convert(builder, MACHINE_I64, key), digit.stride);
-            key = emit_binary(builder, OPCODE_ADD, words.items[digit.word], key);
+            key = emit_binary(builder, OPCODE_ADD, AT(words, digit.word), key);
         }
-        words.items[digit.word] = key;
+        AT(words, digit.word) = key;
     }
     return words;
 }
@@ -143,7 +143,7 @@ static void append_with_words(Builder *builder, const Packing *packings, const V
             continue;
         ValueList keys = {0};
         FOR_EACH (digit, packing->digits)
-            PUSH(arena, keys, values.items[field_position(digit.field)]);
+            PUSH(arena, keys, AT(values, field_position(digit.field)));
         ValueList words = pack(builder, packing, keys.items);
         FOR_EACH (word, words)
             if (!lone_field(packing, (int)word_index))

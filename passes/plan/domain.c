@@ -36,7 +36,7 @@ ExpressionList match_domains(Query *query, const Substitution *left, const Subst
     ExpressionList conditions = {0};
     FOR_EACH (outer, right->columns) {
         Expression *first =
-            left ? left->expressions.items[outer_index] : expression_column(query->arena, outer);
+            left ? AT(left->expressions, outer_index) : expression_column(query->arena, outer);
         PUSH(query->arena, conditions,
              expression_binary(query->arena, FUNCTION_NOT_DISTINCT, TYPE(BOOLEAN), first,
                                right->expressions.items[outer_index]));

@@ -45,6 +45,7 @@ static bool column_may_be_null(const Plan *plan, Column *column)
     if (!definition)
         return true;
     while (plan != definition) {
+        assert(plan);
         size_t ignored;
         bool on_right = plan->right && find_definition(plan->right, column, &ignored);
         if (plan->kind == PLAN_JOIN &&

@@ -12,8 +12,7 @@
 
 static bool is_renaming(const Plan *plan, size_t position)
 {
-    return plan->kind == PLAN_COMPUTE &&
-           plan->expressions.items[position]->kind == EXPRESSION_COLUMN;
+    return plan->kind == PLAN_COMPUTE && AT(plan->expressions, position)->kind == EXPRESSION_COLUMN;
 }
 
 static Expression *rename_in(Arena *arena, Expression *expression, Column *const *originals)
@@ -50,7 +49,7 @@ static void bypass_renamings(Arena *arena, Plan *plan, Column **originals)
 
     ColumnSet offered = offered_set(arena, plan->input);
     FOR_EACH (column, plan->columns)
-        if (is_renaming(plan, column_index) && reads_only(renamed.items[column_index], &offered))
+        if (is_renaming(plan, column_index) && reads_only(AT(renamed, column_index), &offered))
             originals[column->id] = renamed.items[column_index]->column;
 }
 
@@ -67,7 +66,7 @@ static void keep_needed(Arena *arena, Plan *plan, const ColumnSet *needed, size_
                 PUSH(arena, columns, column);
             if (layers > 0)
                 PUSH(arena, expressions,
-                     plan->expressions.items[layer * plan->columns.count + column_index]);
+                     AT(plan->expressions, layer * plan->columns.count + column_index));
         }
     }
     plan->columns = columns;
