@@ -9,6 +9,7 @@ import csv
 import datetime
 import io
 import os
+import re
 import subprocess
 from collections.abc import Iterator
 from decimal import Decimal
@@ -97,6 +98,15 @@ def check_on_gpus(tables: Tables, name: str, **settings: object) -> dict[str, in
 @pytest.mark.parametrize("name", NAMES)
 def test_query_agrees_with_duckdb(tables: Tables, name: str, threads: int) -> None:
     check_query(tables, name, "--threads", str(threads))
+
+
+@pytest.mark.parametrize(("target", "register"), [("x86-64-v3", "ymm"), ("x86-64-v4", "zmm")])
+@pytest.mark.parametrize("name", ["q01", "q06"])
+def test_scan_computes_in_vectors(tables: Tables, name: str, target: str, register: str) -> None:
+    command = [os.environ["TQPC"], "explain", tpch.QUERIES / f"{name}.sql", "--data", tables.folder]
+    assembly = subprocess.check_output([*command, "--stage", "asm", "--target", target], text=True)
+    for operation in ("vpmul", "vpadd"):
+        assert re.search(rf"{operation}\w+\s.*{register}", assembly), operation
 
 
 @pytest.mark.cuda
