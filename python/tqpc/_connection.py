@@ -10,7 +10,7 @@ from typing import Any
 
 from ._capsule import stream_address
 from ._cursor import Cursor
-from ._errors import InterfaceError, NotSupportedError, ProgrammingError, check
+from ._errors import InterfaceError, ProgrammingError, check
 from ._library import ErrorStruct, OptionsStruct, ScriptStruct, library
 from ._values import Parameters, encode, make_script
 
