@@ -159,8 +159,8 @@ tqp_add_pytest(ssb_cuda ${ssb_skip} ${preload})
 tqp_add_pytest(bundle LABELS quick static)
 tqp_add_pytest(bundle_cuda LABELS exhaustive ${tpch_skip} ${ssb_skip})
 
-# It assembles what the tests on the stand-in have kept, and so comes after them. The real NVRTC
-# is optional, and it chooses the stand-in for itself.
+# It assembles what the tests on the stand-in have kept, and so comes after them. It needs the
+# real NVRTC, and chooses the stand-in for itself.
 get_property(earlier_tests DIRECTORY PROPERTY TESTS)
 list(FILTER earlier_tests INCLUDE REGEX "_cuda(_smallest)?$")
 tqp_add_pytest(cuda LABELS exhaustive ENVIRONMENT ${keep_kernels})

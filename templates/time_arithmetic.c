@@ -81,8 +81,8 @@ enum { RANK_MONTH_BITS = 24, RANK_DAY_BITS = 30 };
 
 void tqp_interval_rank(Int128 *result, const Int128 *interval)
 {
-    Uint128 months = (Uint128)((int64_t)interval_months(*interval) + (1 << (RANK_MONTH_BITS - 1)));
-    Uint128 days = (Uint128)((int64_t)interval_days(*interval) + (1 << (RANK_DAY_BITS - 1)));
+    Uint128 months = (Uint128)interval_months(*interval) + (1U << (RANK_MONTH_BITS - 1));
+    Uint128 days = (Uint128)interval_days(*interval) + (1U << (RANK_DAY_BITS - 1));
     Int128 span;
     tqp_interval_span(&span, interval);
     *result = months >> RANK_MONTH_BITS || days >> RANK_DAY_BITS

@@ -32,9 +32,8 @@ def tqpc(tmp_path):
 
 @pytest.fixture
 def nvrtc(tqpc):
-    """The path of the real NVRTC."""
+    """The path of the real NVRTC, whose wheel is among the test tools."""
     report = tqpc("doctor", stand_in=False).stdout
     line = next(line for line in report.splitlines() if line.startswith("NVRTC"))
-    if "unavailable" in line:
-        pytest.skip(line)
+    assert "unavailable" not in line
     return line.split(", ", 1)[1]

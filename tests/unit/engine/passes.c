@@ -44,7 +44,7 @@ static Golden read_golden(Arena *arena, const char *path)
     enum { SIZE_LIMIT = 1 << 16 };
     char *text = NEW_ARRAY(arena, char, SIZE_LIMIT);
     FILE *file = fopen(path, "r");
-    assert_non_null(file);
+    assert(file);
     assert_in_range(fread(text, 1, SIZE_LIMIT, file), 1, SIZE_LIMIT - 1);
     fclose(file);
 
