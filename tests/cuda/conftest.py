@@ -1,5 +1,6 @@
 """Ways to run the command with the stand-in driver, and with the real NVRTC."""
 
+import ctypes
 import os
 import subprocess
 from pathlib import Path
@@ -36,4 +37,8 @@ def nvrtc(tqpc):
     report = tqpc("doctor", stand_in=False).stdout
     line = next(line for line in report.splitlines() if line.startswith("NVRTC"))
     assert "unavailable" not in line
-    return line.split(", ", 1)[1]
+    path = Path(line.split(", ", 1)[1])
+    # A wheel's folder is not on the loader's path, where NVRTC looks for these.
+    for builtins in path.parent.glob("libnvrtc-builtins.so.*"):
+        ctypes.CDLL(builtins)
+    return path

@@ -109,7 +109,7 @@ static void check_file(Arena *arena, void *path)
         (golden.pass->rewrite_plan ? rewrite_plan : rewrite_module)(arena, &golden);
     if (getenv("TQP_UPDATE_GOLDEN")) {
         FILE *file = fopen(path, "w");
-        assert_non_null(file);
+        assert(file);
         fprintf(file, "%.*s%s", (int)(strlen(golden.text) - strlen(golden.expected)), golden.text,
                 actual);
         assert_int_equal(fclose(file), 0);
