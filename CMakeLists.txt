@@ -23,6 +23,11 @@ if(TQP_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
     -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
+  if(CMAKE_C_COMPILER_ID STREQUAL Clang)
+    # This check reads a tag from before the callee, and a JIT kernel may begin its page.
+    set_property(SOURCE runtime/cpu/morsels.c APPEND PROPERTY COMPILE_OPTIONS
+      -fno-sanitize=function)
+  endif()
 endif()
 
 add_compile_definitions(_GNU_SOURCE)
