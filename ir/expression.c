@@ -1,13 +1,15 @@
 #include "ir/expression.h"
 
 const FunctionInfo function_info[FUNCTION_COUNT] = {
-#define STRICT(function) true
-#define TEMPLATE(call) true
-#define CUSTOM(function) false
-#define FUNCTION(identifier, name, signature, lowering) \
+#define STRICT(function) .strict = true
+#define PARTIAL(function) .strict = true, .partial = true
+#define TEMPLATE(call) .strict = true
+#define CUSTOM(function) .partial = true
+#define FUNCTION(identifier, name, signature, lowering, description) \
     [FUNCTION_##identifier] = {name, signature, lowering},
 #include "ir/functions.def"
 #undef STRICT
+#undef PARTIAL
 #undef TEMPLATE
 #undef CUSTOM
 #undef FUNCTION

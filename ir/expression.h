@@ -31,7 +31,8 @@ typedef enum {
 typedef struct {
     const char *name;
     const char *signature;
-    bool strict; /* NULL whenever an argument is */
+    bool strict;  /* NULL whenever an argument is */
+    bool partial; /* may be NULL although no argument is */
 } FunctionInfo;
 
 extern const FunctionInfo function_info[FUNCTION_COUNT];

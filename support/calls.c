@@ -18,7 +18,7 @@
 #define LATER_POINTER(type, member, scalar) , FIRST_POINTER(type, member, scalar)
 
 /* clang-format off */
-#define CALL(name, result, first, second, third, memory, range)             \
+#define CALL(name, result, first, second, third, fourth, memory, range)     \
     static Scalar evaluate_##name(const Scalar *arguments, TextHeap *heap)  \
     {                                                                       \
         (void)heap;                                                         \
@@ -28,7 +28,8 @@
             MEMORY_##memory                                                 \
             TEMPLATE_##first(FIRST, arguments[0])                           \
             TEMPLATE_##second(LATER, arguments[1])                          \
-            TEMPLATE_##third(LATER, arguments[2]));                         \
+            TEMPLATE_##third(LATER, arguments[2])                           \
+            TEMPLATE_##fourth(LATER, arguments[3]));                        \
         return value;                                                       \
     }
 /* clang-format on */
@@ -42,15 +43,16 @@
 #define RANGE_WITHIN(low, high) .range = CALL_RANGE_WITHIN, .minimum = (low), .maximum = (high)
 
 const CallInfo call_info[CALL_COUNT] = {
-#define CALL(call, returned, first, second, third, memory, bounds)                      \
-    [CALL_##call] = {.name = #call,                                                     \
-                     .symbol = "tqp_" #call,                                            \
-                     .result = MACHINE_##returned,                                      \
-                     .arguments = {MACHINE_##first, MACHINE_##second, MACHINE_##third}, \
-                     .uses_heap = USES_##memory,                                        \
-                     .address = (void (*)(void))tqp_##call,                             \
-                     .evaluate = evaluate_##call,                                       \
-                     RANGE_##bounds},
+#define CALL(call, returned, first, second, third, fourth, memory, bounds)                   \
+    [CALL_##call] = {                                                                        \
+        .name = #call,                                                                       \
+        .symbol = "tqp_" #call,                                                              \
+        .result = MACHINE_##returned,                                                        \
+        .arguments = {MACHINE_##first, MACHINE_##second, MACHINE_##third, MACHINE_##fourth}, \
+        .uses_heap = USES_##memory,                                                          \
+        .address = (void (*)(void))tqp_##call,                                               \
+        .evaluate = evaluate_##call,                                                         \
+        RANGE_##bounds},
 #include "templates/calls.def"
 #undef CALL
 };

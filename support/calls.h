@@ -4,7 +4,7 @@
 
 #include "templates/machine.h"
 
-enum { CALL_ARGUMENT_LIMIT = 3 };
+enum { CALL_ARGUMENT_LIMIT = 4 };
 
 typedef enum {
 #define CALL(name, ...) CALL_##name,

@@ -28,10 +28,11 @@
 #define LATER_POINTER(type, member, name) , const type *name
 
 /* clang-format off */
-#define CALL(name, result, first, second, third, memory, range)                \
+#define CALL(name, result, first, second, third, fourth, memory, range)        \
     TEMPLATE_##result(RETURNED, tqp_##name)(                                   \
         TEMPLATE_##result(RESULT, ) MEMORY_##memory TEMPLATE_##first(FIRST, )  \
-        TEMPLATE_##second(LATER, ) TEMPLATE_##third(LATER, ));
+        TEMPLATE_##second(LATER, ) TEMPLATE_##third(LATER, )                  \
+        TEMPLATE_##fourth(LATER, ));
 /* clang-format on */
 #include "templates/calls.def"
 #undef CALL

@@ -16,11 +16,14 @@ static Value *lower_template(StrictCall *call);
 static const FunctionLowering lowerings[FUNCTION_COUNT] = {
 #define CUSTOM(function) .custom = (function)
 #define STRICT(function) .strict = (function)
+#define PARTIAL STRICT
 #define TEMPLATE(name) .strict = lower_template, .template = CALL_##name
-#define FUNCTION(identifier, name, signature, lowering) [FUNCTION_##identifier] = {lowering},
+#define FUNCTION(identifier, name, signature, lowering, description) \
+    [FUNCTION_##identifier] = {lowering},
 #include "ir/functions.def"
 #undef FUNCTION
 #undef TEMPLATE
+#undef PARTIAL
 #undef STRICT
 #undef CUSTOM
 };

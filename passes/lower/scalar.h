@@ -51,28 +51,21 @@ typedef struct {
     Builder *builder;
     const Expression *call;
     Value *arguments[CALL_ARGUMENT_LIMIT];
-    Value *valid; /* of the result; a lowering may narrow it */
+    Value *valid; /* of the result; a PARTIAL lowering may narrow it */
 } StrictCall;
 
 /* Raises an error that the call's result does not fit its type. */
 void fail_on_overflow(const StrictCall *call, Value *overflowed);
 
 /* The lowerings that ir/functions.def names. */
-Operand lower_cast(Row *row, const Expression *cast);
-Operand lower_case(Row *row, const Expression *call);
-Operand lower_coalesce(Row *row, const Expression *call);
-Operand lower_extreme(Row *row, const Expression *call);
-Operand lower_only_row(Row *row, const Expression *call);
-Operand lower_logic(Row *row, const Expression *call);
-Operand lower_is_null(Row *row, const Expression *call);
-Operand lower_not_distinct(Row *row, const Expression *call);
-Operand lower_in(Row *row, const Expression *call);
-Value *lower_not(StrictCall *call);
-Value *lower_comparison(StrictCall *call);
-Value *lower_like(StrictCall *call);
-Value *lower_arithmetic(StrictCall *call);
-Value *lower_division(StrictCall *call);
-Value *lower_negate(StrictCall *call);
-Value *lower_absolute(StrictCall *call);
-Value *lower_floor_or_ceiling(StrictCall *call);
-Value *lower_square_root(StrictCall *call);
+#define CUSTOM(function) Operand function(Row *row, const Expression *call);
+#define STRICT(function) Value *function(StrictCall *call);
+#define PARTIAL STRICT
+#define TEMPLATE(call)
+#define FUNCTION(identifier, name, signature, lowering, description) lowering
+#include "ir/functions.def"
+#undef FUNCTION
+#undef TEMPLATE
+#undef PARTIAL
+#undef STRICT
+#undef CUSTOM

@@ -67,8 +67,7 @@ bool may_be_null(const Plan *plan, const Expression *expression)
     case EXPRESSION_CALL: break;
     }
     Function function = expression->function;
-    bool divides = function == FUNCTION_QUOTIENT || function == FUNCTION_REMAINDER;
-    if (function != FUNCTION_CAST && (divides || !function_info[function].strict))
+    if (function != FUNCTION_CAST && function_info[function].partial)
         return true;
     FOR_EACH (argument, expression->arguments)
         if (may_be_null(plan, argument))

@@ -42,7 +42,10 @@ static void stays_within_its_range_on_extremes(void **state)
 {
     (void)state;
     for (const CallInfo *call = call_info; call < call_info + CALL_COUNT; call++) {
-        for (int choices = 0; choices < EXTREME_COUNT * EXTREME_COUNT * EXTREME_COUNT; choices++) {
+        int combinations = 1;
+        for (int index = 0; index < CALL_ARGUMENT_LIMIT && call->arguments[index]; index++)
+            combinations *= EXTREME_COUNT;
+        for (int choices = 0; choices < combinations; choices++) {
             Scalar arguments[CALL_ARGUMENT_LIMIT];
             for (int index = 0, rest = choices; index < CALL_ARGUMENT_LIMIT; index++) {
                 arguments[index] = extreme(call->arguments[index], rest % EXTREME_COUNT);

@@ -70,8 +70,8 @@ static void each_file_comes_once_after_the_prelude(void **state)
 
 static void a_list_comes_every_time(void **state)
 {
-    const char *text =
-        paste(state, "#include \"templates/calls.def\"\n#include \"templates/calls.def\"");
+    const char *text = paste(
+        state, "#include \"templates/calls/text.def\"\n#include \"templates/calls/text.def\"");
     assert_int_equal(occurrences(text, "CALL(text_equal,"), 2);
 }
 
