@@ -81,6 +81,32 @@ Expression *expression_aggregate(Arena *arena, Aggregate aggregate, Type type, E
     return expression;
 }
 
+bool window_has_frame(const Expression *window)
+{
+    return window->window >= WINDOW_NTH;
+}
+
+Expression *expression_window(Arena *arena, WindowFunction function, Type type,
+                              ExpressionList arguments)
+{
+    Expression *window = create(arena, EXPRESSION_WINDOW, type);
+    window->window = function;
+    FOR_EACH (argument, arguments)
+        PUSH(arena, window->arguments, argument);
+    for (int edge = 0; edge < 2 && window_has_frame(window); edge++)
+        PUSH(arena, window->arguments, expression_null(arena, TYPE(BIGINT)));
+    return window;
+}
+
+void window_set_frame(Expression *window, Frame frame, Expression *start, Expression *end)
+{
+    window->frame = frame;
+    if (start)
+        window->arguments.items[window->arguments.count - 2] = start;
+    if (end)
+        LAST(window->arguments) = end;
+}
+
 Expression *expression_connect(Arena *arena, Function connective, ExpressionList terms)
 {
     if (terms.count == 0)
@@ -88,6 +114,11 @@ Expression *expression_connect(Arena *arena, Function connective, ExpressionList
     if (terms.count == 1)
         return terms.items[0];
     return expression_call(arena, connective, TYPE(BOOLEAN), terms);
+}
+
+ExpressionList expression_slice(ExpressionList list, size_t first, size_t count)
+{
+    return (ExpressionList){.items = count > 0 ? list.items + first : NULL, .count = count};
 }
 
 bool expression_is_call(const Expression *expression, Function function)
@@ -113,6 +144,26 @@ static bool constants_equal(const Expression *left, const Expression *right)
     return scalar_identical(type_machine(left->type), left->value, right->value);
 }
 
+bool directions_equal(DirectionList left, DirectionList right)
+{
+    if (left.count != right.count)
+        return false;
+    FOR_EACH (direction, left)
+        if (direction.descending != right.items[direction_index].descending ||
+            direction.nulls_first != right.items[direction_index].nulls_first)
+            return false;
+    return true;
+}
+
+static bool call_the_same(const Expression *left, const Expression *right)
+{
+    return left->function == right->function && left->aggregate == right->aggregate &&
+           left->distinct == right->distinct &&
+           directions_equal(left->directions, right->directions) && left->window == right->window &&
+           left->ignores_nulls == right->ignores_nulls && left->frame.unit == right->frame.unit &&
+           left->frame.start == right->frame.start && left->frame.end == right->frame.end;
+}
+
 bool expression_equal(const Expression *left, const Expression *right)
 {
     if (left == right)
@@ -124,8 +175,7 @@ bool expression_equal(const Expression *left, const Expression *right)
     if (left->kind == EXPRESSION_CONSTANT)
         return constants_equal(left, right);
 
-    if (left->function != right->function || left->aggregate != right->aggregate ||
-        left->distinct != right->distinct || left->arguments.count != right->arguments.count)
+    if (!call_the_same(left, right) || left->arguments.count != right->arguments.count)
         return false;
     FOR_EACH (argument, left->arguments)
         if (!expression_equal(argument, right->arguments.items[argument_index]))

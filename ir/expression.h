@@ -37,21 +37,79 @@ typedef struct {
 
 extern const FunctionInfo function_info[FUNCTION_COUNT];
 
-/* All but COUNT give NULL when they see no value. */
+typedef struct {
+    bool descending, nulls_first;
+} Direction;
+
+typedef LIST(Direction) DirectionList;
+
+/* All but FIRST and LAST skip the rows where their first argument is NULL, and all
+ * but COUNT give NULL when they see no row. */
 typedef enum {
     AGGREGATE_COUNT,   /* BIGINT; without an argument it counts rows */
     AGGREGATE_SUM,     /* integers to HUGEINT, DECIMAL to DECIMAL(38,s), DOUBLE to DOUBLE */
     AGGREGATE_AVERAGE, /* an integer, DECIMAL or DOUBLE, to DOUBLE */
     AGGREGATE_MIN,
     AGGREGATE_MAX,
-    AGGREGATE_ANY, /* one of the values that are not NULL */
+    AGGREGATE_ANY, /* one of the values */
+
+    /* The rest must see their group whole, and `expand-aggregates` rewrites them.
+     * Where they speak of order, it is that of their sort keys, and then of their input. */
+
+    /* (x, y), DOUBLEs that are NULL together: the sum of (x - avg(x)) * (y - avg(y)). */
+    AGGREGATE_COMOMENT,
+    AGGREGATE_FIRST,
+    AGGREGATE_LAST,
+    /* (value, q), for a DOUBLE q from 0 to 1 that reads no column. Of n values in
+     * order, numbered from 0, they give number max(ceil(n * q) - 1, 0),
+     * floor((n - 1) * q) and ceil((n - 1) * q). */
+    AGGREGATE_QUANTILE,
+    AGGREGATE_QUANTILE_BELOW,
+    AGGREGATE_QUANTILE_ABOVE,
+    /* (text, separator): the texts in order, each but the first after its own
+     * separator, which is not NULL. */
+    AGGREGATE_CONCATENATE,
 } Aggregate;
+
+typedef enum {
+    WINDOW_ROW_NUMBER, /* these three are BIGINTs from 1 */
+    WINDOW_RANK,
+    WINDOW_DENSE_RANK,
+    /* (value, BIGINT distance, default): the value so many rows ahead in the
+     * partition, or behind if it is negative. NULL if the distance is. */
+    WINDOW_SHIFT,
+
+    /* The rest have a frame. Their last two arguments are its offsets. */
+
+    /* (value, BIGINT n): the value in row n of the frame, where 1 is its first
+     * and -1 its last. NULL if there is no such row. */
+    WINDOW_NTH,
+    WINDOW_AGGREGATE, /* (an EXPRESSION_AGGREGATE) */
+    /* For the passes: where the row stands among all of the operator's rows, where
+     * its frame starts, and where the first row after its frame stands. */
+    WINDOW_POSITION,
+    WINDOW_FRAME_START,
+    WINDOW_FRAME_END,
+} WindowFunction;
+
+typedef enum { EDGE_UNBOUNDED, EDGE_CURRENT, EDGE_OFFSET } FrameEdge;
+
+/* Which rows of its partition a row sees. Both edges are included.
+ *
+ * The offset of ROWS and GROUPS is a BIGINT, negative for PRECEDING, and never
+ * NULL. That of RANGE is the very value of the one sort key at that edge, in the
+ * key's type, and is NULL where the key is. An edge without an offset has a NULL constant. */
+typedef struct {
+    enum { FRAME_ROWS, FRAME_RANGE, FRAME_GROUPS } unit;
+    FrameEdge start, end;
+} Frame;
 
 typedef enum {
     EXPRESSION_COLUMN,
     EXPRESSION_CONSTANT,
     EXPRESSION_CALL,
-    EXPRESSION_AGGREGATE, /* only at the top of an expression of PLAN_AGGREGATE */
+    EXPRESSION_AGGREGATE, /* only at the top of an expression of PLAN_AGGREGATE, or in a window */
+    EXPRESSION_WINDOW,    /* only at the top of an expression of PLAN_WINDOW */
 } ExpressionKind;
 
 typedef struct Expression Expression;
@@ -75,6 +133,12 @@ struct Expression {
     ExpressionList arguments;
     bool distinct;      /* of an aggregate */
     Expression *filter; /* of an aggregate, or null */
+    /* Of an aggregate: one for each of its sort keys, which are its last arguments. */
+    DirectionList directions;
+
+    WindowFunction window;
+    Frame frame;
+    bool ignores_nulls; /* SHIFT and NTH count only the rows where their value is not NULL */
 
     enum { FALLIBILITY_UNKNOWN, INFALLIBLE, FALLIBLE } fallibility; /* remembered by the passes */
 };
@@ -90,11 +154,21 @@ Expression *expression_binary(Arena *arena, Function function, Type type, Expres
 /* `argument` is null for count(*). */
 Expression *expression_aggregate(Arena *arena, Aggregate aggregate, Type type,
                                  Expression *argument);
+/* A call of a function without a frame, or with the whole partition as its frame. */
+Expression *expression_window(Arena *arena, WindowFunction function, Type type,
+                              ExpressionList arguments);
+/* Gives it another frame. An offset is null unless its edge is EDGE_OFFSET. */
+void window_set_frame(Expression *window, Frame frame, Expression *start, Expression *end);
+bool window_has_frame(const Expression *window);
 /* The AND or OR of the terms: the term itself for one, TRUE or FALSE for none. */
 Expression *expression_connect(Arena *arena, Function connective, ExpressionList terms);
 
+/* A view of part of a list. Pushing onto it makes a copy. */
+ExpressionList expression_slice(ExpressionList list, size_t first, size_t count);
+
 bool expression_is_call(const Expression *expression, Function function);
 bool has_unbound_parameter(const Expression *expression);
+bool directions_equal(DirectionList left, DirectionList right);
 /* Compares structure, and ignores positions. */
 bool expression_equal(const Expression *left, const Expression *right);
 /* Appends the terms of nested calls of `connective`, or the expression itself. */

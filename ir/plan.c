@@ -56,10 +56,43 @@ Plan *plan_join(Query *query, JoinKind kind, Plan *left, Plan *right, Expression
     return join;
 }
 
+Plan *plan_window(Query *query, Plan *input, ExpressionList partition, ExpressionList order,
+                  DirectionList directions)
+{
+    Plan *window = plan_create(query, PLAN_WINDOW, input);
+    window->partition_count = partition.count;
+    window->directions = directions;
+    FOR_EACH (key, partition)
+        PUSH(query->arena, window->expressions, key);
+    FOR_EACH (key, order)
+        PUSH(query->arena, window->expressions, key);
+    return window;
+}
+
+ExpressionList window_partition(const Plan *window)
+{
+    return expression_slice(window->expressions, window->columns.count, window->partition_count);
+}
+
+ExpressionList window_order(const Plan *window)
+{
+    return expression_slice(window->expressions, window->columns.count + window->partition_count,
+                            window->directions.count);
+}
+
+Plan *plan_round(Query *query, Plan *recursion)
+{
+    Plan *round = plan_create(query, PLAN_ROUND, NULL);
+    round->recursion = recursion;
+    FOR_EACH (column, recursion->columns)
+        PUSH(query->arena, round->columns, query_add_column(query, column->name, column->type));
+    return round;
+}
+
 Column *plan_define(Query *query, Plan *plan, const char *name, Expression *expression)
 {
     Column *column = query_add_column(query, name, expression->type);
+    PUSH_AT(query->arena, plan->expressions, plan->columns.count, expression);
     PUSH(query->arena, plan->columns, column);
-    PUSH(query->arena, plan->expressions, expression);
     return column;
 }

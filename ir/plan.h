@@ -1,8 +1,8 @@
 /* The plan: typed relational algebra, as a tree of operators.
  *
  * There is no projection. An operator offers the columns of its inputs and
- * those that it defines, except that an aggregate or a union offers only its
- * own, and a semi, anti or mark join hides its right input.
+ * those that it defines, except that an aggregate, a union or a recursion offers
+ * only its own, and a semi, anti or mark join hides its right input.
  *
  * A join is dependent when its right input reads columns of its left. That is
  * how subqueries and LATERAL arrive; the first passes remove it. */
@@ -41,6 +41,16 @@ typedef enum {
     /* The rows of `input`, then those of `right`. With n columns, columns[i] is
      * expressions[i] on the left and expressions[n + i] on the right. */
     PLAN_UNION,
+    /* Adds columns[i] = expressions[i], each an EXPRESSION_WINDOW. Then `expressions`
+     * has `partition_count` keys, and a sort key for each of `directions`. */
+    PLAN_WINDOW,
+    /* A union whose right input is evaluated in rounds, each on the rows that the
+     * last one gave, until one gives none. `input` gives the first rows. With
+     * `distinct`, a row that has been given before is dropped. */
+    PLAN_RECURSION,
+    /* The rows of the last round of `recursion`, in whose right input it lies:
+     * columns[i] is its column i. The binder puts none in a shared plan. */
+    PLAN_ROUND,
 } PlanKind;
 
 typedef enum {
@@ -54,10 +64,6 @@ typedef enum {
      * partners, and so may be NULL (IN, ANY). */
     JOIN_MARK,
 } JoinKind;
-
-typedef struct {
-    bool descending, nulls_first;
-} Direction;
 
 typedef struct Plan Plan;
 
@@ -87,9 +93,12 @@ struct Plan {
     SharedPlan *shared;
     size_t row_count;
     size_t key_count;
-    LIST(Direction) directions;
+    DirectionList directions;
     JoinKind join;
     Expression *test;
+    size_t partition_count;
+    bool distinct;
+    Plan *recursion;
 
     /* Set by passes. */
     bool build_left;    /* a join indexes its left input rather than its right */
@@ -119,5 +128,12 @@ Plan *plan_single_row(Query *query);
 /* Returns `input` itself when there is no condition. */
 Plan *plan_filter(Query *query, Plan *input, ExpressionList conditions);
 Plan *plan_join(Query *query, JoinKind kind, Plan *left, Plan *right, ExpressionList conditions);
-/* Adds a column to a PLAN_COMPUTE, PLAN_AGGREGATE or PLAN_SHARED. */
+/* A PLAN_WINDOW without columns yet. `order` has one key for each of `directions`. */
+Plan *plan_window(Query *query, Plan *input, ExpressionList partition, ExpressionList order,
+                  DirectionList directions);
+ExpressionList window_partition(const Plan *window);
+ExpressionList window_order(const Plan *window);
+/* A PLAN_ROUND, with a new column for each that the recursion has. */
+Plan *plan_round(Query *query, Plan *recursion);
+/* Adds a column to a PLAN_COMPUTE, PLAN_AGGREGATE, PLAN_WINDOW or PLAN_SHARED. */
 Column *plan_define(Query *query, Plan *plan, const char *name, Expression *expression);

@@ -71,19 +71,77 @@ static void print_call(Printer *printer, const Expression *call, bool nested)
     write_string(out, ")");
 }
 
+static void print_order(Printer *printer, ExpressionList keys, DirectionList directions)
+{
+    FOR_EACH (direction, directions) {
+        write_string(&printer->out, direction_index > 0 ? ", " : " ");
+        print_expression(printer, AT(keys, direction_index), false);
+        write_format(&printer->out, "%s%s", direction.descending ? " descending" : "",
+                     direction.nulls_first ? " nulls first" : "");
+    }
+}
+
 static void print_aggregate(Printer *printer, const Expression *aggregate)
 {
-    static const char *const names[] = {
-        [AGGREGATE_COUNT] = "count", [AGGREGATE_SUM] = "sum", [AGGREGATE_AVERAGE] = "avg",
-        [AGGREGATE_MIN] = "min",     [AGGREGATE_MAX] = "max", [AGGREGATE_ANY] = "any_value"};
+    static const char *const names[] = {[AGGREGATE_COUNT] = "count",
+                                        [AGGREGATE_SUM] = "sum",
+                                        [AGGREGATE_AVERAGE] = "avg",
+                                        [AGGREGATE_MIN] = "min",
+                                        [AGGREGATE_MAX] = "max",
+                                        [AGGREGATE_ANY] = "any_value",
+                                        [AGGREGATE_COMOMENT] = "comoment",
+                                        [AGGREGATE_FIRST] = "first",
+                                        [AGGREGATE_LAST] = "last",
+                                        [AGGREGATE_QUANTILE] = "quantile",
+                                        [AGGREGATE_QUANTILE_BELOW] = "quantile_below",
+                                        [AGGREGATE_QUANTILE_ABOVE] = "quantile_above",
+                                        [AGGREGATE_CONCATENATE] = "concatenate"};
     Writer *out = &printer->out;
     write_format(out, "%s(%s", names[aggregate->aggregate], aggregate->distinct ? "DISTINCT " : "");
-    print_list(printer, aggregate->arguments, ", ", false);
+    size_t keys = aggregate->directions.count, own = aggregate->arguments.count - keys;
+    print_list(printer, expression_slice(aggregate->arguments, 0, own), ", ", false);
+    write_string(out, keys > 0 ? " order" : "");
+    print_order(printer, expression_slice(aggregate->arguments, own, keys), aggregate->directions);
     write_string(out, aggregate->arguments.count == 0 ? "*)" : ")");
     if (aggregate->filter) {
         write_string(out, " FILTER ");
         print_expression(printer, aggregate->filter, true);
     }
+}
+
+static void print_edge(Printer *printer, FrameEdge edge, const Expression *offset)
+{
+    if (edge == EDGE_OFFSET)
+        print_expression(printer, offset, true);
+    else
+        write_string(&printer->out, edge == EDGE_CURRENT ? "current" : "unbounded");
+}
+
+static void print_window_call(Printer *printer, const Expression *call)
+{
+    static const char *const names[] = {[WINDOW_ROW_NUMBER] = "row_number",
+                                        [WINDOW_RANK] = "rank",
+                                        [WINDOW_DENSE_RANK] = "dense_rank",
+                                        [WINDOW_SHIFT] = "shift",
+                                        [WINDOW_NTH] = "nth",
+                                        [WINDOW_AGGREGATE] = "",
+                                        [WINDOW_POSITION] = "position",
+                                        [WINDOW_FRAME_START] = "frame_start",
+                                        [WINDOW_FRAME_END] = "frame_end"};
+    static const char *const units[] = {
+        [FRAME_ROWS] = "rows", [FRAME_RANGE] = "range", [FRAME_GROUPS] = "groups"};
+    Writer *out = &printer->out;
+    Frame frame = call->frame;
+    size_t own = call->arguments.count - (window_has_frame(call) ? 2 : 0);
+    write_format(out, "%s(", names[call->window]);
+    print_list(printer, expression_slice(call->arguments, 0, own), ", ", false);
+    write_string(out, call->ignores_nulls ? " ignoring nulls)" : ")");
+    if (frame.start == EDGE_UNBOUNDED && frame.end == EDGE_UNBOUNDED)
+        return;
+    write_format(out, " %s ", units[frame.unit]);
+    print_edge(printer, frame.start, AT(call->arguments, own));
+    write_string(out, " to ");
+    print_edge(printer, frame.end, LAST(call->arguments));
 }
 
 static void print_expression(Printer *printer, const Expression *expression, bool nested)
@@ -93,14 +151,16 @@ static void print_expression(Printer *printer, const Expression *expression, boo
     case EXPRESSION_CONSTANT: print_constant(printer, expression); break;
     case EXPRESSION_CALL: print_call(printer, expression, nested); break;
     case EXPRESSION_AGGREGATE: print_aggregate(printer, expression); break;
+    case EXPRESSION_WINDOW: print_window_call(printer, expression); break;
     }
 }
 
 /* Columns `first` to `end`, each with its expression if the operator has one per column. */
 static void print_columns(Printer *printer, const Plan *plan, size_t first, size_t end)
 {
+    bool has_two_sides = plan->kind == PLAN_UNION || plan->kind == PLAN_RECURSION;
     bool defined = plan->kind == PLAN_COMPUTE || plan->kind == PLAN_AGGREGATE ||
-                   plan->kind == PLAN_SHARED || plan->kind == PLAN_UNION;
+                   plan->kind == PLAN_WINDOW || plan->kind == PLAN_SHARED || has_two_sides;
     for (size_t index = first; index < end; index++) {
         write_string(&printer->out, index > first ? ", " : " ");
         print_column(printer, plan->columns.items[index]);
@@ -108,7 +168,7 @@ static void print_columns(Printer *printer, const Plan *plan, size_t first, size
             write_string(&printer->out, " := ");
             print_expression(printer, plan->expressions.items[index], false);
         }
-        if (plan->kind == PLAN_UNION) {
+        if (has_two_sides) {
             write_string(&printer->out, " | ");
             print_expression(printer, plan->expressions.items[plan->columns.count + index], false);
         }
@@ -165,13 +225,13 @@ static void print_details(Printer *printer, const Plan *plan)
         write_string(out, plan->key_count > 0 ? " by" : "");
         print_columns(printer, plan, 0, plan->key_count);
         break;
-    case PLAN_SORT:
-        FOR_EACH (direction, plan->directions) {
-            write_string(out, direction_index > 0 ? ", " : " ");
-            print_expression(printer, plan->expressions.items[direction_index], false);
-            write_format(out, "%s%s", direction.descending ? " descending" : "",
-                         direction.nulls_first ? " nulls first" : "");
-        }
+    case PLAN_SORT: print_order(printer, plan->expressions, plan->directions); break;
+    case PLAN_WINDOW:
+        print_columns(printer, plan, 0, plan->columns.count);
+        write_string(out, plan->partition_count > 0 ? " by " : "");
+        print_list(printer, window_partition(plan), ", ", false);
+        write_string(out, plan->directions.count > 0 ? " order" : "");
+        print_order(printer, window_order(plan), plan->directions);
         break;
     case PLAN_RANGE:
     case PLAN_FILTER:
@@ -187,12 +247,14 @@ static void print_details(Printer *printer, const Plan *plan)
 static void print_plan(Printer *printer, const Plan *plan, int depth)
 {
     static const char *const kinds[] = {
-        [PLAN_SCAN] = "scan",   [PLAN_VALUES] = "values",       [PLAN_RANGE] = "range",
-        [PLAN_SHARED] = "read", [PLAN_FILTER] = "filter",       [PLAN_COMPUTE] = "compute",
-        [PLAN_JOIN] = "join",   [PLAN_AGGREGATE] = "aggregate", [PLAN_SORT] = "sort",
-        [PLAN_LIMIT] = "limit", [PLAN_NUMBER] = "number",       [PLAN_UNION] = "union"};
+        [PLAN_SCAN] = "scan",     [PLAN_VALUES] = "values",       [PLAN_RANGE] = "range",
+        [PLAN_SHARED] = "read",   [PLAN_FILTER] = "filter",       [PLAN_COMPUTE] = "compute",
+        [PLAN_JOIN] = "join",     [PLAN_AGGREGATE] = "aggregate", [PLAN_SORT] = "sort",
+        [PLAN_LIMIT] = "limit",   [PLAN_NUMBER] = "number",       [PLAN_UNION] = "union",
+        [PLAN_WINDOW] = "window", [PLAN_RECURSION] = "recursion", [PLAN_ROUND] = "round"};
     Writer *out = &printer->out;
-    write_format(out, "%*s%s", 2 * depth, "", kinds[plan->kind]);
+    write_format(out, "%*s%s%s", 2 * depth, "", kinds[plan->kind],
+                 plan->distinct ? " distinct" : "");
     print_details(printer, plan);
     FOR_EACH (sieve, plan->sieves) {
         write_string(out, " [sieve ");

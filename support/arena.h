@@ -72,6 +72,16 @@ void *list_make_room(Arena *arena, void *items, size_t count, size_t *capacity, 
         (list).items[(list).count++] = pushed_item;                                               \
     } while (0)
 
+#define PUSH_AT(arena, list, position, item)                                \
+    do {                                                                    \
+        size_t inserted_at = (position);                                    \
+        __typeof__(*(list).items) inserted_item = (item);                   \
+        PUSH(arena, list, inserted_item);                                   \
+        for (size_t moved = (list).count - 1; moved > inserted_at; moved--) \
+            (list).items[moved] = (list).items[moved - 1];                  \
+        (list).items[inserted_at] = inserted_item;                          \
+    } while (0)
+
 /* The item at a position that was found elsewhere, such as in a parallel list. */
 #define AT(list, position) (*(assert((size_t)(position) < (list).count), &(list).items[position]))
 

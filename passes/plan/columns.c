@@ -233,12 +233,9 @@ void rewrite_inputs(Query *query, Plan *plan, Plan *(*rewrite)(Query *, Plan *))
 Column *add_group_key(Query *query, Plan *aggregate, Expression *key)
 {
     const char *name = key->kind == EXPRESSION_COLUMN ? key->column->name : "key";
-    Column *column = plan_define(query, aggregate, name, key);
-    for (size_t index = aggregate->columns.count - 1; index > aggregate->key_count; index--) {
-        aggregate->columns.items[index] = aggregate->columns.items[index - 1];
-        aggregate->expressions.items[index] = aggregate->expressions.items[index - 1];
-    }
-    aggregate->columns.items[aggregate->key_count] = column;
-    aggregate->expressions.items[aggregate->key_count++] = key;
+    Column *column = query_add_column(query, name, key->type);
+    PUSH_AT(query->arena, aggregate->columns, aggregate->key_count, column);
+    PUSH_AT(query->arena, aggregate->expressions, aggregate->key_count, key);
+    aggregate->key_count++;
     return column;
 }

@@ -64,6 +64,10 @@ bool may_be_null(const Plan *plan, const Expression *expression)
     case EXPRESSION_COLUMN: return column_may_be_null(plan, expression->column);
     case EXPRESSION_CONSTANT: return expression->is_null || expression->is_parameter;
     case EXPRESSION_AGGREGATE: return expression->aggregate != AGGREGATE_COUNT;
+    case EXPRESSION_WINDOW:
+        if (expression->window == WINDOW_AGGREGATE)
+            return may_be_null(plan, expression->arguments.items[0]);
+        return expression->window == WINDOW_SHIFT || expression->window == WINDOW_NTH;
     case EXPRESSION_CALL: break;
     }
     Function function = expression->function;
