@@ -32,13 +32,20 @@ static const struct {
     [TYPE_SMALLINT] = {"SMALLINT", "int16_t ", "int16_t ", "integer"},
     [TYPE_INTEGER] = {"INTEGER", "int32_t ", "int32_t ", "integer"},
     [TYPE_BIGINT] = {"BIGINT", "int64_t ", "int64_t ", "integer"},
+    [TYPE_UTINYINT] = {"UTINYINT", "uint8_t ", "uint8_t ", "integer"},
+    [TYPE_USMALLINT] = {"USMALLINT", "uint16_t ", "uint16_t ", "integer"},
+    [TYPE_UINTEGER] = {"UINTEGER", "uint32_t ", "uint32_t ", "integer"},
+    [TYPE_UBIGINT] = {"UBIGINT", "uint64_t ", "uint64_t ", "integer"},
     [TYPE_HUGEINT] = {"HUGEINT", "tqp_int128 ", "const char *", NULL},
     [TYPE_DECIMAL] = {"DECIMAL", "tqp_int128 ", "const char *", NULL},
     [TYPE_FLOAT] = {"FLOAT", "float ", "float ", "real"},
     [TYPE_DOUBLE] = {"DOUBLE", "double ", "double ", "real"},
     [TYPE_DATE] = {"DATE", "int32_t ", "int32_t ", "integer"},
     [TYPE_TIMESTAMP] = {"TIMESTAMP", "int64_t ", "int64_t ", "integer"},
+    [TYPE_TIMESTAMPTZ] = {"TIMESTAMPTZ", "int64_t ", "int64_t ", "integer"},
+    [TYPE_TIME] = {"TIME", "int64_t ", "int64_t ", "integer"},
     [TYPE_INTERVAL] = {"INTERVAL", "tqp_interval ", "tqp_interval ", NULL},
+    [TYPE_BLOB] = {"BLOB", "tqp_text ", "tqp_text ", NULL},
     [TYPE_TEXT] = {"TEXT", "tqp_text ", "tqp_text ", NULL},
 };
 
@@ -98,8 +105,9 @@ static void write_parameter(Writer *out, size_t index, Member member, TypeKind k
     const char *to = arena_format(out->arena, "        given[%zu]", index);
     const char *from = arena_format(out->arena, "parameters->%s", member.value);
     if (c_types[kind].member)
-        write_format(out, "%s.%s = %s;\n", to, c_types[kind].member, from);
-    else if (kind == TYPE_TEXT)
+        write_format(out, "%s.%s = %s%s;\n", to, c_types[kind].member,
+                     kind == TYPE_UBIGINT ? "(int64_t)" : "", from);
+    else if (kind == TYPE_TEXT || kind == TYPE_BLOB)
         write_format(out, "%s.text = %s.bytes;\n%s.length = %s.length;\n", to, from, to, from);
     else if (kind == TYPE_INTERVAL)
         write_format(out,
@@ -170,7 +178,7 @@ static void write_getter(Header *header, const char *name, const Program *progra
         Member member = declare_member(out, &members, program->outputs[index].name, c_type, type);
         write_format(&body, "    values.%s = tqp_result_is_null(result, row, %d);\n",
                      member.is_null, index);
-        if (type.kind == TYPE_TEXT)
+        if (type_is_bytes(type))
             write_format(&body,
                          "    values.%s.bytes = (const char *)columns[%d].values + "
                          "columns[%d].offsets[row];\n"

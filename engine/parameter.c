@@ -28,8 +28,8 @@ Expression *parameter_placeholder(Arena *arena, DeclaredParameters parameters, c
             error_hint(arena->error, "write it once with a cast, such as $%s::INTEGER", name);
             fail_with_error(arena);
         }
-        Scalar nothing = {.text = declared.type.kind == TYPE_TEXT ? arena_copy_text(arena, "", 0)
-                                                                  : (Text){0}};
+        Scalar nothing = {.text = type_is_bytes(declared.type) ? arena_copy_text(arena, "", 0)
+                                                               : (Text){0}};
         Expression *parameter = expression_constant(arena, declared.type, nothing);
         parameter->is_parameter = true;
         parameter->unbound_parameter = (int)declared_index + 1;

@@ -17,12 +17,30 @@ enum { PARAMETER_LIMIT = 8, IMPOSSIBLE = 1 << 20, INT64_DIGITS = 18 };
 enum { WORD_ANY = TYPE_KIND_COUNT, WORD_NUMBER, WORD_WHOLE, WORD_COUNT };
 
 static const char *const words[WORD_COUNT] = {
-    [TYPE_NULL] = "NULL",         [TYPE_BOOLEAN] = "BOOLEAN", [TYPE_TINYINT] = "TINYINT",
-    [TYPE_SMALLINT] = "SMALLINT", [TYPE_INTEGER] = "INTEGER", [TYPE_BIGINT] = "BIGINT",
-    [TYPE_HUGEINT] = "HUGEINT",   [TYPE_DECIMAL] = "DECIMAL", [TYPE_FLOAT] = "FLOAT",
-    [TYPE_DOUBLE] = "DOUBLE",     [TYPE_DATE] = "DATE",       [TYPE_TIMESTAMP] = "TIMESTAMP",
-    [TYPE_INTERVAL] = "INTERVAL", [TYPE_TEXT] = "TEXT",       [WORD_ANY] = "T",
-    [WORD_NUMBER] = "NUMBER",     [WORD_WHOLE] = "WHOLE",
+    [TYPE_NULL] = "NULL",
+    [TYPE_BOOLEAN] = "BOOLEAN",
+    [TYPE_TINYINT] = "TINYINT",
+    [TYPE_UTINYINT] = "UTINYINT",
+    [TYPE_SMALLINT] = "SMALLINT",
+    [TYPE_USMALLINT] = "USMALLINT",
+    [TYPE_INTEGER] = "INTEGER",
+    [TYPE_UINTEGER] = "UINTEGER",
+    [TYPE_BIGINT] = "BIGINT",
+    [TYPE_UBIGINT] = "UBIGINT",
+    [TYPE_HUGEINT] = "HUGEINT",
+    [TYPE_DECIMAL] = "DECIMAL",
+    [TYPE_FLOAT] = "FLOAT",
+    [TYPE_DOUBLE] = "DOUBLE",
+    [TYPE_DATE] = "DATE",
+    [TYPE_TIMESTAMP] = "TIMESTAMP",
+    [TYPE_TIMESTAMPTZ] = "TIMESTAMPTZ",
+    [TYPE_TIME] = "TIME",
+    [TYPE_INTERVAL] = "INTERVAL",
+    [TYPE_BLOB] = "BLOB",
+    [TYPE_TEXT] = "TEXT",
+    [WORD_ANY] = "T",
+    [WORD_NUMBER] = "NUMBER",
+    [WORD_WHOLE] = "WHOLE",
 };
 
 typedef struct {
@@ -89,6 +107,12 @@ static bool is_date_part(const Signature *signature)
     return signature->count == 1 && signature->parameters[0] == TYPE_DATE;
 }
 
+/* Among numbers. */
+static bool widens(Type from, Type to)
+{
+    return from.kind < to.kind && (type_is_unsigned(from) || !type_is_unsigned(to));
+}
+
 static int conversion_cost(const Signature *signature, const Expression *argument, int parameter)
 {
     Type from = argument->type, to = {.kind = (TypeKind)parameter};
@@ -102,7 +126,7 @@ static int conversion_cost(const Signature *signature, const Expression *argumen
         return is_number(from) ? 0 : IMPOSSIBLE;
 
     /* FLOAT loses digits, so it wins only when another argument is one. */
-    if (is_number(from) && is_number(to) && (from.kind < to.kind || literal_fits(argument, to)))
+    if (is_number(from) && is_number(to) && (widens(from, to) || literal_fits(argument, to)))
         return to.kind == TYPE_FLOAT ? 3 : 2;
     if (from.kind == TYPE_DATE && to.kind == TYPE_TIMESTAMP)
         return 2;
@@ -153,6 +177,14 @@ static Type operand_as_decimal(const Expression *operand, Type common)
     return operand->type.kind == TYPE_NULL ? common : as_decimal(operand->type);
 }
 
+static bool has_type(ExpressionList values, Type type)
+{
+    FOR_EACH (value, values)
+        if (type_equal(value->type, type))
+            return true;
+    return false;
+}
+
 /* The type that T, NUMBER or WHOLE stands for in this call. */
 static Type generic_type(Arena *arena, const Signature *signature, ExpressionList arguments,
                          Span span)
@@ -174,6 +206,9 @@ static Type generic_type(Arena *arena, const Signature *signature, ExpressionLis
     /* Any other type could round the number that a string spells. */
     if (are_numbers && has_text)
         return TYPE(DOUBLE);
+    /* Where neither of a signed and an unsigned operand holds the other, DuckDB takes 64 bits. */
+    if (are_numbers && type_is_integer(type) && type.kind < TYPE_BIGINT && !has_type(generic, type))
+        return TYPE(BIGINT);
     if (are_numbers && type.kind == TYPE_DECIMAL && generic.count == 2)
         return decimal_result(arena, signature->function,
                               operand_as_decimal(generic.items[0], type),

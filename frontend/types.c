@@ -20,6 +20,10 @@ static const struct {
     {"BIGINT", TYPE_BIGINT},     {"INT8", TYPE_BIGINT},   {"INT64", TYPE_BIGINT},
     {"LONG", TYPE_BIGINT},
     {"HUGEINT", TYPE_HUGEINT},   {"INT128", TYPE_HUGEINT},
+    {"UTINYINT", TYPE_UTINYINT}, {"UINT8", TYPE_UTINYINT},
+    {"USMALLINT", TYPE_USMALLINT}, {"UINT16", TYPE_USMALLINT},
+    {"UINTEGER", TYPE_UINTEGER}, {"UINT32", TYPE_UINTEGER},
+    {"UBIGINT", TYPE_UBIGINT},   {"UINT64", TYPE_UBIGINT},
     {"DECIMAL", TYPE_DECIMAL},   {"NUMERIC", TYPE_DECIMAL}, {"DEC", TYPE_DECIMAL},
     {"FLOAT", TYPE_FLOAT},       {"REAL", TYPE_FLOAT},    {"FLOAT4", TYPE_FLOAT},
     {"DOUBLE", TYPE_DOUBLE},     {"FLOAT8", TYPE_DOUBLE}, {"DOUBLE PRECISION", TYPE_DOUBLE},
@@ -33,8 +37,8 @@ static const struct {
 
 static const char *const unsupported_types[] = {
     "BIGNUM", "BINARY", "BIT", "BLOB", "BYTEA", "ENUM", "JSON", "MAP", "SERIAL", "STRUCT", "TIME",
-    "TIMESTAMP_MS", "TIMESTAMP_NS", "TIMESTAMP_S", "TIMESTAMPTZ", "TIMETZ", "UBIGINT", "UHUGEINT",
-    "UINTEGER", "USMALLINT", "UTINYINT", "UUID", "VARBINARY",
+    "TIMESTAMP_MS", "TIMESTAMP_NS", "TIMESTAMP_S", "TIMESTAMPTZ", "TIMETZ", "UHUGEINT",
+    "UUID", "VARBINARY",
 };
 /* clang-format on */
 
@@ -164,12 +168,12 @@ bool literal_fits(const Expression *expression, Type type)
 
 Type as_decimal(Type type)
 {
-    static const uint8_t digits[TYPE_KIND_COUNT] = {[TYPE_TINYINT] = 3,
-                                                    [TYPE_SMALLINT] = 5,
-                                                    [TYPE_INTEGER] = 10,
-                                                    [TYPE_BIGINT] = 19,
-                                                    [TYPE_HUGEINT] = DECIMAL_DIGIT_LIMIT};
-    return type_is_integer(type) ? type_decimal(digits[type.kind], 0) : type;
+    if (!type_is_integer(type))
+        return type;
+    int digits = 1;
+    while (digits < DECIMAL_DIGIT_LIMIT && power_of_ten(digits) <= type_range(type).maximum)
+        digits++;
+    return type_decimal(digits, 0);
 }
 
 static bool is_numeric_or_boolean(Type type)
@@ -177,14 +181,9 @@ static bool is_numeric_or_boolean(Type type)
     return is_number(type) || type.kind == TYPE_BOOLEAN;
 }
 
-static bool is_moment(Type type)
-{
-    return type.kind == TYPE_DATE || type.kind == TYPE_TIMESTAMP;
-}
-
 static bool are_related(Type left, Type right)
 {
-    return left.kind == right.kind || (is_moment(left) && is_moment(right)) ||
+    return left.kind == right.kind || (type_is_moment(left) && type_is_moment(right)) ||
            (is_numeric_or_boolean(left) && is_numeric_or_boolean(right));
 }
 
@@ -233,6 +232,15 @@ static Type common_decimal(Type left, Type right, Mixing mixing)
     return type_decimal(MIN(whole + scale, DECIMAL_DIGIT_LIMIT), scale);
 }
 
+/* The narrowest integer type that holds both. */
+static Type common_integer(Type lower, Type higher)
+{
+    Range both = range_union(type_range(lower), type_range(higher));
+    while (!range_contains(type_range(higher), both))
+        higher.kind++;
+    return higher;
+}
+
 static Type common_of_two(Arena *arena, Type left, Type right, Mixing mixing, Span span)
 {
     Type lower = left.kind < right.kind ? left : right;
@@ -241,6 +249,8 @@ static Type common_of_two(Arena *arena, Type left, Type right, Mixing mixing, Sp
         return higher;
     if (higher.kind == TYPE_DECIMAL && lower.kind != TYPE_BOOLEAN)
         return common_decimal(left, right, mixing);
+    if (type_is_integer(lower) && type_is_integer(higher))
+        return common_integer(lower, higher);
     if (are_related(left, right) || (higher.kind == TYPE_TEXT && mixing == MIX_ROWS))
         return higher;
     if (higher.kind == TYPE_TEXT && mixing == MIX_EQUALITY)

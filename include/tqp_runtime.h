@@ -124,20 +124,27 @@ __extension__ typedef __int128 tqp_int128;
 
 /* Types, with the C type of each in tqp_column. */
 typedef enum {
-    TQP_TYPE_NULL,      /* only for parameters */
-    TQP_TYPE_BOOLEAN,   /* uint8_t */
-    TQP_TYPE_TINYINT,   /* int8_t */
-    TQP_TYPE_SMALLINT,  /* int16_t */
-    TQP_TYPE_INTEGER,   /* int32_t */
-    TQP_TYPE_BIGINT,    /* int64_t */
-    TQP_TYPE_HUGEINT,   /* tqp_int128 */
-    TQP_TYPE_DECIMAL,   /* unscaled: int64_t up to 18 digits, tqp_int128 beyond */
-    TQP_TYPE_FLOAT,     /* float */
-    TQP_TYPE_DOUBLE,    /* double */
-    TQP_TYPE_DATE,      /* int32_t days since 1970-01-01 */
-    TQP_TYPE_TIMESTAMP, /* int64_t microseconds since then */
-    TQP_TYPE_INTERVAL,  /* tqp_interval */
-    TQP_TYPE_TEXT,      /* bytes, cut by `offsets` */
+    TQP_TYPE_NULL,        /* only for parameters */
+    TQP_TYPE_BOOLEAN,     /* uint8_t */
+    TQP_TYPE_TINYINT,     /* int8_t */
+    TQP_TYPE_UTINYINT,    /* uint8_t */
+    TQP_TYPE_SMALLINT,    /* int16_t */
+    TQP_TYPE_USMALLINT,   /* uint16_t */
+    TQP_TYPE_INTEGER,     /* int32_t */
+    TQP_TYPE_UINTEGER,    /* uint32_t */
+    TQP_TYPE_BIGINT,      /* int64_t */
+    TQP_TYPE_UBIGINT,     /* uint64_t */
+    TQP_TYPE_HUGEINT,     /* tqp_int128 */
+    TQP_TYPE_DECIMAL,     /* unscaled: int64_t up to 18 digits, tqp_int128 beyond */
+    TQP_TYPE_FLOAT,       /* float */
+    TQP_TYPE_DOUBLE,      /* double */
+    TQP_TYPE_DATE,        /* int32_t days since 1970-01-01 */
+    TQP_TYPE_TIMESTAMP,   /* int64_t microseconds since then */
+    TQP_TYPE_TIMESTAMPTZ, /* the same, in UTC */
+    TQP_TYPE_TIME,        /* int64_t microseconds since midnight */
+    TQP_TYPE_INTERVAL,    /* tqp_interval */
+    TQP_TYPE_BLOB,        /* bytes, cut by `offsets` */
+    TQP_TYPE_TEXT,        /* the same, in UTF-8 */
 } tqp_type;
 
 typedef struct {
@@ -146,7 +153,7 @@ typedef struct {
     tqp_type type;
     int32_t precision, scale; /* of a DECIMAL */
     const void *values;       /* see tqp_type; zero or empty under a NULL */
-    const int64_t *offsets;   /* TEXT: row r is bytes offsets[r] to offsets[r + 1] of `values` */
+    const int64_t *offsets;   /* TEXT and BLOB: row r is bytes offsets[r] to offsets[r + 1] */
     const uint8_t *validity;  /* 0 for each NULL and 1 otherwise; null if there is no NULL */
 } tqp_column;
 
@@ -169,11 +176,12 @@ typedef struct {
     /* Without the $. If null, this is ? or $n number n, its position from 1. */
     const char *name;
     tqp_type type;
-    /* BOOLEAN, TINYINT to BIGINT, DATE, TIMESTAMP, and the microseconds of an INTERVAL. */
+    /* BOOLEAN, integers of up to 64 bits, DATE, TIME, both timestamps, and the
+     * microseconds of an INTERVAL. A UBIGINT is read as `(uint64_t)integer`. */
     int64_t integer;
     int32_t months, days; /* the rest of an INTERVAL */
     double real;          /* FLOAT and DOUBLE */
-    /* TEXT; also HUGEINT and DECIMAL, in digits such as "-12.50", which give a
+    /* TEXT and BLOB; also HUGEINT and DECIMAL, in digits such as "-12.50", which give a
      * DECIMAL its precision and scale. */
     const char *text;
     size_t length;
@@ -226,7 +234,7 @@ TQP_API const tqp_timing *tqp_result_timing(const tqp_result *result);
 /* One value. A place outside the result reads as NULL. */
 TQP_API bool tqp_result_is_null(const tqp_result *result, int64_t row, int32_t column);
 /* A number, rounded toward zero and clamped; a boolean as 0 or 1; a date in
- * days; a timestamp in microseconds. Anything else, and NULL, gives 0. */
+ * days; a timestamp or time in microseconds. Anything else, and NULL, gives 0. */
 TQP_API int64_t tqp_result_int64(const tqp_result *result, int64_t row, int32_t column);
 /* The same, as a double. */
 TQP_API double tqp_result_double(const tqp_result *result, int64_t row, int32_t column);

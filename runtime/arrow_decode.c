@@ -19,8 +19,8 @@ bool arrow_has_buffers(const struct ArrowArray *array, ArrowFormat format)
 {
     if (format.layout == LAYOUT_NULL || array->length == 0)
         return true;
-    return array->offset >= 0 && array->n_buffers >= (format.type.kind == TYPE_TEXT ? 3 : 2) &&
-           array->buffers[1];
+    bool has_third = format.layout == LAYOUT_OFFSETS || format.layout == LAYOUT_VIEWS;
+    return array->offset >= 0 && array->n_buffers >= 2 + has_third && array->buffers[1];
 }
 
 static bool bit_at(const void *bitmap, int64_t position)

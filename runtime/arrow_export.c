@@ -215,17 +215,12 @@ static bool export_intervals(struct ArrowArray *array, const BatchColumn *column
     return true;
 }
 
-static bool export_unchanged(struct ArrowArray *array, const BatchColumn *column)
+static bool export_plain(struct ArrowArray *array, const BatchColumn *column)
 {
-    size_t size = machine_size(type_machine(column->type));
-    char *values = add_buffer(array, 1, array->length, size);
-    if (!values)
-        return false;
-    memcpy(values, column->values, (size_t)array->length * size);
-    for (int64_t row = 0; column->validity && row < array->length; row++)
-        if (!column->validity[row])
-            memset(values + (size_t)row * size, 0, size);
-    return true;
+    void *values = add_buffer(array, 1, array->length, external_size(column->type));
+    if (values)
+        export_values(column->type, values, column->values, column->validity, array->length);
+    return values != NULL;
 }
 
 /* The rows of the batch that go into one array. */
@@ -244,18 +239,19 @@ static bool export_column(void *context, int index, Error *error)
     column.validity = column.validity ? column.validity + slice->begin : NULL;
 
     struct ArrowArray *array = slice->array->children[index];
-    if (!start_array(array, slice->array->length, column.type.kind == TYPE_TEXT ? 3 : 2, 0) ||
+    if (!start_array(array, slice->array->length, type_is_bytes(column.type) ? 3 : 2, 0) ||
         !export_validity(array, &column))
         return out_of_memory(error);
     switch (column.type.kind) {
     case TYPE_BOOLEAN: return export_bits(array, 1, column.values) || out_of_memory(error);
+    case TYPE_BLOB:
     case TYPE_TEXT: return export_text(array, &column) || out_of_memory(error);
     case TYPE_INTERVAL: return export_intervals(array, &column, error);
     case TYPE_HUGEINT:
     case TYPE_DECIMAL:
         return export_decimals(array, &column, slice->fields[index].needs_256_bits ? 2 : 1) ||
                out_of_memory(error);
-    default: return export_unchanged(array, &column) || out_of_memory(error);
+    default: return export_plain(array, &column) || out_of_memory(error);
     }
 }
 
@@ -268,7 +264,7 @@ static int64_t slice_rows(const Batch *batch, int64_t begin, bool smallest)
         const BatchColumn *column = &batch->columns[index];
         const Text *texts = column->values;
         int64_t room = smallest ? SMALLEST_TEXT_BYTES : INT32_MAX;
-        for (int64_t row = 0; column->type.kind == TYPE_TEXT && row < rows; row++) {
+        for (int64_t row = 0; type_is_bytes(column->type) && row < rows; row++) {
             room -= is_valid(column, begin + row) ? texts[begin + row].length : 0;
             if (room < 0)
                 rows = MAX(row, 1);

@@ -264,7 +264,7 @@ static bool check_texts(const Column *column, Piece piece, Error *error)
             return column_reject(column, index, "text that lies outside its buffer", error);
         if (texts[index].length > TEXT_LENGTH_LIMIT)
             return column_reject(column, index, "text of more than 2 GB", error);
-        if (!is_valid_utf8(texts[index]))
+        if (column->definition.type.kind == TYPE_TEXT && !is_valid_utf8(texts[index]))
             return column_reject(column, index, "text that is not valid UTF-8", error);
     }
     return true;
@@ -279,7 +279,7 @@ bool column_append_untrusted(Column *column, Piece piece, Error *error)
 ColumnFacts column_facts(const Column *column)
 {
     const ColumnState *state = &column->now;
-    bool text = column->definition.type.kind == TYPE_TEXT;
+    bool text = type_is_bytes(column->definition.type);
     return (ColumnFacts){
         .stored = state->parts[PART_VALUES].type,
         .stored_starts = text ? state->parts[PART_TEXT_STARTS].type : MACHINE_VOID,

@@ -103,3 +103,38 @@ Range bound_integers(MachineType type, const void *array, const uint8_t *validit
         return bound_as(MACHINE_I32, array, NULL, count);
     return bound_as(type, array, validity, count);
 }
+
+size_t external_size(Type type)
+{
+    return machine_size(type_machine(type)) / (type_is_unsigned(type) ? 2 : 1);
+}
+
+/* Extends with zeros, or truncates: an integer's low bytes come first. */
+static void resize_values(char *target, size_t target_size, const char *source, size_t source_size,
+                          int64_t count)
+{
+    if (count > 0 && target_size == source_size) {
+        memcpy(target, source, (size_t)count * source_size);
+        return;
+    }
+    for (size_t index = 0; index < (size_t)count; index++) {
+        Uint128 value = 0;
+        memcpy(&value, source + index * source_size, source_size);
+        memcpy(target + index * target_size, &value, target_size);
+    }
+}
+
+void import_values(Type type, void *target, const void *source, int64_t count)
+{
+    resize_values(target, machine_size(type_machine(type)), source, external_size(type), count);
+}
+
+void export_values(Type type, void *target, const void *source, const uint8_t *validity,
+                   int64_t count)
+{
+    size_t size = external_size(type);
+    resize_values(target, size, source, machine_size(type_machine(type)), count);
+    for (size_t index = 0; validity && index < (size_t)count; index++)
+        if (!validity[index])
+            memset((char *)target + index * size, 0, size);
+}

@@ -30,5 +30,11 @@ static inline const void *element_at(MachineType type, const void *array, int64_
 /* Sign-extends or truncates each integer. */
 void convert_integers(MachineType target_type, void *target, MachineType source_type,
                       const void *source, int64_t count);
+/* Outside tqpc, in Arrow and in the C API, an unsigned integer has half the size of its machine
+ * type. These copy values of a fixed size in and out. A NULL goes out as zero. */
+size_t external_size(Type type);
+void import_values(Type type, void *target, const void *source, int64_t count);
+void export_values(Type type, void *target, const void *source, const uint8_t *validity,
+                   int64_t count);
 /* Bounds the integers that `validity`, which may be null, does not mark as NULL. */
 Range bound_integers(MachineType type, const void *array, const uint8_t *validity, int64_t count);

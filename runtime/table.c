@@ -27,7 +27,7 @@ Table *table_create(MemoryPool *memory, const char *name, const ColumnDefinition
     int text_count = 0;
     for (int index = 0; index < column_count; index++) {
         bytes += sizeof(Column) + sizeof(int) + strlen(columns[index].name) + 1;
-        text_count += columns[index].type.kind == TYPE_TEXT;
+        text_count += type_is_bytes(columns[index].type);
     }
     Table *table = memory_allocate(memory, bytes);
     if (!table)
@@ -45,7 +45,7 @@ Table *table_create(MemoryPool *memory, const char *name, const ColumnDefinition
         ColumnDefinition definition = columns[index];
         definition.name = copy_name(&names, definition.name);
         column_initialize(&table->columns[index], memory, table->name, definition);
-        order[definition.type.kind == TYPE_TEXT ? next_text++ : next_other++] = index;
+        order[type_is_bytes(definition.type) ? next_text++ : next_other++] = index;
     }
     return table;
 }
@@ -201,7 +201,7 @@ static bool overlaps_table(const Table *table, Footprint footprint)
 /* The table's text moves as it grows, so text that may point into it is copied first. */
 static bool detach_text(const Table *table, BatchColumn *column, int64_t rows)
 {
-    if (column->type.kind != TYPE_TEXT || table->rows == 0)
+    if (!type_is_bytes(column->type) || table->rows == 0)
         return true;
     Footprint footprint = footprint_of(column, rows);
     if (!overlaps_table(table, footprint))

@@ -8,13 +8,27 @@ static const struct {
     const char *name;
     MachineType machine;
 } types[TYPE_KIND_COUNT] = {
-    [TYPE_NULL] = {"NULL", MACHINE_I32},          [TYPE_BOOLEAN] = {"BOOLEAN", MACHINE_I1},
-    [TYPE_TINYINT] = {"TINYINT", MACHINE_I8},     [TYPE_SMALLINT] = {"SMALLINT", MACHINE_I16},
-    [TYPE_INTEGER] = {"INTEGER", MACHINE_I32},    [TYPE_BIGINT] = {"BIGINT", MACHINE_I64},
-    [TYPE_HUGEINT] = {"HUGEINT", MACHINE_I128},   [TYPE_DECIMAL] = {"DECIMAL", MACHINE_I128},
-    [TYPE_FLOAT] = {"FLOAT", MACHINE_F32},        [TYPE_DOUBLE] = {"DOUBLE", MACHINE_F64},
-    [TYPE_DATE] = {"DATE", MACHINE_I32},          [TYPE_TIMESTAMP] = {"TIMESTAMP", MACHINE_I64},
-    [TYPE_INTERVAL] = {"INTERVAL", MACHINE_I128}, [TYPE_TEXT] = {"VARCHAR", MACHINE_TEXT},
+    [TYPE_NULL] = {"NULL", MACHINE_I32},
+    [TYPE_BOOLEAN] = {"BOOLEAN", MACHINE_I1},
+    [TYPE_TINYINT] = {"TINYINT", MACHINE_I8},
+    [TYPE_UTINYINT] = {"UTINYINT", MACHINE_I16},
+    [TYPE_SMALLINT] = {"SMALLINT", MACHINE_I16},
+    [TYPE_USMALLINT] = {"USMALLINT", MACHINE_I32},
+    [TYPE_INTEGER] = {"INTEGER", MACHINE_I32},
+    [TYPE_UINTEGER] = {"UINTEGER", MACHINE_I64},
+    [TYPE_BIGINT] = {"BIGINT", MACHINE_I64},
+    [TYPE_UBIGINT] = {"UBIGINT", MACHINE_I128},
+    [TYPE_HUGEINT] = {"HUGEINT", MACHINE_I128},
+    [TYPE_DECIMAL] = {"DECIMAL", MACHINE_I128},
+    [TYPE_FLOAT] = {"FLOAT", MACHINE_F32},
+    [TYPE_DOUBLE] = {"DOUBLE", MACHINE_F64},
+    [TYPE_DATE] = {"DATE", MACHINE_I32},
+    [TYPE_TIMESTAMP] = {"TIMESTAMP", MACHINE_I64},
+    [TYPE_TIMESTAMPTZ] = {"TIMESTAMP WITH TIME ZONE", MACHINE_I64},
+    [TYPE_TIME] = {"TIME", MACHINE_I64},
+    [TYPE_INTERVAL] = {"INTERVAL", MACHINE_I128},
+    [TYPE_BLOB] = {"BLOB", MACHINE_TEXT},
+    [TYPE_TEXT] = {"VARCHAR", MACHINE_TEXT},
 };
 
 static const struct {
@@ -51,6 +65,12 @@ bool type_is_integer(Type type)
     return type.kind >= TYPE_TINYINT && type.kind <= TYPE_HUGEINT;
 }
 
+bool type_is_unsigned(Type type)
+{
+    return type.kind == TYPE_UTINYINT || type.kind == TYPE_USMALLINT ||
+           type.kind == TYPE_UINTEGER || type.kind == TYPE_UBIGINT;
+}
+
 bool type_is_exact(Type type)
 {
     return type_is_integer(type) || type.kind == TYPE_DECIMAL;
@@ -59,6 +79,16 @@ bool type_is_exact(Type type)
 bool type_is_float(Type type)
 {
     return type.kind == TYPE_FLOAT || type.kind == TYPE_DOUBLE;
+}
+
+bool type_is_bytes(Type type)
+{
+    return type.kind == TYPE_TEXT || type.kind == TYPE_BLOB;
+}
+
+bool type_is_moment(Type type)
+{
+    return type.kind >= TYPE_DATE && type.kind <= TYPE_TIMESTAMPTZ;
 }
 
 TypeName type_name(Type type)
@@ -81,10 +111,16 @@ MachineType type_machine(Type type)
 Range type_range(Type type)
 {
     switch (type.kind) {
+    case TYPE_UTINYINT: return (Range){0, UINT8_MAX};
+    case TYPE_USMALLINT: return (Range){0, UINT16_MAX};
+    case TYPE_UINTEGER: return (Range){0, UINT32_MAX};
+    case TYPE_UBIGINT: return (Range){0, UINT64_MAX};
     case TYPE_DECIMAL:
         return (Range){1 - power_of_ten(type.precision), power_of_ten(type.precision) - 1};
     case TYPE_DATE: return (Range){-DATE_LIMIT, DATE_LIMIT};
-    case TYPE_TIMESTAMP: return (Range){-TIMESTAMP_LIMIT, TIMESTAMP_LIMIT};
+    case TYPE_TIMESTAMP:
+    case TYPE_TIMESTAMPTZ: return (Range){-TIMESTAMP_LIMIT, TIMESTAMP_LIMIT};
+    case TYPE_TIME: return (Range){0, MICROSECONDS_PER_DAY};
     case TYPE_INTERVAL: return (Range){FAILED_I128 + 1, INT128_MAX};
     default: return machine_range(type_machine(type));
     }

@@ -5,21 +5,28 @@
 
 #include <stddef.h>
 
-/* Numbers are listed in the order in which they widen. */
+/* A type widens only to later ones. */
 typedef enum {
     TYPE_NULL, /* of the bare NULL literal */
     TYPE_BOOLEAN,
     TYPE_TINYINT,
+    TYPE_UTINYINT,
     TYPE_SMALLINT,
+    TYPE_USMALLINT,
     TYPE_INTEGER,
+    TYPE_UINTEGER,
     TYPE_BIGINT,
+    TYPE_UBIGINT,
     TYPE_HUGEINT,
     TYPE_DECIMAL,
     TYPE_FLOAT,
     TYPE_DOUBLE,
     TYPE_DATE,
     TYPE_TIMESTAMP,
+    TYPE_TIMESTAMPTZ, /* an instant, held as the TIMESTAMP that UTC shows at it */
+    TYPE_TIME,
     TYPE_INTERVAL,
+    TYPE_BLOB,
     TYPE_TEXT,
     TYPE_KIND_COUNT
 } TypeKind;
@@ -38,19 +45,26 @@ typedef struct {
 } Range;
 
 typedef struct {
-    char text[24];
+    char text[32];
 } TypeName;
 
 Type type_decimal(int precision, int scale);
 bool type_equal(Type left, Type right);
+/* Signed or unsigned. */
 bool type_is_integer(Type type);
+bool type_is_unsigned(Type type);
 /* An integer or a DECIMAL. */
 bool type_is_exact(Type type);
 bool type_is_float(Type type);
+/* A VARCHAR or a BLOB. */
+bool type_is_bytes(Type type);
+/* A DATE, or a TIMESTAMP with or without a time zone. */
+bool type_is_moment(Type type);
 /* "INTEGER", "DECIMAL(15,2)", "VARCHAR". */
 TypeName type_name(Type type);
 /* What holds any value of the type. A DECIMAL is its unscaled integer, in an
- * I64 up to 18 digits and an I128 beyond. */
+ * I64 up to 18 digits and an I128 beyond. An unsigned integer is held in the
+ * signed one of twice its width, and only its range sets it apart. */
 MachineType type_machine(Type type);
 /* The values of a type whose machine type is an integer. */
 Range type_range(Type type);

@@ -50,9 +50,9 @@ Value *float_from_ordered(Builder *builder, Type type, Value *comparable)
 /* `opcode` is EQUAL or LESS. */
 static Value *compare(Builder *builder, Opcode opcode, Type type, Value *left, Value *right)
 {
-    if (type.kind == TYPE_TEXT && opcode == OPCODE_EQUAL)
+    if (type_is_bytes(type) && opcode == OPCODE_EQUAL)
         return emit_call(builder, CALL_text_equal, VALUES(left, right));
-    if (type.kind == TYPE_TEXT)
+    if (type_is_bytes(type))
         return emit_with_number(builder, OPCODE_LESS,
                                 emit_call(builder, CALL_text_compare, VALUES(left, right)), 0);
     if (!type_is_float(type))

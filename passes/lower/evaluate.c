@@ -109,7 +109,7 @@ const Expression *evaluate_constant(Query *query, const Expression *expression)
     if (expression->kind == EXPRESSION_CONSTANT)
         return expression;
     Evaluation evaluation = {expression, expression_null(query->arena, expression->type)};
-    if (expression->type.kind == TYPE_TEXT) {
+    if (type_is_bytes(expression->type)) {
         evaluate_in(query->arena, &evaluation);
         return evaluation.constant;
     }

@@ -145,7 +145,7 @@ StoredColumn add_constant_column(Module *module, State *state, const char *name,
                            .value = state_add_field(module, state, name, type_machine(type))};
     stored.column->type = type;
     allocate_values(arena, stored.value);
-    Scalar zero = {.text = type.kind == TYPE_TEXT ? arena_copy_text(arena, "", 0) : (Text){0}};
+    Scalar zero = {.text = type_is_bytes(type) ? arena_copy_text(arena, "", 0) : (Text){0}};
 
     Range range = {0, 0};
     bool nullable = !specialise;

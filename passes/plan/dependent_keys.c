@@ -84,7 +84,7 @@ static Plan *drop_keys(Query *query, Plan *plan)
      * So does the last key, without which an empty input would give a row. */
     for (int numbers_too = 0; numbers_too < 2; numbers_too++)
         for (size_t index = plan->key_count; index > 0 && plan->key_count > 1; index--)
-            if ((numbers_too || plan->columns.items[index - 1]->type.kind == TYPE_TEXT) &&
+            if ((numbers_too || type_is_bytes(plan->columns.items[index - 1]->type)) &&
                 is_determined(query, plan, index - 1))
                 demote(query, plan, index - 1);
     return plan;

@@ -26,7 +26,7 @@ static bool is_costly(const Expression *expression)
 {
     if (expression->kind == EXPRESSION_COLUMN) {
         const Column *column = expression->column;
-        return column->type.kind == TYPE_TEXT &&
+        return type_is_bytes(column->type) &&
                !(column->table && column->table->columns[column->ordinal].facts.dictionary);
     }
     FOR_EACH (argument, expression->arguments)

@@ -28,17 +28,24 @@ class SqlType(IntEnum):
     NULL = 0
     BOOLEAN = 1
     TINYINT = 2
-    SMALLINT = 3
-    INTEGER = 4
-    BIGINT = 5
-    HUGEINT = 6
-    DECIMAL = 7
-    FLOAT = 8
-    DOUBLE = 9
-    DATE = 10
-    TIMESTAMP = 11
-    INTERVAL = 12
-    TEXT = 13
+    UTINYINT = 3
+    SMALLINT = 4
+    USMALLINT = 5
+    INTEGER = 6
+    UINTEGER = 7
+    BIGINT = 8
+    UBIGINT = 9
+    HUGEINT = 10
+    DECIMAL = 11
+    FLOAT = 12
+    DOUBLE = 13
+    DATE = 14
+    TIMESTAMP = 15
+    TIMESTAMPTZ = 16
+    TIME = 17
+    INTERVAL = 18
+    BLOB = 19
+    TEXT = 20
 
 
 class ErrorStruct(Structure):

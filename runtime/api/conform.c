@@ -134,7 +134,7 @@ static bool rows_suit(Arena *arena, const TableMatch *match, int column, ColumnF
     if (assumed.unique &&
         !table_find_duplicate(table, &stored, 1, match->resources, &duplicate, arena->error))
         fail_with_error(arena);
-    if (duplicate != NO_ROW || table_column(table, stored)->type.kind != TYPE_TEXT)
+    if (duplicate != NO_ROW || !type_is_bytes(table_column(table, stored)->type))
         return duplicate == NO_ROW;
 
     ColumnState state = *stored_state(match, column);
@@ -164,7 +164,7 @@ static bool convert_column(const TableMatch *match, int stored, ColumnFacts assu
 {
     Table *table = match->table;
     const Resources *resources = match->resources;
-    bool is_text = table_column(table, stored)->type.kind == TYPE_TEXT;
+    bool is_text = type_is_bytes(table_column(table, stored)->type);
     state->unique = state->unique || assumed.unique;
     if (state->dictionary && !assumed.dictionary &&
         !form_plain_text(table, stored, resources, state, error))

@@ -49,9 +49,12 @@ static bool read_value(Arena *arena, const tqp_parameter *parameter, Type *type,
     case TYPE_INTERVAL:
         value->integer = interval_pack(parameter->months, parameter->days, parameter->integer);
         return parameter->integer != FAILED_I64;
+    case TYPE_UBIGINT: value->integer = (uint64_t)parameter->integer; return true;
+    case TYPE_BLOB:
     case TYPE_TEXT:
         value->text = arena_copy_text(arena, parameter->text, parameter->length);
-        return value->text.length <= TEXT_LENGTH_LIMIT && is_valid_utf8(value->text);
+        return value->text.length <= TEXT_LENGTH_LIMIT &&
+               (type->kind == TYPE_BLOB || is_valid_utf8(value->text));
     case TYPE_HUGEINT:
     case TYPE_DECIMAL:
         return read_exact(arena_copy_text(arena, parameter->text, parameter->length), type,

@@ -77,7 +77,7 @@ static const char *fault_of(const tqp_column *column, int64_t rows)
         (column->precision < 1 || column->precision > DECIMAL_DIGIT_LIMIT || column->scale < 0 ||
          column->scale > column->precision))
         return "needs a precision from 1 to 38, and a scale within that";
-    if (rows > 0 && column->type == TQP_TYPE_TEXT && !column->offsets)
+    if (rows > 0 && type_is_bytes((Type){.kind = (TypeKind)column->type}) && !column->offsets)
         return "has no offsets";
     return rows > 0 && !column->values ? "has no values" : NULL;
 }
@@ -113,15 +113,16 @@ static bool feed_from_arrays(const void *source, int index, Column *column, Erro
     const tqp_column *given = &registration->columns[index];
     PieceValues values;
     uint8_t validity[PIECE_ROWS];
-    Piece piece = {
-        .type = type_machine(column->definition.type), .values = &values, .validity = validity};
+    Type type = column->definition.type;
+    Piece piece = {.type = type_machine(type), .values = &values, .validity = validity};
     for (int64_t begin = 0; begin < registration->rows; begin += piece.count) {
         piece.count = column_piece_rows(column, registration->rows - begin);
         for (int row = 0; row < piece.count; row++)
             validity[row] = !given->validity || given->validity[begin + row];
         if (piece.type != MACHINE_TEXT)
-            memcpy(&values, element_at(piece.type, given->values, begin),
-                   (size_t)piece.count * machine_size(piece.type));
+            import_values(type, &values,
+                          (const char *)given->values + (size_t)begin * external_size(type),
+                          piece.count);
         else
             for (int row = 0; row < piece.count; row++)
                 values.texts[row] = text_at(given, registration->rows, begin + row);

@@ -2,6 +2,7 @@
 
 #include "runtime/api/report.h"
 #include "runtime/arrow.h"
+#include "runtime/column_arrays.h"
 #include "support/arena.h"
 #include "support/format.h"
 #include "templates/templates.h"
@@ -54,11 +55,9 @@ static void copy_texts(tqp_result *result, const Text *texts, tqp_column *column
 
 static void copy_numbers(tqp_result *result, const void *numbers, tqp_column *column)
 {
-    size_t size = machine_size(type_machine(column_type(column)));
-    char *values = duplicate(&result->arena, numbers, (size_t)result->rows, size);
-    for (size_t row = 0; column->validity && row < (size_t)result->rows; row++)
-        if (!column->validity[row])
-            memset(values + row * size, 0, size);
+    Type type = column_type(column);
+    void *values = arena_allocate(&result->arena, (size_t)result->rows, external_size(type));
+    export_values(type, values, numbers, column->validity, result->rows);
     column->values = values;
 }
 
@@ -73,7 +72,7 @@ static tqp_column copy_column(tqp_result *result, const BatchColumn *source)
                          .scale = source->type.scale};
     if (source->validity && memchr(source->validity, 0, rows))
         column.validity = duplicate(arena, source->validity, rows, 1);
-    if (source->type.kind == TYPE_TEXT)
+    if (type_is_bytes(source->type))
         copy_texts(result, source->values, &column);
     else
         copy_numbers(result, source->values, &column);
@@ -165,17 +164,20 @@ bool tqp_result_is_null(const tqp_result *result, int64_t row, int32_t column)
 
 static Scalar value_at(const tqp_column *column, int64_t row)
 {
-    if (column->type != TQP_TYPE_TEXT)
-        return machine_get(type_machine(column_type(column)), column->values, row);
-    return (Scalar){.text = {(const char *)column->values + column->offsets[row],
-                             column->offsets[row + 1] - column->offsets[row]}};
+    Type type = column_type(column);
+    const char *values = column->values;
+    if (type_is_bytes(type))
+        return (Scalar){.text = {values + column->offsets[row],
+                                 column->offsets[row + 1] - column->offsets[row]}};
+    Scalar held;
+    import_values(type, &held, values + (size_t)row * external_size(type), 1);
+    return machine_get(type_machine(type), &held, 0);
 }
 
 static bool is_number(const tqp_result *result, int64_t row, int32_t column)
 {
     return !tqp_result_is_null(result, row, column) &&
-           result->columns[column].type != TQP_TYPE_TEXT &&
-           result->columns[column].type != TQP_TYPE_INTERVAL;
+           result->columns[column].type < TQP_TYPE_INTERVAL;
 }
 
 int64_t tqp_result_int64(const tqp_result *result, int64_t row, int32_t column)
@@ -229,6 +231,19 @@ typedef struct {
     Batch batch;
 } View;
 
+/* The column's values in its machine type. */
+static const void *batch_values(Arena *arena, const tqp_column *column, int64_t rows)
+{
+    Type type = column_type(column);
+    if (!type_is_bytes(type) && !type_is_unsigned(type))
+        return column->values;
+    MachineType machine = type_machine(type);
+    void *values = arena_allocate(arena, (size_t)rows, machine_size(machine));
+    for (int64_t row = 0; row < rows; row++)
+        machine_set(machine, values, row, value_at(column, row));
+    return values;
+}
+
 static void view_as_batch(Arena *arena, void *context)
 {
     View *view = context;
@@ -236,14 +251,8 @@ static void view_as_batch(Arena *arena, void *context)
     BatchColumn *columns = NEW_ARRAY(arena, BatchColumn, (size_t)result->column_count);
     for (int32_t index = 0; index < result->column_count; index++) {
         const tqp_column *column = &result->columns[index];
-        columns[index] =
-            (BatchColumn){column->name, column_type(column), column->values, column->validity};
-        if (column->type == TQP_TYPE_TEXT) {
-            Text *texts = NEW_ARRAY(arena, Text, (size_t)result->rows);
-            for (int64_t row = 0; row < result->rows; row++)
-                texts[row] = value_at(column, row).text;
-            columns[index].values = texts;
-        }
+        columns[index] = (BatchColumn){column->name, column_type(column),
+                                       batch_values(arena, column, result->rows), column->validity};
     }
     view->batch =
         (Batch){columns, result->column_count, result->column_count > 0 ? result->rows : 0};
