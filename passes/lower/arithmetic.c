@@ -74,6 +74,8 @@ Value *lower_absolute(StrictCall *call)
     Value *value = call->arguments[0];
     if (machine_is_float(value->type))
         return with_bits(builder, value, OPCODE_AND, false);
+    if (type_is_unsigned(call->call->type))
+        return value;
     return emit_select(builder, emit_with_number(builder, OPCODE_LESS, value, 0),
                        lower_negate(call), value);
 }
