@@ -22,21 +22,37 @@ typedef enum {
     AST_STRING,    /* text */
     AST_PARAMETER, /* text is its name or number */
     AST_COLUMN,    /* text, and perhaps a qualifier */
-    AST_STAR,      /* perhaps a qualifier */
+    AST_STAR,      /* perhaps a qualifier; `star` */
     AST_OPERATOR,  /* text is its symbol */
     AST_COMPARISON,
     AST_LOGIC, /* AND or OR of any number of items, or NOT of one */
     AST_IS_NULL,
-    AST_LIKE,
+    AST_LIKE, /* text is "LIKE" or "ILIKE" */
     AST_BETWEEN,
-    AST_IN,       /* the first item is among the others */
-    AST_CASE,     /* `choice`; items are pairs of WHEN and THEN */
-    AST_CAST,     /* `cast` */
-    AST_INTERVAL, /* text is the unit */
-    AST_CALL,     /* text is the name, in lower case; `filter` */
-    AST_SUBQUERY, /* `subquery` */
-    AST_EXISTS,   /* `subquery` */
-    AST_ANY,      /* `subquery`, whose operand is compared by `function` */
+    AST_IN,             /* the first item is among the others */
+    AST_CASE,           /* `choice`; items are pairs of WHEN and THEN */
+    AST_CAST,           /* `cast` */
+    AST_INTERVAL,       /* text is the unit */
+    AST_CALL,           /* text is the name, in lower case; `call` */
+    AST_WINDOW_CALL,    /* as AST_CALL, with OVER */
+    AST_NAMED_ARGUMENT, /* text := `operand` */
+    AST_ROW,            /* (a, b) or ROW(a); only in GROUP BY can it be empty */
+    AST_DEFAULT,        /* `operand` in a column's definition, and nothing as a value */
+    AST_SUBQUERY,       /* `subquery` */
+    AST_EXISTS,         /* `subquery` */
+    AST_ANY,            /* `subquery`, whose operand is compared by `function` */
+
+    /* Windows. */
+    AST_WINDOW,    /* `window` */
+    AST_FRAME,     /* `frame`; flags give its unit and what it excludes */
+    AST_PRECEDING, /* `operand`, which is null for UNBOUNDED */
+    AST_FOLLOWING, /* likewise */
+    AST_CURRENT_ROW,
+
+    /* What GROUP BY lists besides expressions and rows. */
+    AST_GROUPING_SETS, /* items, each anything that GROUP BY can list */
+    AST_ROLLUP,        /* items are expressions and rows */
+    AST_CUBE,          /* likewise */
 
     /* Tables. A query is a table too. */
     AST_TABLE,          /* text */
@@ -51,28 +67,37 @@ typedef enum {
     AST_UNION,     /* of any number of items */
     AST_INTERSECT, /* of two items */
     AST_EXCEPT,    /* of two items */
-    AST_QUERY,     /* `query` */
-    AST_ORDER,     /* `operand`, which is null for ORDER BY ALL */
+    AST_DESCRIBE,  /* `operand` is a table, a file or a query */
+    AST_SHOW_TABLES,
+    AST_QUERY, /* `query` */
+    AST_ORDER, /* `operand`, which is null for ORDER BY ALL */
 
-    /* Statements, and their parts. Text names the table, view or setting. */
+    /* Statements, and their parts. Text names what the statement acts on. */
     AST_CREATE_TABLE,      /* items are columns, keys and checks; `operand` is the AS query */
     AST_COLUMN_DEFINITION, /* text; `operand` is the type; items are its constraints */
     AST_KEY,               /* items are names, of which a column's own key has none */
     AST_CHECK,             /* `operand` */
+    AST_FOREIGN_KEY,       /* items as in AST_KEY; `operand` is an AST_TABLE, with names as items */
     AST_NOT_NULL,
-    AST_CREATE_VIEW, /* as AST_ALIAS */
-    AST_INSERT,      /* items are names; `operand` is the query */
+    AST_CREATE_VIEW,  /* as AST_ALIAS */
+    AST_CREATE_MACRO, /* items are names and named arguments; `operand` is the body */
+    AST_CREATE_INDEX, /* items are AST_ORDER; `operand` is the table */
+    AST_INSERT,       /* items are names; `change`, without a source for DEFAULT VALUES */
+    AST_UPDATE,       /* items are AST_ALIAS, each a value under its column's name; `change` */
+    AST_DELETE,       /* `change`; TRUNCATE too */
     AST_DROP_TABLE,
     AST_DROP_VIEW,
+    AST_DROP_MACRO,
+    AST_DROP_INDEX,
     AST_SET, /* `operand` holds the value in its text */
     AST_KIND_COUNT
 } AstKind;
 
 typedef enum {
-    FLAG_NEGATED = 1 << 0, /* NOT IN, IS NOT NULL, and the like */
-    FLAG_DISTINCT = 1 << 1,
-    FLAG_ALL = 1 << 2,     /* UNION ALL, GROUP BY ALL */
-    FLAG_SPELLED = 1 << 3, /* a call with a syntax of its own, such as EXTRACT */
+    FLAG_NEGATED = 1 << 0,  /* NOT IN, IS NOT NULL, and the like */
+    FLAG_DISTINCT = 1 << 1, /* also a UNIQUE index */
+    FLAG_ALL = 1 << 2,      /* UNION ALL, GROUP BY ALL */
+    FLAG_SPELLED = 1 << 3,  /* a call with a syntax of its own, such as EXTRACT */
     FLAG_NATURAL = 1 << 4,
     FLAG_SWAPPED = 1 << 5, /* RIGHT JOIN */
     FLAG_DESCENDING = 1 << 6,
@@ -81,9 +106,19 @@ typedef enum {
     FLAG_PRIMARY = 1 << 9,
     FLAG_OR_REPLACE = 1 << 10,
     FLAG_IF_NEEDED = 1 << 11,
+    FLAG_TABLE = 1 << 12,        /* a macro that stands for a query */
+    FLAG_RECURSIVE = 1 << 13,    /* on the list of a WITH */
+    FLAG_BARE = 1 << 14,         /* a call without parentheses, such as CURRENT_DATE */
+    FLAG_WITHIN_GROUP = 1 << 15, /* where a call's order was written */
+    FLAG_IGNORE_NULLS = 1 << 16,
+    FLAG_ROWS = 1 << 17,
+    FLAG_RANGE = 1 << 18,
+    FLAG_GROUPS = 1 << 19,
+    FLAG_EXCLUDE_ROW = 1 << 20, /* EXCLUDE GROUP is this and the next */
+    FLAG_EXCLUDE_TIES = 1 << 21,
 } AstFlag;
 
-enum { AST_CHILD_COUNT = 5 };
+enum { AST_CHILD_COUNT = 8 };
 
 typedef struct Ast Ast;
 typedef LIST(Ast *) AstList;
@@ -103,7 +138,21 @@ struct Ast {
     union {
         Ast *children[AST_CHILD_COUNT];
         Ast *operand;
-        Ast *filter;
+        Ast *filter; /* the same as `call.filter` */
+        struct {
+            Ast *filter, *order;
+            Ast *window; /* an AST_WINDOW, or the AST_NAME of OVER name */
+        } call;
+        struct {
+            Ast *base; /* the AST_NAME of the window that this one extends */
+            Ast *partition, *order, *frame;
+        } window;
+        struct {
+            Ast *start, *end; /* both are always there */
+        } frame;
+        struct {
+            Ast *excluded, *replaced; /* lists of AST_COLUMN and of AST_ALIAS */
+        } star;
         struct {
             Ast *subject, *otherwise;
         } choice;
@@ -118,10 +167,17 @@ struct Ast {
         } join;
         struct {
             Ast *items, *from, *where, *groups, *having;
+            Ast *windows; /* a list of AST_ALIAS, each over an AST_WINDOW */
+            Ast *qualify;
+            Ast *distinct_on; /* a list; FLAG_DISTINCT is not set with it */
         } select;
         struct {
             Ast *with, *body, *order, *limit, *offset;
         } query;
+        struct {
+            Ast *source; /* the query of INSERT, the FROM of UPDATE, or the USING of DELETE */
+            Ast *where, *alias, *with;
+        } change;
     };
 };
 

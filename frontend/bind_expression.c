@@ -125,9 +125,18 @@ static Expression *bind_interval(const Scope *scope, const Ast *node)
     return make_interval(scope->arena, count, node->text, node->span);
 }
 
+void refuse_node(Arena *arena, const Ast *node, const char *feature)
+{
+    if (node)
+        fail(arena, ERROR_UNSUPPORTED, node->span, "%s is not supported", feature);
+}
+
 static Expression *bind_call(const Scope *scope, const Ast *node)
 {
     Arena *arena = scope->arena;
+    refuse_node(arena, node->call.window, "a window function (OVER)");
+    refuse_node(arena, node->call.order, "ORDER BY within an aggregate");
+    refuse_node(arena, node->flags & FLAG_IGNORE_NULLS ? node : NULL, "IGNORE NULLS");
     if (is_aggregate_call(node))
         return bind_aggregate(scope, node);
     check_function_name(arena, node->text, aggregate_names(arena), node->span);
@@ -163,13 +172,25 @@ static Expression *bind_node(const Scope *scope, const Ast *node)
         return make_comparison(arena, node->function, bind_items(scope, node), node->span);
     case AST_LOGIC: return bind_logic(scope, node);
     case AST_IS_NULL: return bind_is_null(scope, node);
-    case AST_LIKE: return call_by_name(arena, "LIKE", bind_items(scope, node), node->span);
+    case AST_LIKE: return call_by_name(arena, node->text, bind_items(scope, node), node->span);
     case AST_BETWEEN: return bind_between(scope, node);
     case AST_IN: return bind_in_list(scope, node);
     case AST_CASE: return bind_case(scope, node);
     case AST_CAST: return bind_cast(scope, node);
     case AST_INTERVAL: return bind_interval(scope, node);
-    case AST_CALL: return bind_call(scope, node);
+    case AST_CALL:
+    case AST_WINDOW_CALL: return bind_call(scope, node);
+    case AST_NAMED_ARGUMENT:
+        fail(arena, ERROR_UNSUPPORTED, node->span,
+             "a named argument is supported only for a macro");
+    case AST_DEFAULT:
+        fail(arena, ERROR_QUERY, node->span,
+             "DEFAULT must stand alone, in the VALUES of an INSERT or the SET of an UPDATE");
+    case AST_ROW:
+        fail(arena, ERROR_UNSUPPORTED, node->span, "a row of several values is not supported");
+    case AST_GROUPING_SETS:
+    case AST_ROLLUP:
+    case AST_CUBE: fail(arena, ERROR_UNSUPPORTED, node->span, "grouping sets are not supported");
     case AST_SUBQUERY:
     case AST_EXISTS:
     case AST_ANY: return bind_subquery(scope, node);

@@ -170,9 +170,10 @@ Relation *bind_values(const Scope *outer, const Ast *node, const Type *types)
 }
 
 /* Each CTE opens a scope of its own, so that it sees just those before it. */
-static const Scope *enter_with(const Scope *outer, const Ast *with)
+const Scope *enter_with(const Scope *outer, const Ast *with)
 {
     Arena *arena = outer->arena;
+    refuse_node(arena, with && with->flags & FLAG_RECURSIVE ? with : NULL, "WITH RECURSIVE");
     AstList definitions = ast_items(with);
     NameIndex names = {0};
     FOR_EACH (definition, definitions) {
@@ -220,6 +221,8 @@ Relation *bind_query(const Scope *outer, const Ast *node)
     case AST_SELECT: relation = bind_select(outer, node, NULL); break;
     case AST_VALUES: relation = bind_values(outer, node, NULL); break;
     case AST_QUERY: relation = bind_decorated(outer, node); break;
+    case AST_DESCRIBE:
+    case AST_SHOW_TABLES: relation = bind_description(outer, node); break;
     default: relation = bind_set_operation(outer, node);
     }
     leave_level(outer->binder);

@@ -23,6 +23,8 @@ static void add_item(Arena *arena, SelectList *list, Item item, const char *alia
 static void expand_star(const Scope *scope, SelectList *list, const Ast *star)
 {
     Arena *arena = scope->arena;
+    refuse_node(arena, star->star.excluded, "* EXCLUDE");
+    refuse_node(arena, star->star.replaced, "* REPLACE");
     size_t count_before = list->items.count;
     FOR_EACH (field, scope->relation->fields) {
         if (star->qualifier ? !names_equal(star->qualifier, field.table) : !field.unqualified)
@@ -112,6 +114,8 @@ static void bind_keys(Select *select, const Ast *groups)
 
     FOR_EACH (key, groups->items) {
         Arena *arena = scope.arena;
+        if (key->kind == AST_ROW && key->items.count == 0)
+            continue;
         bool is_name = key->kind == AST_COLUMN;
         int position = ordinal_position(arena, key, select->list.items.count, scope.clause);
         if (is_name &&
@@ -242,6 +246,9 @@ static bool is_grouped(const Select *select)
 Relation *bind_select(const Scope *outer, const Ast *node, const Ast *order)
 {
     Query *query = outer->binder->query;
+    refuse_node(outer->arena, node->select.windows, "WINDOW");
+    refuse_node(outer->arena, node->select.qualify, "QUALIFY");
+    refuse_node(outer->arena, node->select.distinct_on, "DISTINCT ON");
     Select select = {.node = node, .query = query, .first_own = (int)query->columns.count};
     Relation *from = node->select.from ? bind_table(outer, node->select.from)
                                        : relation_create(outer->arena, plan_single_row(query));

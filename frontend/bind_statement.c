@@ -77,6 +77,7 @@ static void define_columns(Arena *arena, Statement *statement, const Ast *node)
     FOR_EACH (element, node->items) {
         if (element->kind == AST_KEY)
             PUSH(arena, keys, (Key){element, element->items});
+        refuse_node(arena, element->kind == AST_FOREIGN_KEY ? element : NULL, "FOREIGN KEY");
         if (element->kind != AST_COLUMN_DEFINITION)
             continue;
         if (name_index_find(&names, element->text) != NOT_FOUND)
@@ -91,6 +92,8 @@ static void define_columns(Arena *arena, Statement *statement, const Ast *node)
                 PUSH(arena, keys, (Key){constraint, itself});
             else if (constraint->kind == AST_NOT_NULL)
                 column.not_null = true;
+            else if (constraint->kind != AST_CHECK)
+                refuse_node(arena, constraint, "DEFAULT or REFERENCES");
         }
         PUSH(arena, statement->columns, column);
         check_column_count(arena, statement->columns.count, element->span);
@@ -218,8 +221,15 @@ Statement *bind_statement(Arena *arena, const AstStatement *statement, Environme
         break;
     case AST_INSERT:
         bound->kind = STATEMENT_INSERT;
-        bound->query = bind_insert(&top, node);
+        refuse_node(arena, node->change.source ? NULL : node, "DEFAULT VALUES");
+        bound->query = bind_insert(enter_with(&top, node->change.with), node);
         break;
+    case AST_UPDATE:
+    case AST_DELETE:
+    case AST_CREATE_MACRO:
+    case AST_CREATE_INDEX:
+    case AST_DROP_MACRO:
+    case AST_DROP_INDEX: refuse_node(arena, node, "this statement"); break;
     case AST_DROP_TABLE:
     case AST_DROP_VIEW:
         bound->kind = node->kind == AST_DROP_VIEW ? STATEMENT_DROP_VIEW : STATEMENT_DROP_TABLE;

@@ -139,6 +139,8 @@ void check_column_count(Arena *arena, size_t count, Span span);
 void check_plan_depth(const Query *query, Span span);
 
 /* bind_expression.c */
+/* Fails unless `node` is null. */
+void refuse_node(Arena *arena, const Ast *node, const char *feature);
 Expression *bind_expression(const Scope *scope, const Ast *node);
 /* A BOOLEAN, as its terms of AND. */
 ExpressionList bind_conditions(const Scope *scope, const Ast *node);
@@ -200,7 +202,13 @@ Plan *bind_order(const Scope *scope, const Ast *order, const Relation *result);
 void apply_order(Relation *relation, Plan *sort);
 void apply_limit(const Scope *outer, Relation *relation, const Ast *limit, const Ast *offset);
 
+/* bind_description.c */
+/* DESCRIBE and SHOW TABLES. */
+Relation *bind_description(const Scope *outer, const Ast *node);
+
 /* bind_query.c */
+/* The scope in which the CTEs of `with`, which may be null, are known. */
+const Scope *enter_with(const Scope *outer, const Ast *with);
 Relation *bind_query(const Scope *outer, const Ast *node);
 /* With `types`, each value is converted to its column's type rather than to a common one. */
 Relation *bind_values(const Scope *outer, const Ast *node, const Type *types);

@@ -94,12 +94,77 @@ static void write_cast(Writer *writer, const Ast *node)
         write_format(writer, " AS %s)", type_name(type).text);
 }
 
+static void write_order(Writer *writer, const Ast *order, const char *before)
+{
+    AstList keys = ast_items(order);
+    FOR_EACH (key, keys) {
+        write_format(writer, "%s%s", key_index ? ", " : before, key_index ? "" : "ORDER BY ");
+        if (key->operand)
+            write_expression(writer, key->operand);
+        else
+            write_string(writer, "ALL");
+        write_string(writer, key->flags & FLAG_DESCENDING ? " DESC" : "");
+        write_string(writer, key->flags & FLAG_NULLS_FIRST ? " NULLS FIRST" : "");
+        write_string(writer, key->flags & FLAG_NULLS_LAST ? " NULLS LAST" : "");
+    }
+}
+
+static void write_bound(Writer *writer, const Ast *bound)
+{
+    if (bound->kind == AST_CURRENT_ROW) {
+        write_string(writer, "CURRENT ROW");
+        return;
+    }
+    if (bound->operand)
+        write_expression(writer, bound->operand);
+    else
+        write_string(writer, "UNBOUNDED");
+    write_string(writer, bound->kind == AST_PRECEDING ? " PRECEDING" : " FOLLOWING");
+}
+
+static void write_frame(Writer *writer, const Ast *frame, const char *before)
+{
+    unsigned flags = frame->flags;
+    write_format(writer, "%s%s BETWEEN ", before,
+                 flags & FLAG_ROWS    ? "ROWS"
+                 : flags & FLAG_RANGE ? "RANGE"
+                                      : "GROUPS");
+    write_bound(writer, frame->frame.start);
+    write_string(writer, " AND ");
+    write_bound(writer, frame->frame.end);
+    if (flags & FLAG_EXCLUDE_ROW)
+        write_string(writer, flags & FLAG_EXCLUDE_TIES ? " EXCLUDE GROUP" : " EXCLUDE CURRENT ROW");
+    else if (flags & FLAG_EXCLUDE_TIES)
+        write_string(writer, " EXCLUDE TIES");
+}
+
+static void write_window(Writer *writer, const Ast *node)
+{
+    if (node->kind == AST_NAME) {
+        write_format(writer, " OVER %s", node->text);
+        return;
+    }
+    write_format(writer, " OVER (%s", node->window.base ? node->window.base->text : "");
+    const char *space = node->window.base ? " " : "";
+    if (node->window.partition) {
+        write_format(writer, "%sPARTITION BY ", space);
+        write_items(writer, node->window.partition, 0, ", ");
+        space = " ";
+    }
+    write_order(writer, node->window.order, space);
+    if (node->window.frame)
+        write_frame(writer, node->window.frame, node->window.order ? " " : space);
+    write_string(writer, ")");
+}
+
 static void write_call(Writer *writer, const Ast *node)
 {
     bool counts_rows = strcmp(node->text, "count") == 0 &&
                        (node->items.count == 0 || node->items.items[0]->kind == AST_STAR);
-    if (counts_rows) {
-        write_string(writer, "count_star()");
+    if (node->flags & FLAG_BARE) {
+        write_string(writer, node->text);
+    } else if (counts_rows) {
+        write_string(writer, node->call.window ? "count()" : "count_star()");
     } else {
         bool coalesces = strcmp(node->text, "coalesce") == 0 || strcmp(node->text, "ifnull") == 0;
         const char *quote =
@@ -108,13 +173,29 @@ static void write_call(Writer *writer, const Ast *node)
                      coalesces ? "COALESCE" : node->text, quote,
                      node->flags & FLAG_DISTINCT ? "DISTINCT " : "");
         write_items(writer, node, 0, ", ");
-        write_string(writer, ")");
+        write_order(writer, node->call.order, " ");
+        write_string(writer, node->flags & FLAG_IGNORE_NULLS ? " IGNORE NULLS)" : ")");
     }
     if (node->filter) {
         write_string(writer, " FILTER (WHERE ");
         write_expression(writer, node->filter);
         write_string(writer, ")");
     }
+    if (node->call.window)
+        write_window(writer, node->call.window);
+}
+
+static void write_like(Writer *writer, const Ast *node)
+{
+    bool negated = node->flags & FLAG_NEGATED, ignores_case = node->text[0] == 'I';
+    if (node->items.count == 2) {
+        write_infix(
+            writer, node,
+            arena_format(writer->arena, "%s~~%s", negated ? "!" : "", ignores_case ? "*" : ""));
+        return;
+    }
+    write_format(writer, "main.%s%slike_escape", negated ? "not_" : "", ignores_case ? "i" : "");
+    write_pattern(writer, node, "(@, @, @)");
 }
 
 static void write_subquery(Writer *writer, const Ast *node)
@@ -141,13 +222,7 @@ static void write_predicate(Writer *writer, const Ast *node)
     case AST_BETWEEN:
         write_pattern(writer, node, negated ? "(NOT (@ BETWEEN @ AND @))" : "(@ BETWEEN @ AND @)");
         break;
-    case AST_LIKE:
-        if (node->items.count == 2)
-            write_infix(writer, node, negated ? "!~~" : "~~");
-        else
-            write_pattern(writer, node,
-                          negated ? "main.not_like_escape(@, @, @)" : "main.like_escape(@, @, @)");
-        break;
+    case AST_LIKE: write_like(writer, node); break;
     case AST_IN:
         write_pattern(writer, node, negated ? "(@ NOT IN (" : "(@ IN (");
         write_items(writer, node, 1, ", ");
@@ -180,7 +255,7 @@ static void write_expression(Writer *writer, const Ast *node)
         if (node->items.count == 2)
             write_infix(writer, node, node->text);
         else
-            write_pattern(writer, node, node->text[0] == '-' ? "-(@)" : "+(@)");
+            write_pattern(writer, node, arena_format(writer->arena, "%s(@)", node->text));
         break;
     case AST_INTERVAL:
         write_pattern(writer, node, "INTERVAL @ ");
@@ -188,7 +263,18 @@ static void write_expression(Writer *writer, const Ast *node)
         break;
     case AST_CASE: write_case(writer, node); break;
     case AST_CAST: write_cast(writer, node); break;
-    case AST_CALL: write_call(writer, node); break;
+    case AST_CALL:
+    case AST_WINDOW_CALL: write_call(writer, node); break;
+    case AST_NAMED_ARGUMENT:
+        write_format(writer, "%s := ", node->text);
+        write_expression(writer, node->operand);
+        break;
+    case AST_ROW:
+        write_string(writer, "main.\"row\"(");
+        write_items(writer, node, 0, ", ");
+        write_string(writer, ")");
+        break;
+    case AST_DEFAULT: write_string(writer, "DEFAULT"); break;
     case AST_SUBQUERY:
     case AST_EXISTS:
     case AST_ANY: write_subquery(writer, node); break;

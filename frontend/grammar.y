@@ -131,6 +131,93 @@ static Ast *join(Parser *parser, Span span, const Ast *kind, Ast *left, Ast *rig
     return NODE(JOIN, span, .join_kind = kind->join_kind, .flags = kind->flags,
                 .children = {left, right, condition, names});
 }
+
+/* `head` holds DISTINCT or its ON list, and `clauses` is a SELECT with those from WHERE on. */
+static Ast *selection(Parser *parser, Span span, const Ast *head, Ast *items, Ast *from,
+                      const Ast *clauses)
+{
+    Ast node = *clauses;
+    node.span = span;
+    node.select.items = items;
+    node.select.from = from;
+    if (head) {
+        node.flags = head->flags;
+        node.select.distinct_on = head->operand;
+    }
+    return ast_create(parser->arena, node);
+}
+
+static Ast *with_common_tables(Parser *parser, Ast *with, const Ast *change)
+{
+    Ast node = *change;
+    node.change.with = with;
+    return ast_create(parser->arena, node);
+}
+
+static Ast *matches(Parser *parser, Span span, bool is_negated, Ast *text, Ast *pattern)
+{
+    Ast *call = NODE(CALL, span, .text = "regexp_full_match", .items = ITEMS(text, pattern));
+    return is_negated ? NODE(LOGIC, span, .function = FUNCTION_NOT, .items = ITEMS(call)) : call;
+}
+
+/* ROW, ROLLUP and CUBE are written as calls, and so they need not be reserved words. */
+static Ast *read_call_as(Ast *node, const char *name, AstKind kind)
+{
+    if (node->kind == AST_CALL && strcmp(node->text, name) == 0 && node->items.count > 0 &&
+        !node->flags && !node->call.filter && !node->call.order) {
+        node->kind = kind;
+        node->text = NULL;
+    }
+    return node;
+}
+
+/* `inside` is a call with what its parentheses hold. */
+static Ast *call(Parser *parser, Span span, const char *name, const Ast *inside, Ast *within,
+                 Ast *filter, Ast *window)
+{
+    if (within && inside->call.order)
+        fail(parser->arena, ERROR_SYNTAX, within->span,
+             "a call cannot have both ORDER BY and WITHIN GROUP");
+    Ast node = {.kind = window ? AST_WINDOW_CALL : AST_CALL,
+                .span = span,
+                .text = name,
+                .flags = inside->flags | (within ? FLAG_WITHIN_GROUP : 0),
+                .items = inside->items,
+                .call = {filter, within ? within : inside->call.order, window}};
+    return read_call_as(ast_create(parser->arena, node), "row", AST_ROW);
+}
+
+/* UNBOUNDED is read as a column, so that it need not be a reserved word. */
+static Ast *distance(Parser *parser, Ast *node)
+{
+    bool is_unbounded = node->kind == AST_COLUMN && !node->qualifier &&
+                        parser->text[node->span.begin] != '"' &&
+                        names_equal(node->text, "UNBOUNDED");
+    return is_unbounded ? NULL : node;
+}
+
+/* SET (a, b) = (1, 2) is SET a = 1, b = 2. */
+static Ast *assign_row(Parser *parser, const Ast *names, Ast *values)
+{
+    if (values->kind == AST_SUBQUERY && names->items.count > 1)
+        refuse(parser, values->span, "setting several columns from one subquery");
+    AstList items = values->kind == AST_ROW ? values->items : ITEMS(values);
+    if (items.count != names->items.count)
+        fail(parser->arena, ERROR_SYNTAX, values->span,
+             "the columns and values of SET differ in number: %zu and %zu", names->items.count,
+             items.count);
+    Ast *list = NODE(LIST, names->span);
+    FOR_EACH (name, names->items)
+        APPEND(list, aliased(parser, items.items[name_index], name));
+    return list;
+}
+
+static Ast *append_all(Parser *parser, Ast *node, const Ast *list)
+{
+    FOR_EACH (item, list->items)
+        APPEND(node, item);
+    return node;
+}
 }
 
 %union {
@@ -142,30 +229,44 @@ static Ast *join(Parser *parser, Span span, const Ast *kind, Ast *left, Ast *rig
 
 %token END_OF_INPUT 0
 %token <text> IDENTIFIER STRING NUMBER PARAMETER
-%token NOT_EQUAL LESS_EQUAL GREATER_EQUAL CONCATENATE QUOTIENT COLONS
+%token NOT_EQUAL LESS_EQUAL GREATER_EQUAL CONCATENATE QUOTIENT COLONS ASSIGN NOT_MATCHES
+%token <text> BITWISE POWER
 /* No rule accepts these. */
 %token RESERVED OPERATOR STRAY
 
-%token ALL AND ANTI ANY AS ASC BETWEEN BOTH CASE CAST CHECK CONSTRAINT CREATE CROSS DESC DISTINCT
-%token ELSE END EXCEPT FALSE FOR FROM FULL GROUP HAVING IN INNER INTERSECT INTO IS ISNULL JOIN
-%token LATERAL LEADING LIKE LIMIT NATURAL NOT NOTNULL NULL OFFSET ON OR ORDER OUTER PRIMARY SELECT
-%token SEMI TABLE THEN TO TRAILING TRUE TRY_CAST UNION UNIQUE USING WHEN WHERE WITH
+%token ALL AND ANTI ANY AS ASC AT BETWEEN BOTH CASE CAST CHECK CONSTRAINT CREATE CROSS DEFAULT DESC
+%token DESCRIBE DISTINCT ELSE END EXCEPT FALSE FETCH FOR FOREIGN FROM FULL GROUP HAVING ILIKE IN
+%token INNER INTERSECT INTO IS ISNULL JOIN LATERAL LEADING LIKE LIMIT NATURAL NOT NOTNULL NULL
+%token OFFSET ON OR ORDER OUTER PRIMARY QUALIFY REFERENCES SELECT SEMI SHOW SIMILAR TABLE THEN TO
+%token TRAILING TRUE TRY_CAST UNION UNIQUE USING WHEN WHERE WINDOW WITH
+/* CURRENT_DATE and the like. */
+%token <text> CLOCK
 /* Keywords that may also be names of some sort. */
-%token <text> BY DROP ESCAPE EXISTS EXTRACT FILTER FIRST IF INSERT INTERVAL KEY LAST LEFT
-%token <text> MATERIALIZED NULLS POSITION PRECISION REPLACE RIGHT SET SUBSTRING TEMPORARY TRIM
-%token <text> UNIT VALUES VARYING VIEW WITHOUT
+%token <text> ACTION BY CURRENT DELETE DROP ESCAPE EXCLUDE EXISTS EXTRACT FILTER FIRST FOLLOWING
+%token <text> GROUPING GROUPS IF IGNORE INDEX INSERT INTERVAL KEY LAST LEFT MACRO MATERIALIZED NEXT
+%token <text> NO NULLS ONLY OTHERS OVER PARTITION POSITION PRECEDING PRECISION RANGE RECURSIVE
+%token <text> REPLACE RESPECT RESTRICT RIGHT ROW ROWS SET SETS SUBSTRING TEMPORARY TIES TIME TRIM
+%token <text> TRUNCATE UNIT UPDATE VALUES VARYING VIEW WITHIN WITHOUT ZONE
 
 %type <node> statement created_name dropped_name table_elements table_element constraints
-%type <node> constraint key check setting
-%type <node> query bare_query enclosed_query query_term simple_query with ctes cte rows
-%type <node> select_items select_item from_clause where groups having
-%type <node> order optional_order order_keys order_key limits optional_limits limit offset
-%type <node> tables table table_source joined_table join_kind alias optional_alias
-%type <node> names enclosed_names optional_names
-%type <node> expression predicate expressions arguments operand primary literal boolean
-%type <node> optional_expression cases otherwise call filter spelled_call type numbers
-%type <text> name plain_name function_name table_name type_name trim_side date_part
-%type <flags> create quantifier set_quantifier direction null_order negation
+%type <node> constraint key check referenced_key setting
+%type <node> change changed_alias assignments assignment using
+%type <node> macro_header macro_parameters macro_parameter
+%type <node> query bare_query enclosed_query query_term simple_query described with ctes cte rows
+%type <node> select_head select_items select_item star_changes excluded replaced replacements
+%type <node> replacement from_clause clauses where groups group_items group_item having qualify
+%type <node> order optional_order order_keys order_key limits optional_limits limit fetch_count
+%type <node> offset windows named_windows named_window over window window_name base_window
+%type <node> partition frame bound
+%type <node> tables table named_table table_source joined_table join_kind alias optional_alias
+%type <node> names enclosed_names optional_names columns column
+%type <node> expression predicate expressions operand primary literal boolean optional_expression
+%type <node> cases otherwise call call_inside arguments argument named_argument within_group filter
+%type <node> spelled_call quantity type numbers
+%type <text> name plain_name free_name function_name table_name type_name worded_type type_word zone
+%type <text> trim_side date_part like clock
+%type <flags> create uniqueness quantifier set_quantifier direction null_order negation
+%type <flags> null_treatment frame_unit exclusion
 %type <function> comparison
 
 %left UNION EXCEPT
@@ -175,9 +276,11 @@ static Ast *join(Parser *parser, Span span, const Ast *kind, Ast *left, Ast *rig
 %precedence NOT
 %left IS ISNULL NOTNULL
 %nonassoc '=' '<' '>' NOT_EQUAL LESS_EQUAL GREATER_EQUAL
-%left CONCATENATE
+%left CONCATENATE BITWISE '~' NOT_MATCHES
 %left '+' '-'
 %left '*' '/' '%' QUOTIENT
+%left POWER
+%left AT
 %precedence SIGN
 %precedence COLONS
 /* In ((SELECT 1)), both pairs of parentheses belong to the query. */
@@ -200,6 +303,8 @@ optional_statement
 
 statement
     : query
+    | change
+    | with change                       { $$ = with_common_tables(parser, $1, $2); }
     | create TABLE created_name '(' table_elements ')'
         { $$ = NODE(CREATE_TABLE, $3->span, .text = $3->text, .flags = $1 | $3->flags,
                     .items = $5->items); }
@@ -209,15 +314,83 @@ statement
     | create VIEW created_name optional_names AS query
         { $$ = NODE(CREATE_VIEW, $3->span, .text = $3->text, .flags = $1 | $3->flags,
                     .items = ast_items($4), .children = {$6}); }
-    | INSERT INTO table_name query
-        { $$ = NODE(INSERT, @3, .text = $3, .children = {$4}); }
-    | INSERT INTO table_name enclosed_names query
-        { $$ = NODE(INSERT, @3, .text = $3, .items = $4->items, .children = {$5}); }
+    | create MACRO created_name macro_header AS expression
+        { $$ = NODE(CREATE_MACRO, $3->span, .text = $3->text, .flags = $1 | $3->flags,
+                    .items = $4->items, .children = {$6}); }
+    | create MACRO created_name macro_header AS TABLE query
+        { $$ = NODE(CREATE_MACRO, $3->span, .text = $3->text, .flags = $1 | $3->flags | FLAG_TABLE,
+                    .items = $4->items, .children = {$7}); }
+    | CREATE uniqueness INDEX created_name ON named_table '(' order_keys ')'
+        { $$ = NODE(CREATE_INDEX, $4->span, .text = $4->text, .flags = $2 | $4->flags,
+                    .items = $8->items, .children = {$6}); }
     | DROP TABLE dropped_name
         { $$ = NODE(DROP_TABLE, $3->span, .text = $3->text, .flags = $3->flags); }
     | DROP VIEW dropped_name
         { $$ = NODE(DROP_VIEW, $3->span, .text = $3->text, .flags = $3->flags); }
-    | SET name assignment setting       { $$ = NODE(SET, @2, .text = $2, .children = {$4}); }
+    | DROP MACRO dropped_name
+        { $$ = NODE(DROP_MACRO, $3->span, .text = $3->text, .flags = $3->flags); }
+    | DROP MACRO TABLE dropped_name
+        { $$ = NODE(DROP_MACRO, $4->span, .text = $4->text, .flags = $4->flags | FLAG_TABLE); }
+    | DROP INDEX dropped_name
+        { $$ = NODE(DROP_INDEX, $3->span, .text = $3->text, .flags = $3->flags); }
+    | SET name equals_or_to setting     { $$ = NODE(SET, @2, .text = $2, .children = {$4}); }
+    ;
+
+change
+    : INSERT INTO table_name query
+        { $$ = NODE(INSERT, @3, .text = $3, .children = {$4}); }
+    | INSERT INTO table_name enclosed_names query
+        { $$ = NODE(INSERT, @3, .text = $3, .items = $4->items, .children = {$5}); }
+    | INSERT INTO table_name DEFAULT VALUES         { $$ = NODE(INSERT, @3, .text = $3); }
+    | UPDATE table_name changed_alias SET assignments from_clause where
+        { $$ = NODE(UPDATE, @2, .text = $2, .items = $5->items, .children = {$6, $7, $3}); }
+    | DELETE FROM table_name changed_alias using where
+        { $$ = NODE(DELETE, @3, .text = $3, .children = {$5, $6, $4}); }
+    | TRUNCATE table_name                           { $$ = NODE(DELETE, @2, .text = $2); }
+    | TRUNCATE TABLE table_name                     { $$ = NODE(DELETE, @3, .text = $3); }
+    ;
+
+changed_alias
+    : %empty                            { $$ = NULL; }
+    | IDENTIFIER                        { $$ = NODE(NAME, @1, .text = $1); }
+    | AS name                           { $$ = NODE(NAME, @2, .text = $2); }
+    ;
+
+assignments
+    : assignment
+    | assignments ',' assignment        { $$ = append_all(parser, $1, $3); }
+    ;
+
+assignment
+    : name '=' expression
+        { $$ = NODE(LIST, @$, .items = ITEMS(NODE(ALIAS, @1, .text = $1, .children = {$3}))); }
+    | enclosed_names '=' expression     { $$ = assign_row(parser, $1, $3); }
+    ;
+
+using
+    : %empty                            { $$ = NULL; }
+    | USING tables                      { $$ = $2; }
+    ;
+
+macro_header
+    : '(' ')'                   { $$ = NODE(LIST, @$); parser->macro_header_end = @2.end; }
+    | '(' macro_parameters ')'  { $$ = $2; parser->macro_header_end = @3.end; }
+    ;
+
+macro_parameters
+    : macro_parameter                       { $$ = NODE(LIST, @$, .items = ITEMS($1)); }
+    | macro_parameters ',' macro_parameter  { $$ = APPEND($1, $3); }
+    ;
+
+macro_parameter
+    : name                              { $$ = NODE(NAME, @1, .text = $1); }
+    | name type                     { $$ = NULL; refuse(parser, @2, "a typed macro parameter"); }
+    | named_argument
+    ;
+
+uniqueness
+    : %empty                            { $$ = 0; }
+    | UNIQUE                            { $$ = FLAG_DISTINCT; }
     ;
 
 create
@@ -251,6 +424,8 @@ table_element
     | constraint_name key enclosed_names
         { $$ = NODE(KEY, @2, .flags = $2->flags, .items = $3->items); }
     | constraint_name check             { $$ = $2; }
+    | constraint_name FOREIGN KEY enclosed_names REFERENCES referenced_key
+        { $$ = NODE(FOREIGN_KEY, @6, .items = $4->items, .children = {$6}); }
     ;
 
 constraints
@@ -263,9 +438,22 @@ constraint_name: %empty | CONSTRAINT name ;
 
 constraint
     : NOT NULL                          { $$ = NODE(NOT_NULL, @$); }
+    | DEFAULT operand                   { $$ = NODE(DEFAULT, @$, .children = {$2}); }
+    | REFERENCES referenced_key         { $$ = NODE(FOREIGN_KEY, @2, .children = {$2}); }
     | key
     | check
     ;
+
+/* Both actions refuse a change that would leave a row without its parent. */
+referenced_key
+    : table_name optional_names     { $$ = NODE(TABLE, @1, .text = $1, .items = ast_items($2)); }
+    | referenced_key ON delete_or_update RESTRICT
+    | referenced_key ON delete_or_update NO ACTION
+    | referenced_key ON delete_or_update SET
+        { $$ = NULL; refuse(parser, @4, "a foreign key that sets NULL or a default"); }
+    ;
+
+delete_or_update: DELETE | UPDATE ;
 
 check
     : CHECK '(' expression ')'
@@ -277,7 +465,7 @@ key
     | UNIQUE                            { $$ = NODE(KEY, @$); }
     ;
 
-assignment: '=' | TO ;
+equals_or_to: '=' | TO ;
 
 setting
     : boolean
@@ -303,18 +491,29 @@ bare_query
     | query_term limits                 { $$ = query(parser, @$, NULL, $1, NULL, $2); }
     | with query_term optional_order optional_limits
                                         { $$ = query(parser, @$, $1, $2, $3, $4); }
+    | describe described                { $$ = NODE(DESCRIBE, @$, .children = {$2}); }
+    | SHOW named_table
+        { $$ = names_equal($2->text, "TABLES") ? NODE(SHOW_TABLES, @$)
+                                               : NODE(DESCRIBE, @$, .children = {$2}); }
+    ;
+
+describe: DESCRIBE | DESC ;
+
+described
+    : named_table
+    | TABLE named_table                 { $$ = $2; }
+    | STRING                            { $$ = NODE(FILE, @$, .text = $1); }
+    | query
     ;
 
 query_term: simple_query | enclosed_query ;
 
 simple_query
-    : SELECT quantifier select_items from_clause where groups having
-        { $$ = NODE(SELECT, @$, .flags = $2, .children = {$3, $4, $5, $6, $7}); }
-    | FROM tables SELECT quantifier select_items where groups having
-        { $$ = NODE(SELECT, @$, .flags = $4, .children = {$5, $2, $6, $7, $8}); }
-    | FROM tables where groups having
-        { $$ = NODE(SELECT, @$,
-                    .children = {NODE(LIST, @1, .items = ITEMS(NODE(STAR, @1))), $2, $3, $4, $5}); }
+    : select_head select_items from_clause clauses  { $$ = selection(parser, @$, $1, $2, $3, $4); }
+    | FROM tables select_head select_items clauses  { $$ = selection(parser, @$, $3, $4, $2, $5); }
+    | FROM tables clauses
+        { $$ = selection(parser, @$, NULL, NODE(LIST, @1, .items = ITEMS(NODE(STAR, @1))), $2,
+                         $3); }
     | VALUES rows                       { $$ = NODE(VALUES, @$, .items = $2->items); }
     | query_term UNION set_quantifier query_term
         { $$ = chain(parser, (Ast){.kind = AST_UNION, .span = @2, .flags = $3}, $1, $4); }
@@ -322,6 +521,16 @@ simple_query
         { $$ = NODE(INTERSECT, @2, .flags = $3, .items = ITEMS($1, $4)); }
     | query_term EXCEPT set_quantifier query_term
         { $$ = NODE(EXCEPT, @2, .flags = $3, .items = ITEMS($1, $4)); }
+    ;
+
+select_head
+    : SELECT quantifier                     { $$ = NODE(LIST, @$, .flags = $2); }
+    | SELECT DISTINCT ON '(' expressions ')' { $$ = NODE(LIST, @$, .children = {$5}); }
+    ;
+
+clauses
+    : where groups having windows qualify
+        { $$ = NODE(SELECT, @$, .children = {NULL, NULL, $1, $2, $3, $4, $5}); }
     ;
 
 quantifier
@@ -336,7 +545,10 @@ set_quantifier
     | ALL                               { $$ = FLAG_ALL; }
     ;
 
-with: WITH ctes                         { $$ = $2; } ;
+with
+    : WITH ctes                         { $$ = $2; }
+    | WITH RECURSIVE ctes               { $$ = flagged($3, FLAG_RECURSIVE); }
+    ;
 
 ctes
     : cte                               { $$ = NODE(LIST, @$, .items = ITEMS($1)); }
@@ -367,7 +579,34 @@ select_item
     | expression AS name                { $$ = NODE(ALIAS, @$, .text = $3, .children = {$1}); }
     | expression AS STRING              { $$ = NODE(ALIAS, @$, .text = $3, .children = {$1}); }
     | '*'                               { $$ = NODE(STAR, @$); }
+    | '*' star_changes                  { $$ = NODE(STAR, @$, .star = $2->star); }
+    | name '.' '*' star_changes         { $$ = NODE(STAR, @$, .qualifier = $1, .star = $4->star); }
     ;
+
+star_changes
+    : excluded                          { $$ = NODE(STAR, @$, .star = {$1, NULL}); }
+    | replaced                          { $$ = NODE(STAR, @$, .star = {NULL, $1}); }
+    | excluded replaced                 { $$ = NODE(STAR, @$, .star = {$1, $2}); }
+    ;
+
+excluded
+    : EXCLUDE column                    { $$ = NODE(LIST, @$, .items = ITEMS($2)); }
+    | EXCLUDE '(' columns ')'           { $$ = $3; }
+    ;
+
+columns
+    : column                            { $$ = NODE(LIST, @$, .items = ITEMS($1)); }
+    | columns ',' column                { $$ = APPEND($1, $3); }
+    ;
+
+replaced: REPLACE '(' replacements ')'  { $$ = $3; } ;
+
+replacements
+    : replacement                       { $$ = NODE(LIST, @$, .items = ITEMS($1)); }
+    | replacements ',' replacement      { $$ = APPEND($1, $3); }
+    ;
+
+replacement: expression AS name         { $$ = NODE(ALIAS, @3, .text = $3, .children = {$1}); } ;
 
 from_clause
     : %empty                            { $$ = NULL; }
@@ -381,14 +620,41 @@ where
 
 groups
     : %empty                            { $$ = NULL; }
-    | GROUP BY expressions              { $$ = $3; }
-    | GROUP BY '(' ')'                  { $$ = NODE(LIST, @$); }
+    | GROUP BY group_items              { $$ = $3; }
     | GROUP BY ALL                      { $$ = NODE(LIST, @$, .flags = FLAG_ALL); }
+    ;
+
+group_items
+    : group_item                        { $$ = NODE(LIST, @$, .items = ITEMS($1)); }
+    | group_items ',' group_item        { $$ = APPEND($1, $3); }
+    ;
+
+group_item
+    : expression    { $$ = read_call_as(read_call_as($1, "rollup", AST_ROLLUP), "cube", AST_CUBE); }
+    | '(' ')'                           { $$ = NODE(ROW, @$); }
+    | GROUPING SETS '(' group_items ')' { $$ = NODE(GROUPING_SETS, @$, .items = $4->items); }
     ;
 
 having
     : %empty                            { $$ = NULL; }
     | HAVING expression                 { $$ = $2; }
+    ;
+
+windows
+    : %empty                            { $$ = NULL; }
+    | WINDOW named_windows              { $$ = $2; }
+    ;
+
+named_windows
+    : named_window                      { $$ = NODE(LIST, @$, .items = ITEMS($1)); }
+    | named_windows ',' named_window    { $$ = APPEND($1, $3); }
+    ;
+
+named_window: window_name AS window     { $$ = aliased(parser, $3, $1); } ;
+
+qualify
+    : %empty                            { $$ = NULL; }
+    | QUALIFY expression                { $$ = $2; }
     ;
 
 optional_order: %empty { $$ = NULL; } | order ;
@@ -433,9 +699,75 @@ limits
 limit
     : LIMIT expression                  { $$ = $2; }
     | LIMIT ALL                         { $$ = NODE(NULL, @2); }
+    | FETCH first_or_next fetch_count row_or_rows ONLY  { $$ = $3; }
+    | FETCH first_or_next fetch_count row_or_rows WITH
+        { $$ = NULL; refuse(parser, @5, "FETCH FIRST WITH TIES"); }
     ;
 
-offset: OFFSET expression               { $$ = $2; } ;
+fetch_count
+    : %empty                            { $$ = NODE(NUMBER, @$, .text = "1"); }
+    | quantity
+    | '(' expression ')'                { $$ = $2; }
+    ;
+
+offset
+    : OFFSET expression                 { $$ = $2; }
+    | OFFSET expression row_or_rows     { $$ = $2; }
+    ;
+
+first_or_next: FIRST | NEXT ;
+
+row_or_rows: ROW | ROWS ;
+
+/* Windows */
+
+over
+    : %empty                            { $$ = NULL; }
+    | OVER window_name                  { $$ = $2; }
+    | OVER window                       { $$ = $2; }
+    ;
+
+window
+    : '(' base_window partition optional_order frame ')'
+        { $$ = NODE(WINDOW, @$, .window = {$2, $3, $4, $5}); }
+    ;
+
+window_name: free_name                  { $$ = NODE(NAME, @1, .text = $1); } ;
+
+base_window: %empty { $$ = NULL; } | window_name ;
+
+partition
+    : %empty                            { $$ = NULL; }
+    | PARTITION BY expressions          { $$ = $3; }
+    ;
+
+frame
+    : %empty                            { $$ = NULL; }
+    | frame_unit bound exclusion
+        { $$ = NODE(FRAME, @$, .flags = $1 | $3, .frame = {$2, NODE(CURRENT_ROW, @2)}); }
+    | frame_unit BETWEEN bound AND bound exclusion
+        { $$ = NODE(FRAME, @$, .flags = $1 | $6, .frame = {$3, $5}); }
+    ;
+
+frame_unit
+    : ROWS                              { $$ = FLAG_ROWS; }
+    | RANGE                             { $$ = FLAG_RANGE; }
+    | GROUPS                            { $$ = FLAG_GROUPS; }
+    ;
+
+bound
+    : CURRENT ROW                       { $$ = NODE(CURRENT_ROW, @$); }
+    | expression PRECEDING          { $$ = NODE(PRECEDING, @$, .operand = distance(parser, $1)); }
+    | expression FOLLOWING          { $$ = NODE(FOLLOWING, @$, .operand = distance(parser, $1)); }
+    ;
+
+exclusion
+    : %empty                            { $$ = 0; }
+    | EXCLUDE NO OTHERS                 { $$ = 0; }
+    | EXCLUDE CURRENT ROW               { $$ = FLAG_EXCLUDE_ROW; }
+    | EXCLUDE TIES                      { $$ = FLAG_EXCLUDE_TIES; }
+    | EXCLUDE GROUP                     { $$ = FLAG_EXCLUDE_ROW | FLAG_EXCLUDE_TIES; }
+    ;
 
 /* Tables */
 
@@ -452,9 +784,12 @@ table
     | joined_table
     ;
 
+named_table: table_name                 { $$ = NODE(TABLE, @$, .text = $1); } ;
+
 table_source
-    : table_name                        { $$ = NODE(TABLE, @$, .text = $1); }
+    : named_table
     | STRING                            { $$ = NODE(FILE, @$, .text = $1); }
+    | function_name '(' ')'             { $$ = NODE(TABLE_FUNCTION, @$, .text = $1); }
     | function_name '(' arguments ')'
         { $$ = NODE(TABLE_FUNCTION, @$, .text = $1, .items = $3->items); }
     | enclosed_query                    %prec SIGN
@@ -538,29 +873,37 @@ negation
 predicate
     : operand negation BETWEEN operand AND operand
         { $$ = NODE(BETWEEN, @$, .flags = $2, .items = ITEMS($1, $4, $6)); }
-    | operand negation LIKE operand
-        { $$ = NODE(LIKE, @$, .flags = $2, .items = ITEMS($1, $4)); }
-    | operand negation LIKE operand ESCAPE operand
-        { $$ = NODE(LIKE, @$, .flags = $2, .items = ITEMS($1, $4, $6)); }
+    | operand negation like operand
+        { $$ = NODE(LIKE, @$, .text = $3, .flags = $2, .items = ITEMS($1, $4)); }
+    | operand negation like operand ESCAPE operand
+        { $$ = NODE(LIKE, @$, .text = $3, .flags = $2, .items = ITEMS($1, $4, $6)); }
+    | operand negation SIMILAR TO operand   { $$ = matches(parser, @$, $2, $1, $5); }
     | operand negation IN enclosed_query
         { $$ = SUBQUERY(ANY, @$, @4, .function = FUNCTION_EQUAL, .flags = $2,
                         .children = {$4, $1}); }
     | operand negation IN '(' expressions ')'
-        {
-            $$ = NODE(IN, @$, .flags = $2, .items = ITEMS($1));
-            FOR_EACH (value, $5->items)
-                APPEND($$, value);
-        }
+        { $$ = append_all(parser, NODE(IN, @$, .flags = $2, .items = ITEMS($1)), $5); }
+    ;
+
+like
+    : LIKE                              { $$ = "LIKE"; }
+    | ILIKE                             { $$ = "ILIKE"; }
     ;
 
 operand
     : operand CONCATENATE operand       { $$ = OPERATOR(@$, "||", $1, $3); }
+    | operand BITWISE operand           { $$ = OPERATOR(@$, $2, $1, $3); }
+    | operand '~' operand               { $$ = matches(parser, @$, false, $1, $3); }
+    | operand NOT_MATCHES operand       { $$ = matches(parser, @$, true, $1, $3); }
+    | '~' operand                       { $$ = OPERATOR(@$, "~", $2); }
     | operand '+' operand               { $$ = OPERATOR(@$, "+", $1, $3); }
     | operand '-' operand               { $$ = OPERATOR(@$, "-", $1, $3); }
     | operand '*' operand               { $$ = OPERATOR(@$, "*", $1, $3); }
     | operand '/' operand               { $$ = OPERATOR(@$, "/", $1, $3); }
     | operand QUOTIENT operand          { $$ = OPERATOR(@$, "//", $1, $3); }
     | operand '%' operand               { $$ = OPERATOR(@$, "%", $1, $3); }
+    | operand POWER operand             { $$ = OPERATOR(@$, $2, $1, $3); }
+    | operand AT TIME ZONE operand  %prec AT    { $$ = SPELLED(@$, "timezone", $5, $1); }
     | '+' operand   %prec SIGN          { $$ = OPERATOR(@$, "+", $2); }
     | '-' operand   %prec SIGN          { $$ = negate(parser, @$, $2); }
     | operand COLONS type               { $$ = cast(parser, @$, $1, $3); }
@@ -569,13 +912,13 @@ operand
 
 primary
     : literal
-    | name                              { $$ = NODE(COLUMN, @$, .text = $1); }
-    | name '.' name                     { $$ = NODE(COLUMN, @$, .qualifier = $1, .text = $3); }
+    | column
+    | DEFAULT                           { $$ = NODE(DEFAULT, @$); }
     | name '.' '*'                      { $$ = NODE(STAR, @$, .qualifier = $1); }
     | name '.' name '.'                 { $$ = NULL; refuse(parser, @1, "a schema name"); }
     | '(' expression ')'                { $$ = $2; }
     | '(' expression ',' expressions ')'
-        { $$ = NULL; refuse(parser, @$, "a row of several values"); }
+        { $$ = append_all(parser, NODE(ROW, @$, .items = ITEMS($2)), $4); }
     | enclosed_query    %prec SIGN      { $$ = SUBQUERY(SUBQUERY, @$, @1, .children = {$1}); }
     | EXISTS enclosed_query             { $$ = SUBQUERY(EXISTS, @$, @2, .children = {$2}); }
     | CASE optional_expression cases otherwise END
@@ -583,24 +926,33 @@ primary
     | CAST '(' expression AS type ')'   { $$ = cast(parser, @$, $3, $5); }
     | TRY_CAST '(' expression AS type ')'
         { $$ = NODE(CAST, @$, .function = FUNCTION_TRY_CAST, .children = {$3, $5}); }
-    | IDENTIFIER STRING
+    | worded_type STRING
         { $$ = cast(parser, @$, NODE(STRING, @2, .text = $2), NODE(TYPE, @1, .text = $1)); }
     | INTERVAL STRING
         { $$ = cast(parser, @$, NODE(STRING, @2, .text = $2), NODE(TYPE, @1, .text = $1)); }
-    | INTERVAL literal UNIT             { $$ = NODE(INTERVAL, @$, .text = $3, .items = ITEMS($2)); }
-    | INTERVAL literal UNIT TO
+    | INTERVAL quantity UNIT            { $$ = NODE(INTERVAL, @$, .text = $3, .items = ITEMS($2)); }
+    | INTERVAL quantity UNIT TO
         { $$ = NULL; refuse(parser, @4, "a range of INTERVAL units"); }
     | INTERVAL '(' expression ')' UNIT  { $$ = NODE(INTERVAL, @$, .text = $5, .items = ITEMS($3)); }
     | call
     | spelled_call
     ;
 
+column
+    : name                              { $$ = NODE(COLUMN, @$, .text = $1); }
+    | name '.' name                     { $$ = NODE(COLUMN, @$, .qualifier = $1, .text = $3); }
+    ;
+
 literal
     : NULL                              { $$ = NODE(NULL, @$); }
-    | NUMBER                            { $$ = NODE(NUMBER, @$, .text = $1); }
+    | boolean
+    | quantity
+    ;
+
+quantity
+    : NUMBER                            { $$ = NODE(NUMBER, @$, .text = $1); }
     | STRING                            { $$ = NODE(STRING, @$, .text = $1); }
     | PARAMETER                         { $$ = NODE(PARAMETER, @$, .text = $1); }
-    | boolean
     ;
 
 boolean
@@ -621,16 +973,37 @@ otherwise
     ;
 
 call
-    : function_name '(' quantifier arguments ')' filter
-        { $$ = NODE(CALL, @$, .text = $1, .flags = $3, .items = $4->items, .children = {$6}); }
-    | function_name '(' quantifier arguments ORDER
-        { $$ = NULL; refuse(parser, @5, "ORDER BY within an aggregate"); }
+    : function_name '(' call_inside ')' within_group filter over
+        { $$ = call(parser, @$, $1, $3, $5, $6, $7); }
+    ;
+
+call_inside
+    : optional_order                    { $$ = NODE(CALL, @$, .call = {.order = $1}); }
+    | quantifier '*'        { $$ = NODE(CALL, @$, .flags = $1, .items = ITEMS(NODE(STAR, @2))); }
+    | quantifier arguments optional_order null_treatment
+        { $$ = NODE(CALL, @$, .flags = $1 | $4, .items = $2->items, .call = {.order = $3}); }
     ;
 
 arguments
-    : %empty                            { $$ = NODE(LIST, @$); }
-    | '*'                               { $$ = NODE(LIST, @$, .items = ITEMS(NODE(STAR, @$))); }
-    | expressions
+    : argument                          { $$ = NODE(LIST, @$, .items = ITEMS($1)); }
+    | arguments ',' argument            { $$ = APPEND($1, $3); }
+    ;
+
+argument: expression | named_argument ;
+
+named_argument
+    : name ASSIGN expression        { $$ = NODE(NAMED_ARGUMENT, @1, .text = $1, .operand = $3); }
+    ;
+
+null_treatment
+    : %empty                            { $$ = 0; }
+    | RESPECT NULLS                     { $$ = 0; }
+    | IGNORE NULLS                      { $$ = FLAG_IGNORE_NULLS; }
+    ;
+
+within_group
+    : %empty                            { $$ = NULL; }
+    | WITHIN GROUP '(' order ')'        { $$ = $4; }
     ;
 
 filter
@@ -640,7 +1013,9 @@ filter
     ;
 
 spelled_call
-    : EXTRACT '(' date_part FROM expression ')'
+    : clock                         { $$ = NODE(CALL, @$, .text = $1, .flags = FLAG_BARE); }
+    | clock '(' ')'                 { $$ = NODE(CALL, @$, .text = $1); }
+    | EXTRACT '(' date_part FROM expression ')'
         { $$ = SPELLED(@$, "date_part", NODE(STRING, @3, .text = $3), $5); }
     | POSITION '(' operand IN operand ')'           { $$ = SPELLED(@$, "position", $5, $3); }
     | SUBSTRING '(' expressions ')'
@@ -655,6 +1030,8 @@ spelled_call
     | TRIM '(' trim_side FROM expression ')'        { $$ = SPELLED(@$, $3, $5); }
     | TRIM '(' trim_side expression FROM expression ')' { $$ = SPELLED(@$, $3, $6, $4); }
     ;
+
+clock: CLOCK                            { $$ = name_in_lower_case(parser->arena, $1); } ;
 
 date_part
     : name                              { $$ = name_in_lower_case(parser->arena, $1); }
@@ -673,15 +1050,25 @@ trim_side
 type
     : type_name                         { $$ = NODE(TYPE, @$, .text = $1); }
     | type_name '(' numbers ')'         { $$ = NODE(TYPE, @$, .text = $1, .items = $3->items); }
+    | type_name '(' numbers ')' zone
+        { $$ = NODE(TYPE, @$, .text = arena_format(parser->arena, "%s %s", $1, $5),
+                    .items = $3->items); }
     ;
 
-type_name
-    : IDENTIFIER
-    | INTERVAL
-    | IDENTIFIER PRECISION              { $$ = arena_format(parser->arena, "%s %s", $1, $2); }
-    | IDENTIFIER VARYING                { $$ = arena_format(parser->arena, "%s %s", $1, $2); }
-    | IDENTIFIER WITHOUT IDENTIFIER IDENTIFIER
-        { $$ = arena_format(parser->arena, "%s %s %s %s", $1, $2, $3, $4); }
+type_name: worded_type | INTERVAL ;
+
+worded_type
+    : type_word
+    | type_word PRECISION               { $$ = arena_format(parser->arena, "%s %s", $1, $2); }
+    | type_word VARYING                 { $$ = arena_format(parser->arena, "%s %s", $1, $2); }
+    | type_word zone                    { $$ = arena_format(parser->arena, "%s %s", $1, $2); }
+    ;
+
+type_word: IDENTIFIER | TIME ;
+
+zone
+    : WITH TIME ZONE                    { $$ = "WITH TIME ZONE"; }
+    | WITHOUT TIME ZONE                 { $$ = "WITHOUT TIME ZONE"; }
     ;
 
 numbers
@@ -712,9 +1099,15 @@ function_name
 /* These keywords mean something else before a parenthesis. */
 name: plain_name | EXISTS | EXTRACT | INTERVAL | POSITION | SUBSTRING | TRIM | VALUES ;
 
-plain_name
-    : IDENTIFIER | BY | DROP | ESCAPE | FILTER | FIRST | IF | INSERT | KEY | LAST | MATERIALIZED
-    | NULLS | PRECISION | REPLACE | SET | TEMPORARY | UNIT | VARYING | VIEW | WITHOUT
+/* These begin a part of a window, and so cannot name one. */
+plain_name: free_name | GROUPS | PARTITION | RANGE | ROWS ;
+
+free_name
+    : IDENTIFIER | ACTION | BY | CURRENT | DELETE | DROP | ESCAPE | EXCLUDE | FILTER | FIRST
+    | FOLLOWING | GROUPING | IF | IGNORE | INDEX | INSERT | KEY | LAST | MACRO | MATERIALIZED | NEXT
+    | NO | NULLS | ONLY | OTHERS | OVER | PRECEDING | PRECISION | RECURSIVE | REPLACE | RESPECT
+    | RESTRICT | ROW | SET | SETS | TEMPORARY | TIES | TIME | TRUNCATE | UNIT | UPDATE | VARYING
+    | VIEW | WITHIN | WITHOUT | ZONE
     ;
 
 %%

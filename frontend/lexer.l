@@ -114,8 +114,12 @@ name_comment  --[ \t]*name:[ \t]*[^ \t\r\n][^\r\n]*
 "||"                return TOKEN_CONCATENATE;
 "//"                return TOKEN_QUOTIENT;
 "::"                return TOKEN_COLONS;
-[-+*/%<>(),.;]      return yytext[0];
-[~^&|@]+|"!~"|"**"|"<<"|">>"|"->"|"->>"|":="|"=>"   return TOKEN_OPERATOR;
+":="|"=>"           return TOKEN_ASSIGN;
+"!~"                return TOKEN_NOT_MATCHES;
+"&"|"|"|"<<"|">>"   value->text = arena_format(arena, "%s", yytext); return TOKEN_BITWISE;
+"^"|"**"            value->text = arena_format(arena, "%s", yytext); return TOKEN_POWER;
+[-+*/%<>(),.;~]     return yytext[0];
+[~^&|@]+|!?~~?\*|"!~~"|"->"|"->>"   return TOKEN_OPERATOR;
 .                   return TOKEN_STRAY;
 
 %%

@@ -21,6 +21,7 @@ typedef struct {
     /* Of the statement being read. */
     const char *statement_name;
     int question_marks;
+    int32_t macro_header_end; /* after the AS that follows it, keywords are not aliases */
 
     Script script;
 } Parser;

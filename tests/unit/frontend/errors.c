@@ -111,30 +111,20 @@ static void bad_definitions(void **state)
 
 static void unsupported_sql(void **state)
 {
-    expect_error(*state, "UPDATE t SET a = 1", ERROR_UNSUPPORTED, "UPDATE",
-                 "UPDATE is not supported", "");
-    expect_error(*state, "DELETE FROM t", ERROR_UNSUPPORTED, "DELETE", "DELETE is not supported",
-                 "");
-    expect_error(*state, "SELECT sum(a) OVER () FROM t", ERROR_UNSUPPORTED, "OVER",
-                 "a window function (OVER) is not supported", "");
-    expect_error(*state, "SELECT a FROM t GROUP BY ROLLUP (a)", ERROR_UNSUPPORTED, "ROLLUP (a)",
-                 "ROLLUP is not supported", "");
-    expect_error(*state, "SELECT a FROM t GROUP BY GROUPING SETS ((a))", ERROR_UNSUPPORTED,
-                 "GROUPING SETS", "GROUPING SETS is not supported", "");
-    expect_error(*state, "WITH RECURSIVE r AS (SELECT 1) SELECT 1", ERROR_UNSUPPORTED,
-                 "WITH RECURSIVE", "WITH RECURSIVE is not supported", "");
-    expect_error(*state, "CREATE TABLE n (x INT DEFAULT 0)", ERROR_UNSUPPORTED, "DEFAULT",
-                 "DEFAULT is not supported", "");
-    expect_error(*state, "CREATE TABLE n (x INT DEFAULT 1)", ERROR_UNSUPPORTED, "DEFAULT",
-                 "DEFAULT is not supported", "");
+    expect_error(*state, "ALTER TABLE t DROP a", ERROR_UNSUPPORTED, "ALTER",
+                 "ALTER is not supported", "");
+    expect_error(*state, "DELETE FROM t RETURNING a", ERROR_UNSUPPORTED, "RETURNING",
+                 "RETURNING is not supported", "");
+    expect_error(*state, "SELECT a FROM t ORDER BY a FETCH FIRST ROW WITH TIES", ERROR_UNSUPPORTED,
+                 "WITH", "FETCH FIRST WITH TIES is not supported", "");
     expect_error(*state, "CREATE TABLE n (x UUID)", ERROR_UNSUPPORTED, "UUID",
                  "the type UUID is not supported", "");
     expect_error(*state, "INSERT INTO u VALUES (1, NULL) ON CONFLICT DO NOTHING", ERROR_UNSUPPORTED,
                  "ON CONFLICT", "ON CONFLICT is not supported", "");
-    expect_error(*state, "SELECT c ILIKE 'a' FROM t", ERROR_UNSUPPORTED, "ILIKE",
-                 "ILIKE is not supported", "");
-    expect_error(*state, "SELECT 2 ^ 3", ERROR_UNSUPPORTED, "^", "the operator ^ is not supported",
-                 "");
+    expect_error(*state, "SELECT c GLOB 'a' FROM t", ERROR_UNSUPPORTED, "GLOB",
+                 "GLOB is not supported", "");
+    expect_error(*state, "SELECT 2 && 3", ERROR_UNSUPPORTED, "&&",
+                 "the operator && is not supported", "");
     expect_error(*state, "SELECT stddev(a) FROM t", ERROR_UNSUPPORTED, "stddev(a)",
                  "the function \"stddev\" is not supported", "");
     expect_error(*state, "SELECT 1 EXCEPT ALL SELECT 2", ERROR_UNSUPPORTED, "EXCEPT",

@@ -49,9 +49,35 @@ static void prints_the_tree(void **state)
                                                               "        comparison =\n"
                                                               "          column a\n"
                                                               "          number 1\n"
-                                                              "      like [negated]\n"
+                                                              "      like LIKE [negated]\n"
                                                               "        column c\n"
                                                               "        string \"it's\"\n");
+}
+
+static void prints_windows_and_groups(void **state)
+{
+    const char *sql = "SELECT lag(a IGNORE NULLS) OVER (w ROWS UNBOUNDED PRECEDING EXCLUDE TIES)"
+                      " GROUP BY GROUPING SETS ((), ROLLUP (range, (row, rows)))";
+    assert_string_equal(parse(*state, sql, strlen(sql)).tree,
+                        "select\n"
+                        "  items\n"
+                        "    call lag [ignore nulls]\n"
+                        "      column a\n"
+                        "      over\n"
+                        "        window\n"
+                        "          extends\n"
+                        "            name w\n"
+                        "          frame [rows] [exclude ties]\n"
+                        "            preceding\n"
+                        "            current row\n"
+                        "  group by\n"
+                        "    grouping sets\n"
+                        "      row\n"
+                        "      rollup\n"
+                        "        column range\n"
+                        "        row\n"
+                        "          column row\n"
+                        "          column rows\n");
 }
 
 static void names_statements(void **state)
@@ -97,7 +123,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(prints_the_tree),     TEST(names_statements),  TEST(takes_text_without_statements),
-        TEST(checks_the_encoding), TEST(keywords_as_names),
+        TEST(checks_the_encoding), TEST(keywords_as_names), TEST(prints_windows_and_groups),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
