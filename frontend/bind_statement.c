@@ -93,7 +93,8 @@ static void define_columns(Arena *arena, Statement *statement, const Ast *node)
             else if (constraint->kind == AST_NOT_NULL)
                 column.not_null = true;
             else if (constraint->kind != AST_CHECK)
-                refuse_node(arena, constraint, "DEFAULT or REFERENCES");
+                refuse_node(arena, constraint,
+                            constraint->kind == AST_DEFAULT ? "DEFAULT" : "REFERENCES");
         }
         PUSH(arena, statement->columns, column);
         check_column_count(arena, statement->columns.count, element->span);

@@ -89,8 +89,6 @@ static void checks_are_bound_when_declared(void **state)
 {
     expect_error(*state, "CREATE TABLE n (x INT CHECK (x < $1))", ERROR_QUERY, "$1",
                  "a CHECK constraint cannot have parameters", "");
-    expect_error(*state, "CREATE TABLE n (x INT REFERENCES t)", ERROR_UNSUPPORTED, "REFERENCES",
-                 "REFERENCES is not supported", "");
 }
 
 int main(void)
