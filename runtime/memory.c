@@ -10,8 +10,8 @@
 #include "runtime/memory.h"
 
 #include "runtime/memory_pages.h"
-#include "runtime/memory_poison.h"
 #include "support/arena.h"
+#include "support/poison.h"
 #include "support/size_text.h"
 
 #include <malloc.h>

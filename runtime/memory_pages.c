@@ -4,7 +4,7 @@
 
 #include "runtime/memory_pages.h"
 
-#include "runtime/memory_poison.h"
+#include "support/poison.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

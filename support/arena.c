@@ -1,5 +1,6 @@
 #include "support/arena.h"
 
+#include "support/poison.h"
 #include "templates/limits.h"
 
 #include <assert.h>
@@ -77,16 +78,12 @@ static char *add_block(Arena *arena, size_t bytes)
         fail_for_memory(arena);
     block->previous = arena->blocks;
     arena->blocks = block;
+    POISON(block->bytes, bytes);
     return (char *)block->bytes;
 }
 
-void *arena_allocate(Arena *arena, size_t count, size_t size)
+static char *take(Arena *arena, size_t bytes)
 {
-    size_t bytes;
-    if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
-        fail_for_memory(arena);
-    bytes = MAX((bytes + ALIGNMENT - 1) / ALIGNMENT, 1) * ALIGNMENT;
-
     if (bytes > BLOCK_BYTES / 4)
         return add_block(arena, bytes);
     if (bytes > arena->room) {
@@ -96,6 +93,17 @@ void *arena_allocate(Arena *arena, size_t count, size_t size)
     char *memory = arena->next;
     arena->next += bytes;
     arena->room -= bytes;
+    return memory;
+}
+
+void *arena_allocate(Arena *arena, size_t count, size_t size)
+{
+    size_t bytes;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
+        fail_for_memory(arena);
+    size_t units = MAX((bytes + POISONED_GAP_BYTES + ALIGNMENT - 1) / ALIGNMENT, 1);
+    char *memory = take(arena, units * ALIGNMENT);
+    UNPOISON(memory, bytes);
     return memory;
 }
 

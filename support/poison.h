@@ -1,4 +1,4 @@
-/* Tells AddressSanitizer which of the pool's bytes a program may touch. */
+/* Tells AddressSanitizer which bytes of a pool or an arena a program may touch. */
 #pragma once
 
 #if defined(__SANITIZE_ADDRESS__)
@@ -13,7 +13,9 @@
 #include <sanitizer/asan_interface.h>
 #define POISON(start, bytes) __asan_poison_memory_region(start, bytes)
 #define UNPOISON(start, bytes) __asan_unpoison_memory_region(start, bytes)
+#define POISONED_GAP_BYTES 16
 #else
 #define POISON(start, bytes) ((void)(start), (void)(bytes))
 #define UNPOISON(start, bytes) ((void)(start), (void)(bytes))
+#define POISONED_GAP_BYTES 0
 #endif
