@@ -5,8 +5,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from bench import aot, join, report, ssb, tpch
-from bench.compare import Ordering, difference
+from bench import aot, clickbench, job, join, report, ssb, tpcds, tpch
 from bench.engines import PEERS, SUBJECT
 from bench.measure import Measurement, Rules, measure, rows_of
 from bench.suite import Suite, SuiteError
@@ -14,10 +13,13 @@ from bench.suite import Suite, SuiteError
 SUITES: dict[str, Callable[[argparse.Namespace], Suite]] = {
     "tpch": tpch.prepare,
     "ssb": ssb.prepare,
+    "tpcds": tpcds.prepare,
+    "clickbench": clickbench.prepare,
 }
 # Each of these reports for itself, and returns whether it succeeded.
 PROGRAMS: dict[str, Callable[[argparse.Namespace], bool]] = {
     "aot": aot.run,
+    "job": job.run,
     "join": lambda _: join.run(),
 }
 NAMES = [*SUITES, *PROGRAMS]
@@ -62,14 +64,12 @@ def check_device(device: str) -> None:
         raise SuiteError(str(error).removeprefix("error: ")) from error
 
 
-def differences(suite: Suite, subject: Measurement, peer: Measurement) -> list[str]:
-    found = []
-    for name, sql in suite.queries.items():
-        expected, actual = peer.queries[name].result, subject.queries[name].result
-        ordering = Ordering.of(sql, expected.column_names)
-        if problem := difference(rows_of(expected), rows_of(actual), ordering):
-            found.append(f"{name} differs from {peer.engine}: {problem}")
-    return found
+def differences(subject: Measurement, peer: Measurement) -> list[str]:
+    return [
+        f"{name} differs from {peer.engine}: {problem}"
+        for name, answers in peer.answers.items()
+        if (problem := answers.difference(rows_of(subject.queries[name].result)))
+    ]
 
 
 def benchmark(suite: Suite, rules: Rules) -> bool:
@@ -80,7 +80,7 @@ def benchmark(suite: Suite, rules: Rules) -> bool:
         measurements.append(measure(engine, suite, rules))
     subject, *peers = measurements
 
-    if problems := [problem for peer in peers for problem in differences(suite, subject, peer)]:
+    if problems := [problem for peer in peers for problem in differences(subject, peer)]:
         print(*problems, sep="\n", file=sys.stderr)
         return False
     gpus = "" if rules.device == "cpu" else f"\n{SUBJECT} ran on {rules.device}: {report.gpus()}."

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pyarrow
 
-from bench import report, tpch
-from bench.compare import Ordering, difference
+from bench import report, tpc, tpch
+from bench.compare import Answers
 from bench.engines import Engine, Tqpc
 from bench.markdown import table
 from bench.measure import QueryRun, Rules, measure, rows_of, run_query
@@ -44,7 +44,7 @@ def run_tqpc(suite: Suite, options: Namespace, scratch: Path) -> Runs:
     """The three take turns at each query, so that a slow spell of the machine hits them alike."""
     jit = Tqpc(options.threads)
     schema = "--schema", (options.queries or tpch.QUERIES).with_name("schema.sql")
-    sample = "--data", tpch.data_folder(options)
+    sample = "--data", tpc.data_folder("tpch", options)
     engines: dict[str, Engine] = {
         "JIT": jit,
         "sample": Compiled(jit, suite, scratch / "sample.o", *schema, *sample),
@@ -60,15 +60,13 @@ def run_tqpc(suite: Suite, options: Namespace, scratch: Path) -> Runs:
     return runs
 
 
-def disagreements(suite: Suite, runs: Runs) -> list[str]:
-    found = []
-    for query, sql in suite.queries.items():
-        expected = runs["DuckDB"][query].result
-        ordering = Ordering.of(sql, expected.column_names)
-        for engine, results in runs.items():
-            if problem := difference(rows_of(expected), rows_of(results[query].result), ordering):
-                found.append(f"{query} ({engine}) differs from DuckDB: {problem}")
-    return found
+def disagreements(answers: dict[str, Answers], runs: Runs) -> list[str]:
+    return [
+        f"{query} ({engine}) differs from DuckDB: {problem}"
+        for engine, results in runs.items()
+        for query, run in results.items()
+        if (problem := answers[query].difference(rows_of(run.result)))
+    ]
 
 
 def times(runs: Runs) -> str:
@@ -134,7 +132,7 @@ def run(options: Namespace) -> bool:
     with tempfile.TemporaryDirectory() as scratch:
         sample = measure_sample(Path(scratch))
         runs = run_tqpc(suite, options, Path(scratch)) | {"DuckDB": peer.queries}
-    if problems := disagreements(suite, runs):
+    if problems := disagreements(peer.answers, runs):
         print(*problems, sep="\n", file=sys.stderr)
         return False
 

@@ -1,52 +1,37 @@
-"""Decides whether two results of a query are the same answer.
+"""Decides whether a result is one of the right answers to a query.
 
-Exact values must be equal, and decimals must have the same scale too. Doubles may
-differ by the order in which they were summed. Rows may differ in order only where
-ORDER BY leaves them tied.
+SQL leaves open the order of rows that ORDER BY ties, and so which of them a LIMIT or an OFFSET
+keeps. A trusted engine therefore runs the query with its sort keys as columns, and far enough
+past the limit to show the whole of the last tie. A result is right if each of its rows is a row,
+not yet used, of the tie that covers its position.
+
+Exact values must be equal, and decimals must have the same scale too. Doubles may differ by the
+order in which they were summed.
 """
 
-import itertools
-import json
 import math
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any
+from typing import Any, Protocol
+
+from bench.query_text import QueryText
 
 RELATIVE_TOLERANCE = 1e-12
+GROWTH = 8  # of the limit, while the last tie has not ended
 
 Row = tuple[Any, ...]
 
 
-@dataclass(frozen=True)
-class Ordering:
-    """What a query promises about the order of its rows."""
-
-    columns: list[int]
-    limit: int | None
-
-    @classmethod
-    def of(cls, sql: str, column_names: Sequence[str]) -> "Ordering":
-        """Takes the sort keys up to the first that is not a column of the result."""
-        import duckdb  # which a GPU host, where the rest of this file runs, does not have
-
-        [(tree,)] = duckdb.execute("SELECT json_serialize_sql(?)", [sql]).fetchall()
-        [statement] = json.loads(tree)["statements"]
-        modifiers = {modifier["type"]: modifier for modifier in statement["node"]["modifiers"]}
-        columns = []
-        for order in modifiers.get("ORDER_MODIFIER", {}).get("orders", []):
-            name = order["expression"].get("column_names", [None])[-1]
-            if name not in column_names:
-                break
-            columns.append(column_names.index(name))
-        limit = modifiers.get("LIMIT_MODIFIER", {}).get("limit")
-        return cls(columns, limit["value"]["value"] if limit else None)
-
-    def key(self, row: Row) -> Row:
-        return tuple(row[column] for column in self.columns)
+class Database(Protocol):
+    def execute(self, sql: str, /) -> Any:
+        """Returns a DB-API cursor."""
 
 
 def values_agree(expected: object, actual: object) -> bool:
+    if isinstance(expected, float) != isinstance(actual, float):
+        return False
     if isinstance(expected, float) and isinstance(actual, float):
         both_nan = math.isnan(expected) and math.isnan(actual)
         return both_nan or math.isclose(expected, actual, rel_tol=RELATIVE_TOLERANCE)
@@ -59,23 +44,62 @@ def rows_agree(expected: Row, actual: Row) -> bool:
     return len(expected) == len(actual) and all(map(values_agree, expected, actual))
 
 
-def canonical(rows: Sequence[Row]) -> list[Row]:
-    return sorted(rows, key=lambda row: [(value is None, value) for value in row])
+def exact_part(row: Row) -> Row:
+    return tuple(value for value in row if not isinstance(value, float))
 
 
-def difference(expected: Sequence[Row], actual: Sequence[Row], ordering: Ordering) -> str | None:
-    """Describes the first difference, if there is one."""
-    if len(expected) != len(actual):
-        return f"expected {len(expected)} rows, got {len(actual)}"
-    end = 0
-    for _, tied in itertools.groupby(expected, ordering.key):
-        wanted = list(tied)
-        begin, end = end, end + len(wanted)
-        found = actual[begin:end]
-        # A LIMIT may cut through the last tie, and then any of the tied rows will do.
-        if end == ordering.limit and len(wanted) > 1:
-            wanted, found = list(map(ordering.key, wanted)), list(map(ordering.key, found))
-        for wanted_row, found_row in zip(canonical(wanted), canonical(found), strict=True):
-            if not rows_agree(wanted_row, found_row):
-                return f"near row {begin + 1}: expected {wanted_row}, got {found_row}"
+def first_stranger(tie: Sequence[Row], rows: Sequence[Row]) -> int | None:
+    """Finds a row that the tie does not have, or does not have so often."""
+    unused = defaultdict(list)
+    for row in tie:
+        unused[exact_part(row)].append(row)
+    for position, row in enumerate(rows):
+        alike = unused[exact_part(row)]
+        match = next((index for index, each in enumerate(alike) if rows_agree(each, row)), None)
+        if match is None:
+            return position
+        del alike[match]
     return None
+
+
+def split_ties(rows: Sequence[Row], keys: list[int], width: int) -> Iterator[list[Row]]:
+    """Leaves each row its first `width` columns."""
+    begin = 0
+    for end in range(1, len(rows) + 1):
+        if end == len(rows) or not all(values_agree(rows[begin][i], rows[end][i]) for i in keys):
+            yield [row[:width] for row in rows[begin:end]]
+            begin = end
+
+
+@dataclass(frozen=True)
+class Answers:
+    """Every right answer to one query."""
+
+    ties: list[list[Row]]  # from the first row, even where an OFFSET skips it
+    positions: range  # those that the query keeps
+
+    @classmethod
+    def of(cls, trusted: Database, sql: str) -> "Answers":
+        text = QueryText.parse(sql)
+        names = [name for name, *_ in trusted.execute(text.with_limit(0)).description]
+        keyed, keys = text.with_keys_as_columns(names)
+        end = math.inf if text.limit is None else text.offset + text.limit
+        asked = None if text.limit is None else GROWTH * (text.offset + text.limit + 1)
+        while True:
+            rows = trusted.execute(keyed.with_limit(asked)).fetchall()
+            ties = list(split_ties(rows, keys, len(names)))
+            if asked is None or len(rows) < asked or len(rows) - len(ties[-1]) >= end:
+                return cls(ties, range(text.offset, int(min(end, len(rows)))))
+            asked *= GROWTH
+
+    def difference(self, actual: Sequence[Row]) -> str | None:
+        """Describes the first difference, if there is one."""
+        if len(actual) != len(self.positions):
+            return f"expected {len(self.positions)} rows, got {len(actual)}"
+        end = -self.positions.start
+        for tie in self.ties:
+            begin, end = max(end, 0), end + len(tie)
+            if (stranger := first_stranger(tie, actual[begin : max(end, 0)])) is not None:
+                wanted = tie[0] if len(tie) == 1 else f"another of {len(tie)} such as {tie[0]}"
+                return f"row {begin + stranger + 1} is {actual[begin + stranger]}, not {wanted}"
+        return None

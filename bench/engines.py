@@ -5,9 +5,14 @@ from typing import Protocol
 
 import pyarrow
 
+from bench.compare import Database
+
 
 class Engine(Protocol):
     version: str
+
+    @property
+    def connection(self) -> Database: ...
 
     def execute(self, sql: str) -> None: ...
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pyarrow
 
-from bench.compare import Row
-from bench.engines import ENGINES, Engine
+from bench.compare import Answers, Row
+from bench.engines import ENGINES, PEERS, Engine
 from bench.suite import Suite
 
 
@@ -36,6 +36,7 @@ class Measurement:
     table_bytes: int
     peak_bytes: int
     queries: dict[str, QueryRun]
+    answers: dict[str, Answers]  # only of a peer
 
 
 def read_kilobytes(path: str, field: str) -> int:
@@ -76,7 +77,11 @@ def run_suite(name: str, suite: Suite, rules: Rules) -> Measurement:
     queries = {query: run_query(engine, sql, rules.runs) for query, sql in suite.queries.items()}
     # getrusage would count the parent's memory too, which the child held until its exec.
     peak_bytes = read_kilobytes("/proc/self/status", "VmHWM")
-    return Measurement(name, engine.version, load_seconds, table_bytes, peak_bytes, queries)
+    judged = suite.queries if name in PEERS else {}
+    answers = {query: Answers.of(engine.connection, sql) for query, sql in judged.items()}
+    return Measurement(
+        name, engine.version, load_seconds, table_bytes, peak_bytes, queries, answers
+    )
 
 
 def measure(name: str, suite: Suite, rules: Rules) -> Measurement:

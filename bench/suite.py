@@ -39,14 +39,17 @@ def read_queries(folder: Path, only: list[str] | None) -> dict[str, str]:
     return {name: queries[name] for name in only or queries}
 
 
+def quoted(path: Path) -> str:
+    return "'" + str(path).replace("'", "''") + "'"
+
+
 def file_slices(folder: Path) -> Iterator[Slice]:
     """Each Parquet file is a table, or part of the table that its subfolder is named after."""
     paths = sorted([*folder.glob("*.parquet"), *folder.glob("*/*.parquet")])
     if not paths:
         raise SuiteError(f"there is no .parquet file in {folder}")
     for path in paths:
-        quoted_path = str(path).replace("'", "''")
-        yield Slice(path.stem if path.parent == folder else path.parent.name, f"'{quoted_path}'")
+        yield Slice(path.stem if path.parent == folder else path.parent.name, quoted(path))
 
 
 def load_statements(

@@ -32,10 +32,18 @@ PLAIN_PARTS: dict[str, Part] = {
 SCALED_PARTS: dict[str, Part] = {
     "tpch": speed.tpch_suite,
     "ssb": speed.ssb_suite,
+    "tpcds": speed.tpcds_suite,
+    "clickbench": speed.clickbench_suite,
     "scans": speed.scans,
     "streamed": speed.streamed,
 }
-EVERY_PART = [*PLAIN_PARTS, *(f"{kind}-{scale}" for scale in (10, 100) for kind in SCALED_PARTS)]
+WITH_TARGETS = ("tpch", "ssb", "scans", "streamed")
+EVERY_PART = [
+    *PLAIN_PARTS,
+    "tpcds-1",
+    "clickbench-10",
+    *(f"{kind}-{scale}" for scale in (10, 100) for kind in WITH_TARGETS),
+]
 REHEARSAL_DIVISOR = 1000
 
 

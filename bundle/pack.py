@@ -1,7 +1,6 @@
 """Packs one archive that tests and measures tqpc on a GPU host."""
 
 import argparse
-import dataclasses
 import json
 import platform
 import re
@@ -14,9 +13,8 @@ from pathlib import Path
 
 import duckdb
 
-from bench import tpch
-from bench.compare import Ordering
-from bench.suite import BUILD, SHARED_DATA, read_queries
+from bench import tpc
+from bench.suite import BUILD, SHARED_DATA
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 NAME = "tqpc-gpu"
@@ -25,7 +23,7 @@ LARGEST_BYTES = 60_000_000
 PROGRAMS = ("tqpc", "slt", "bench_join")
 # libtqp comes along under its soname, as a dependency of the programs.
 LIBRARIES = ("libtqp_formats_arrow.so",)
-SUITES = ("tpch", "ssb")
+SUITES = ("tpch", "ssb", "tpcds", "clickbench")
 PUBLIC_DATA = (*SUITES, "traps")
 # These must be the host's own, since its driver and its Python share a process with tqpc.
 HOST_LIBRARIES = re.compile(r"lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so")
@@ -65,21 +63,16 @@ def requirements(root: Path) -> str:
 
 
 def describe_suite(name: str) -> dict[str, object]:
-    """What the host would need DuckDB to work out: the columns read, and the order promised."""
-    queries = read_queries(SHARED_DATA / name / "queries", None)
+    """What the host would need DuckDB to work out: the columns of each table."""
     with duckdb.connect() as connection:
         connection.execute((SHARED_DATA / name / "schema.sql").read_text())
         tables = [table for (table,) in connection.sql("SHOW TABLES").fetchall()]
         columns = {table: connection.sql(f'FROM "{table}"').columns for table in tables}
-        orderings = {
-            query: dataclasses.asdict(Ordering.of(sql, connection.sql(sql).columns))
-            for query, sql in queries.items()
-        }
-    return {"columns": columns, "orderings": orderings}
+    return {"columns": columns}
 
 
 def assemble(root: Path, build: Path) -> None:
-    programs = [*(build / name for name in PROGRAMS), tpch.GENERATOR]
+    programs = [*(build / name for name in PROGRAMS), tpc.GENERATOR]
     libraries = [build / name for name in LIBRARIES]
     public_data = [SHARED_DATA / name for name in PUBLIC_DATA]
     if missing := [path for path in programs + libraries + public_data if not path.exists()]:

@@ -40,7 +40,7 @@ def run_suite(job: Job, suite: str) -> None:
             }
         )
         job.findings.timed_text(name, timed.timing.steps)
-    if len(best) == len(workload.orderings):
+    if not job.only and len(best) == len(workload.queries):
         job.findings.figure("total", 1000 * sum(best))
         job.findings.timed_text("total", f"{1000 * sum(best):.3f} ms warm")
 
@@ -51,6 +51,14 @@ def tpch_suite(job: Job) -> None:
 
 def ssb_suite(job: Job) -> None:
     run_suite(job, "ssb")
+
+
+def tpcds_suite(job: Job) -> None:
+    run_suite(job, "tpcds")
+
+
+def clickbench_suite(job: Job) -> None:
+    run_suite(job, "clickbench")
 
 
 def scans(job: Job) -> None:

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import tqpc
-from bench import ssb, tpch
-from bench.compare import Ordering, Row, difference
+from bench import clickbench, ssb, tpc, tpch
+from bench.compare import Answers, Row
 from bench.counters import read_counters
 from bench.suite import SHARED_DATA, Slice, file_slices, load_statements, read_queries
 from bundle.host import PROGRAMS, Job, PartError, manifest
@@ -21,6 +21,9 @@ ORIGINS = {
     "These are not official TPC results.",
     "ssb": "Star schema data from tqpc's generator in SQL. It has the published distributions, "
     "but is not dbgen's.",
+    "tpcds": "TPC-DS data from tpcgen-cli. These are not official TPC results.",
+    "clickbench": "Altered copies of a sample of ClickBench's table, a million rows to each unit "
+    "of the scale factor. These are not ClickBench results.",
 }
 # So that the files on disk at any time take under 10 GB.
 SCALE_FACTOR_PER_PART = 10
@@ -33,7 +36,7 @@ def tpch_slices(job: Job, tables: list[str]) -> Iterator[Slice]:
     def generate(number: int) -> Path:
         folder = job.scratch / str(number)
         options = f"--quiet --parts {count} --part {number} --tables {','.join(tables)}".split()
-        tpch.generate(folder, job.scale_factor, *options, program=PROGRAMS / "tpcgen-cli")
+        tpc.generate("tpch", folder, job.scale_factor, *options, program=PROGRAMS / "tpcgen-cli")
         return folder
 
     with ThreadPoolExecutor(1) as generator:
@@ -46,13 +49,25 @@ def tpch_slices(job: Job, tables: list[str]) -> Iterator[Slice]:
             shutil.rmtree(folder)
 
 
+def slices(job: Job, suite: str, tables: list[str]) -> Iterator[Slice]:
+    if suite == "tpch":
+        return tpch_slices(job, tables)
+    if suite == "ssb":
+        return ssb.slices(job.scale_factor)
+    if suite == "clickbench":
+        return clickbench.slices(clickbench.copies_at(job.scale_factor))
+    folder = job.scratch / suite
+    tpc.generate(suite, folder, job.scale_factor, "--quiet", program=PROGRAMS / "tpcgen-cli")
+    return file_slices(folder)
+
+
 def columns_read(suite: str, queries: dict[str, str]) -> dict[str, list[str]]:
-    """In both benchmarks a column's name is its table's alone."""
+    """In each benchmark a column's name is its table's alone. ClickBench also reads `*`."""
     words = set(re.findall(r"\w+", " ".join(queries.values())))
     return {
         table: wanted
         for table, columns in manifest()[suite]["columns"].items()
-        if (wanted := [column for column in columns if column in words])
+        if (wanted := [column for column in columns if column in words or table == "hits"])
     }
 
 
@@ -75,9 +90,9 @@ class Workload:
     """Loads only the columns that the queries read, and takes their answers from the CPU."""
 
     def __init__(self, job: Job, suite: str, only: list[str] | None) -> None:
-        self.job, self.orderings = job, manifest()[suite]["orderings"]
+        self.job = job
         self.queries = read_queries(SHARED_DATA / suite / "queries", only)
-        if "q11" in self.queries:
+        if suite == "tpch" and "q11" in self.queries:
             self.queries["q11"] = tpch.scale_fraction(self.queries["q11"], job.scale_factor)
         # Without a GPU, making the data would be a waste of minutes.
         self.connection = tqpc.connect(device="cuda", cache=job.rehearsal)
@@ -89,14 +104,16 @@ class Workload:
         for name in self.queries:
             self.cpu_seconds[name], result = self.run(name)
             self.expected[name] = result.fetchall()
+        self.answers = {
+            name: Answers.of(self.connection, sql) for name, sql in self.queries.items()
+        }
         self.connection.set("device", "cuda")
 
     def load(self, suite: str) -> None:
         job, columns = self.job, columns_read(suite, self.queries)
         job.findings.note(f"{ORIGINS[suite]} Scale factor {job.scale_factor:g}.")
         start = time.perf_counter()
-        slices = tpch_slices(job, [*columns]) if suite == "tpch" else ssb.slices(job.scale_factor)
-        for statement in load_statements(slices, columns):
+        for statement in load_statements(slices(job, suite, [*columns]), columns):
             self.connection.execute(statement)
         took = "" if job.rehearsal else f", and {time.perf_counter() - start:.0f} s to make"
         size = self.connection.memory_in_use // 10**6
@@ -109,8 +126,7 @@ class Workload:
 
     def run_checked(self, name: str, *, time_steps: bool = False) -> tuple[float, tqpc.Timing]:
         seconds, result = self.run(name, time_steps=time_steps)
-        ordering = Ordering(**self.orderings[name])
-        if problem := difference(self.expected[name], result.fetchall(), ordering):
+        if problem := self.answers[name].difference(result.fetchall()):
             raise PartError(f"the GPU's rows differ from the CPU's: {problem}")
         return seconds, result.timing
 

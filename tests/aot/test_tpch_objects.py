@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import tqpc
-from bench import tpch
-from bench.compare import Ordering, difference
+from bench import tpc, tpch
+from bench.compare import Answers
 from bench.objects import Programs, compile_object, named_queries
 from bench.suite import file_slices, load_statements, read_queries
 
@@ -18,7 +18,7 @@ pytestmark = pytest.mark.skipif(not tpch.QUERIES.is_dir(), reason=f"{tpch.QUERIE
 @pytest.fixture(scope="module")
 def data(tmp_path_factory: pytest.TempPathFactory) -> Path:
     folder = tmp_path_factory.mktemp("tpch") / "tables"
-    tpch.generate(folder, 0.03)
+    tpc.generate("tpch", folder, 0.03)
     return folder
 
 
@@ -52,6 +52,5 @@ def test_object_agrees_with_the_jit(
     expected = loaded.execute(sql)
     actual, code = programs.run(loaded, f"{variant}_{name}")
     assert code.startswith(variant)
-    columns = expected.arrow().column_names
-    assert actual.arrow().column_names == columns
-    assert difference(expected.fetchall(), actual.fetchall(), Ordering.of(sql, columns)) is None
+    assert actual.arrow().column_names == expected.arrow().column_names
+    assert Answers.of(loaded, sql).difference(actual.fetchall()) is None

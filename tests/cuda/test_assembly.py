@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from bench import ssb, tpch
+from bench import ssb, tpc, tpch
 from bench.suite import load_statements
 
 OPTIONS = [
@@ -67,7 +67,7 @@ def benchmark_texts(tqpc, tmp_path):
     """The CUDA of each TPC-H and star query, specialised on scale factor 0.2."""
     if not (tpch.QUERIES.is_dir() and ssb.QUERIES.is_dir()):
         pytest.skip("the public queries are absent")
-    tpch.generate(tmp_path / "tpch", 0.2)
+    tpc.generate("tpch", tmp_path / "tpch", 0.2)
     (tmp_path / "ssb.sql").write_text(";\n".join(load_statements(ssb.slices(0.2))))
     suites = {tpch.QUERIES: ["--data", "tpch"], ssb.QUERIES: ["--schema", "ssb.sql"]}
     texts = {}

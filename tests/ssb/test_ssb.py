@@ -12,11 +12,10 @@ import pytest
 
 import tqpc
 from bench import ssb
-from bench.compare import Ordering, difference
-from bench.counters import read_counters
 from bench.suite import SuiteError, load_statements
+from tests.tools.suites import Engines, skip_without
 
-pytestmark = pytest.mark.skipif(not ssb.QUERIES.is_dir(), reason=f"{ssb.QUERIES} is absent")
+pytestmark = skip_without(ssb.QUERIES)
 
 # Query 3.4 finds one row in a million. At this scale the generator gives it one.
 SCALE_FACTOR = 0.04
@@ -40,10 +39,6 @@ SELECTIVITIES = {
     "q4.2": 4 / 875,
     "q4.3": 2 / 4375,
 }
-
-
-def read_query(name: str) -> str:
-    return (ssb.QUERIES / f"{name}.sql").read_text()
 
 
 @pytest.fixture(scope="module")
@@ -110,7 +105,8 @@ def test_rows_fit_the_schema(oracle: duckdb.DuckDBPyConnection, table: str) -> N
 
 @pytest.mark.parametrize("name", SELECTIVITIES)
 def test_query_has_its_selectivity(oracle: duckdb.DuckDBPyConnection, name: str) -> None:
-    [joins] = re.findall(r"\bfrom .*?(?=group by|;)", read_query(name), re.DOTALL)
+    sql = (ssb.QUERIES / f"{name}.sql").read_text()
+    [joins] = re.findall(r"\bfrom .*?(?=group by|;)", sql, re.DOTALL)
     [(found,)] = oracle.sql(f"select count(*) {joins}").fetchall()
     expected = SELECTIVITIES[name] * SIZES["lineorder"]
     assert found == pytest.approx(expected, abs=4 * math.sqrt(expected))
@@ -121,12 +117,6 @@ def test_query_has_its_selectivity(oracle: duckdb.DuckDBPyConnection, name: str)
 def test_query_agrees_with_duckdb(
     subject: tqpc.Connection, oracle: duckdb.DuckDBPyConnection, device: str, name: str
 ) -> None:
-    sql = read_query(name)
-    expected = oracle.sql(sql)
-    subject.set("device", device)
-    result = subject.execute(sql, time_steps=True)
-    actual = result.fetchall()
-    assert difference(expected.fetchall(), actual, Ordering.of(sql, expected.columns)) is None
-    assert actual
-    assert None not in actual[0]
-    assert device == "cpu" or read_counters(result.timing.steps)["launches"] > 0
+    rows = Engines(subject, oracle).check(ssb.QUERIES / f"{name}.sql", device=device)
+    assert rows
+    assert None not in rows[0]

@@ -7,6 +7,7 @@ The text after a `statement error` describes tqpc's message, so it is not checke
 
 import argparse
 import hashlib
+import itertools
 import math
 import re
 import sys
@@ -56,10 +57,18 @@ class Record:
 
 def read_records(path: Path) -> list[Record]:
     text = path.read_text(encoding="utf-8")
-    return [
-        Record.parse(text.count("\n", 0, block.start()) + 1, block.group())
-        for block in re.finditer(r"(?:.+\n?)+", text)
-    ]
+    records, line = [], 1
+    for blanks, block in re.findall(r"(\n*)((?:.+\n?)+)", text):
+        records.append(Record.parse(line + len(blanks), block))
+        line += len(blanks) + block.count("\n")
+    return records
+
+
+def in_force(records: list[Record]) -> list[Record]:
+    """Those whose SQL DuckDB is to run."""
+    applying = filter(Record.applies, records)
+    before_halt = itertools.takewhile(lambda record: record.header[:1] != ["halt"], applying)
+    return [record for record in before_halt if record.sql]
 
 
 def letter_for(sql_type: str) -> str:
@@ -129,10 +138,9 @@ def check_file(path: Path, fill: bool) -> bool:
     records = read_records(path)
     agrees = True
     with duckdb.connect() as connection:
-        for record in filter(Record.applies, records):
-            if record.header[:1] == ["halt"]:
-                break
-            if record.sql and (problem := check_record(connection, record, fill)):
+        connection.execute("SET TimeZone = 'UTC'")
+        for record in in_force(records):
+            if problem := check_record(connection, record, fill):
                 print(f"{path}:{record.line}:", *record.sql, problem, "", sep="\n")
                 agrees = False
     if fill:

@@ -20,11 +20,12 @@ import duckdb
 import pytest
 
 from bench import tpch
-from bench.compare import Ordering, Row, difference
+from bench.compare import Answers, Row
 from bench.counters import read_counters
 from bench.suite import file_slices
+from tests.tools.suites import skip_without, tpc_data
 
-pytestmark = pytest.mark.skipif(not tpch.QUERIES.is_dir(), reason=f"{tpch.QUERIES} is absent")
+pytestmark = skip_without(tpch.QUERIES)
 
 # The integer types are left to `int`.
 PARSERS = {"decimal": Decimal, "double": float, "date": datetime.date.fromisoformat, "varchar": str}
@@ -40,11 +41,7 @@ class Tables(NamedTuple):
 
 
 def open_tables(factory: pytest.TempPathFactory, scale_factor: float) -> Iterator[Tables]:
-    if "TPCH_DATA" in os.environ:
-        folder = Path(os.environ["TPCH_DATA"])
-    else:
-        folder = factory.mktemp("tpch") / "tables"
-        tpch.generate(folder, float(os.environ.get("TPCH_SCALE_FACTOR", scale_factor)))
+    folder = tpc_data("tpch", factory, scale_factor)
     with duckdb.connect() as connection:
         for table, source in file_slices(folder):
             connection.execute(f"CREATE VIEW {table} AS FROM {source}")
@@ -77,14 +74,13 @@ def check_query(tables: Tables, name: str, *options: str) -> str:
     """Returns the query's timed steps."""
     path = tpch.QUERIES / f"{name}.sql"
     sql = path.read_text()
-    expected = tables.oracle.sql(sql)
 
     command = [os.environ["TQPC"], "run", *options, path, "--data", tables.folder]
     run = subprocess.run([*command, "--format", "csv", "--timing"], capture_output=True, text=True)
     assert run.returncode == 0, run.stderr
 
-    actual = parse_rows(run.stdout, [type_.id for type_ in expected.types])
-    assert difference(expected.fetchall(), actual, Ordering.of(sql, expected.columns)) is None
+    actual = parse_rows(run.stdout, [type_.id for type_ in tables.oracle.sql(sql).types])
+    assert Answers.of(tables.oracle, sql).difference(actual) is None
     return run.stderr
 
 

@@ -1,0 +1,50 @@
+"""ClickBench, on copies of a sample of its table. The timings are not ClickBench results.
+
+The queries are run as they are. The sample is too small and too narrow for many of them to
+return rows, so `hits.sql` repeats it and alters the copies. Scale factor 1 is a million rows.
+"""
+
+import math
+from argparse import Namespace
+from collections.abc import Iterator
+from pathlib import Path
+from string import Template
+
+from bench.suite import (
+    SHARED_DATA,
+    Slice,
+    Suite,
+    file_slices,
+    load_statements,
+    quoted,
+    read_queries,
+)
+
+QUERIES = SHARED_DATA / "clickbench" / "queries"
+SAMPLE = SHARED_DATA / "clickbench" / "nano_hits.parquet"
+SAMPLE_ROWS = 24_586
+# With fewer, no group has the 100,000 rows that q27 and q28 ask for.
+ENOUGH_COPIES = 10
+COPIES_PER_SLICE = 40
+
+
+def copies_at(scale_factor: float) -> int:
+    return math.ceil(scale_factor * 1_000_000 / SAMPLE_ROWS)
+
+
+def slices(copies: int) -> Iterator[Slice]:
+    template = Template(Path(__file__).with_name("hits.sql").read_text())
+    for begin in range(0, copies, COPIES_PER_SLICE):
+        end = min(begin + COPIES_PER_SLICE, copies)
+        query = template.substitute(sample=quoted(SAMPLE), begin=begin, end=end)
+        yield Slice("hits", f"({query}) generated")
+
+
+def prepare(options: Namespace) -> Suite:
+    queries = read_queries(options.queries or QUERIES, options.only)
+    if options.data:
+        origin, rows = f"on {options.data}", file_slices(options.data)
+    else:
+        copies = copies_at(options.scale_factor)
+        origin, rows = f"on {copies} altered copies of its sample", slices(copies)
+    return Suite(f"ClickBench {origin}", list(load_statements(rows)), queries)
