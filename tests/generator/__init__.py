@@ -1,0 +1,1 @@
+"""Compares tqpc with DuckDB on seeded schemas, data and queries. See README.md."""

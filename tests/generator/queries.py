@@ -1,0 +1,279 @@
+"""Queries within queries: derived tables, set operations, limits and subqueries."""
+
+import math
+from dataclasses import dataclass, field, replace
+
+from . import joins
+from .draw import Draw
+from .expressions import COMPARISONS, expression, literal
+from .joins import Source
+from .scope import Relation, Scope, Statement
+from .selects import QUERY, Output, Shape, Wanted, draw_output, select_from
+from .tree import Node, fill, keyword, listed, optional, some_of
+from .values import SIGNED_TYPES, Expression, Kind, make, one_of, value_node
+from .windows import DIRECTIONS
+
+ORDER = "order"
+# Any subquery may make this many rows, so that the smallest table always fits.
+_LEAST_ROWS = 20
+# A correlated subquery and its outer query may have this many times the row limit in pairs.
+_PAIRS_PER_ROW = 10
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a query stands."""
+
+    statement: Statement
+    depth: int  # how many more levels may nest
+    row_limit: float
+    shape: Shape = field(default_factory=Shape)
+    is_dependent: bool = False  # it is a correlated query, or lies within one
+
+    @property
+    def draw(self) -> Draw:
+        return self.statement.draw
+
+    def inner(self) -> "Place":
+        return replace(self, depth=self.depth - 1, shape=Shape())
+
+    def join_kinds(self) -> joins.Kinds:
+        # DuckDB refuses a FULL JOIN of a CTE within a correlated query.
+        return joins.kinds_but(*["FULL"] * (self.is_dependent and self.statement.has_ctes))
+
+    def operand(self) -> "Place":
+        # DuckDB loses the row of a correlated total over no rows, once another operator reads it.
+        shape = Shape(self.shape.outer, may_total=self.shape.outer is None)
+        return replace(self.inner(), shape=shape)
+
+
+def draw_outputs(draw: Draw, count: int) -> Wanted:
+    """The first is an integer, to join on."""
+    return [draw_output(draw, Kind.INTEGER), *[None] * (count - 1)]
+
+
+def _parenthesised(relation: Relation) -> Relation:
+    return replace(relation, node=fill("({})", relation.node))
+
+
+# Tables
+
+
+def _stored(place: Place) -> Relation:
+    relations = place.statement.relations
+    fitting = [relation for relation in relations if relation.rows <= place.row_limit]
+    fitting = fitting or [min(relations, key=lambda relation: relation.rows)]
+    # The first table is the largest, and the last relation is the newest CTE.
+    weights = [0.1 if relation.rows == 0 else 1 for relation in fitting]
+    weights[0] *= 2
+    weights[-1] *= 1 if fitting[-1].is_table else 3
+    return place.draw.choices(fitting, weights)[0]
+
+
+def _range(place: Place) -> Relation:
+    rows = place.draw.pick(1, 7, 16, min(int(place.row_limit), 1100))
+    name, bigint = place.draw.name("v"), SIGNED_TYPES["BIGINT"]
+    column = Expression(Node(()), Kind.INTEGER, (0, rows), bigint, share=1 / rows, domain=-1)
+    node = Node((f"(SELECT * FROM range({rows}) r({name}))",))
+    return Relation(node, (column.named(name),), rows)
+
+
+def _constants(place: Place) -> Relation:
+    outputs = [draw_output(place.draw, kind) for kind in (Kind.INTEGER, place.draw.kind())]
+    scope = Scope(place.statement)
+    rows = [[literal(scope, o.kind) for o in outputs] for _ in range(place.draw.randint(1, 4))]
+    tuples = some_of(fill("({})", listed(value.node for value in row)) for row in rows)
+    node = fill(f"(FROM (VALUES {{}}) r({', '.join(o.name for o in outputs)}))", tuples)
+    columns = (
+        one_of(Node(()), values).named(output.name)
+        for output, values in zip(outputs, zip(*rows, strict=True), strict=True)
+    )
+    return Relation(node, tuple(columns), len(rows))
+
+
+def _table(place: Place) -> Source:
+    draw = place.draw
+    if place.depth > 0 and draw.chance(0.22):
+        correlated = place.shape.outer and draw.chance(0.2)
+        inner = place.operand() if correlated else place.inner()
+        relation = _parenthesised(query(inner, draw_outputs(draw, draw.randint(2, 4))))
+    else:
+        relation = draw.weighted({_stored: 30, _range: 1, _constants: 0.7})(place)
+    return joins.aliased(place.statement, relation)
+
+
+def _correlated(place: Place, outer: Scope) -> Place:
+    """DuckDB evaluates a subquery once for both zeros."""
+    columns = tuple(column.unsure_of_zero() for column in outer.columns if column.is_column)
+    if not columns:
+        return place.inner()
+    limit = max(place.statement.row_limit * _PAIRS_PER_ROW / max(outer.rows, 1), _LEAST_ROWS)
+    shape = Shape(outer.reading(columns).flat())
+    return replace(
+        place.inner(), row_limit=min(limit, place.row_limit), shape=shape, is_dependent=True
+    )
+
+
+def _lateral(place: Place, left: Source) -> Source:
+    draw, limit = place.draw, max(place.row_limit / max(left.scope.rows, 1), _LEAST_ROWS)
+    inner = replace(_correlated(place, left.scope), row_limit=limit)
+    relation = query(inner, draw_outputs(draw, 2))
+    right = joins.aliased(
+        place.statement, replace(relation, node=fill("LATERAL ({})", relation.node))
+    )
+    pairs = left.scope.rows * relation.rows
+    if pairs > 2 * place.row_limit:
+        return left
+    joined = joins.attach(left, draw.pick("INNER", "LEFT"), right, Node((" ON true",)), pairs)
+    columns = tuple(replace(column.unsure_of_zero(), share=1.0) for column in joined.scope.columns)
+    return Source(joined.node, replace(joined.scope, columns=columns))
+
+
+def _joined_by_name(place: Place) -> Source:
+    draw = place.draw
+    inner = replace(place.inner(), row_limit=max(math.sqrt(place.row_limit), _LEAST_ROWS))
+    shared = draw_output(draw, draw.pick(Kind.INTEGER, Kind.INTEGER, Kind.TEXT))
+    left, right = (_parenthesised(query(inner, [shared, *draw_outputs(draw, 2)])) for _ in range(2))
+    return joins.join_by_name(place.statement, left, right, place.join_kinds())
+
+
+def _join_operand(place: Place) -> Source:
+    """DuckDB refuses correlated tables under most joins."""
+    place = replace(place, shape=Shape())
+    table = _table(place)
+    if place.depth > 0 and place.draw.chance(0.08):
+        pair = joins.join(table, lambda: _table(place.inner()), place.row_limit, place.join_kinds())
+        if pair is not table:
+            return Source(fill("({})", pair.node), pair.scope)
+    return table
+
+
+def _source(place: Place) -> Source:
+    draw = place.draw
+    count = draw.weighted({0: 5, 1: 4, 2: 1.5, 3: 0.4} if place.depth > 1 else {0: 8, 1: 2, 2: 0.3})
+    if place.depth > 0 and draw.chance(0.03):
+        source = _joined_by_name(place)
+    else:
+        source = _join_operand(place) if count else _table(place)
+    for _ in range(count):
+        if place.depth > 0 and draw.chance(0.08, "lateral"):
+            source = _lateral(place, source)
+        else:
+            source = joins.join(
+                source, lambda: _join_operand(place), place.row_limit, place.join_kinds()
+            )
+    if place.depth <= 0 or draw.chance(0.6):
+        return source
+    return Source(
+        source.node, replace(source.scope, nest=lambda s, kind: _subquery(place, s, kind))
+    )
+
+
+# Subqueries
+
+
+def _scalar(place: Place, kind: Kind) -> Expression:
+    outputs = [draw_output(place.draw, kind)]
+    if place.draw.chance(0.7):
+        relation = select(replace(place, shape=replace(place.shape, must_total=True)), outputs)
+    else:
+        relation = ordered(place.draw, select(replace(place.operand(), depth=0), outputs), 1)
+    return one_of(value_node(kind, "(", relation.node, ")"), relation.columns)
+
+
+def _test(place: Place, scope: Scope) -> Expression:
+    draw, negation = place.draw, place.draw.pick("", "NOT ")
+    way = draw.weighted({"exists": 3, "in": 3, "quantified": 2, "scalar": 2})
+    if way == "exists":
+        return make(
+            Kind.BOOLEAN, f"({negation}EXISTS ({{}}))", query(place, draw_outputs(draw, 1)).node
+        )
+    value = expression(scope.flat(), draw.pick(Kind.INTEGER, scope.kind()), draw.pick(0, 0, 1))
+    if way == "scalar":
+        template = f"({{}} {draw.choice(COMPARISONS)} {{}})"
+        return make(Kind.BOOLEAN, template, value, _scalar(place, value.kind))
+    rows = query(place, [draw_output(draw, value.kind)]).node
+    words = f"{draw.choice(COMPARISONS)} {draw.pick('ANY', 'ALL')}"
+    return make(
+        Kind.BOOLEAN, f"({{}} {negation + 'IN' if way == 'in' else words} ({{}}))", value, rows
+    )
+
+
+def _subquery(place: Place, scope: Scope, kind: Kind) -> Expression:
+    place.statement.subqueries_left -= 1
+    if place.shape.outer and place.draw.chance(0.4):
+        scope = scope.reading(scope.columns + place.shape.outer.columns)
+    if place.shape.outer:
+        scope = replace(scope, rows=scope.rows * place.shape.outer.rows)
+    inner = _correlated(place, scope)
+    if place.draw.chance(0.3):
+        inner = replace(inner, shape=Shape())
+    return _test(inner, scope) if kind is Kind.BOOLEAN else _scalar(inner, kind)
+
+
+# Queries
+
+
+def select(place: Place, outputs: Wanted) -> Relation:
+    return select_from(_source(place), outputs, place.shape)
+
+
+def _set_operation(place: Place, outputs: Wanted) -> Relation:
+    draw = place.draw
+    left = query(place.operand(), outputs)
+    right = query(place.operand(), [Output(str(c.node), c.kind) for c in left.columns])
+    name = draw.weighted({"UNION": 4, "EXCEPT": 2, "INTERSECT": 1})
+    if name == "INTERSECT" and draw.chance(0.7):
+        # Two queries drawn apart seldom have a row in common.
+        right = replace(right, node=fill("({}) UNION ALL ({})", right.node, left.node, role=QUERY))
+        right = replace(right, columns=_merged(left, right), rows=left.rows + right.rows)
+    name += " ALL" * draw.chance(0.5, "" if name == "UNION" else "bags")
+    node = fill("({}) {} ({})", left.node, keyword(name, "UNION"), right.node, role=QUERY)
+    return Relation(node, _merged(left, right), left.rows + right.rows)
+
+
+def _merged(left: Relation, right: Relation) -> tuple[Expression, ...]:
+    pairs = zip(left.columns, right.columns, strict=True)
+    return tuple(replace(one_of(a.node, [a, b]), is_column=True) for a, b in pairs)
+
+
+def ordered(draw: Draw, relation: Relation, limit: int | None) -> Relation:
+    """Sorts by every column, so that rows that tie are alike."""
+    names = [str(column.node) for column in draw.sample(relation.columns, len(relation.columns))]
+    keys: Node | str = listed(Node((name, draw.choice(DIRECTIONS)), tie=name) for name in names)
+    if draw.chance(0.15):
+        keys = draw.pick("ALL", "ALL DESC")
+    parts: list[Node | str] = [" ORDER BY ", keys]
+    if limit is not None:
+        offset = optional(f" OFFSET {draw.pick(1, 2, 3)}" * draw.chance(0.2))
+        parts.append(optional(f" LIMIT {limit}", offset))
+    node = Node((relation.node, optional(*parts, role=ORDER)), role=QUERY)
+    rows = relation.rows if limit is None else min(relation.rows, limit)
+    columns = tuple(replace(column, share=1.0) for column in relation.columns)
+    return Relation(node, columns, rows)
+
+
+def unordered(place: Place, outputs: Wanted) -> Relation:
+    if place.depth > 0 and place.draw.chance(0.1):
+        return _set_operation(place, outputs)
+    return select(place, outputs)
+
+
+def draw_limit(draw: Draw) -> int:
+    return draw.weighted({0: 0.1, 1: 2, 2: 2, 5: 3, 20: 2, 100: 1, 1025: 0.5})
+
+
+def query(place: Place, outputs: Wanted) -> Relation:
+    if place.draw.chance(0.12):
+        below = replace(place.operand(), depth=place.depth)
+        return ordered(place.draw, unordered(below, outputs), draw_limit(place.draw))
+    return unordered(place, outputs)
+
+
+def step_source(place: Place, previous: Relation) -> Source:
+    """The FROM clause of a recursive term, which reads the previous round once."""
+    source = joins.aliased(place.statement, previous)
+    kinds = joins.kinds_but("RIGHT", "FULL")
+    if place.draw.chance(0.2):
+        return source
+    return joins.join(source, lambda: _join_operand(place), place.row_limit, kinds)

@@ -1,0 +1,39 @@
+"""Writes a case as records for tests/sql, with DuckDB's result as the expected one."""
+
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from .settings import PLAIN
+from .shrink import Case
+from .values import quoted
+
+_FILL = Path(__file__).resolve().parents[1] / "tools" / "oracle.py"
+
+
+def _query(case: Case) -> str:
+    """The records have no parameters, so their values take their place."""
+    step = case.command.step(case.settings)
+    sql = re.sub(r"\$(p\d+)(?=::)", lambda found: quoted(step.parameters[found[1]][1]), step.sql)
+    if step.is_change:
+        return f"statement ok\n{sql}"
+    return f"query{'' if step.is_ordered else ' rowsort'}\n{sql}"
+
+
+def records(case: Case) -> str:
+    settings = dict(sorted(case.settings.items() - PLAIN.items()))
+    if case.target != "native":
+        settings["target"] = case.target
+    blocks = [f"statement ok\n{sql}" for sql in case.database.statements()]
+    blocks += (
+        f"onlyif tqpc\nstatement ok\nSET {name} = '{value}'" for name, value in settings.items()
+    )
+    for change in case.changes:
+        blocks += [_query(case)] * (not case.command.is_change) + [f"statement ok\n{change}"]
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "case.test"
+        path.write_text("\n\n".join([*blocks, _query(case)]) + "\n", encoding="utf-8")
+        subprocess.run([sys.executable, _FILL, "--fill", path], capture_output=True, check=False)
+        return path.read_text(encoding="utf-8")
