@@ -38,8 +38,10 @@ class Place:
         return replace(self, depth=self.depth - 1, shape=Shape())
 
     def join_kinds(self) -> joins.Kinds:
-        # DuckDB refuses a FULL JOIN of a CTE within a correlated query.
-        return joins.kinds_but(*["FULL"] * (self.is_dependent and self.statement.has_ctes))
+        """Within a correlated query, DuckDB refuses some joins of a CTE."""
+        if self.is_dependent and self.statement.has_ctes:
+            return joins.kinds_but("FULL", "SEMI", "ANTI")
+        return joins.kinds_but()
 
     def operand(self) -> "Place":
         # DuckDB loses the row of a correlated total over no rows, once another operator reads it.
