@@ -60,7 +60,7 @@ function(tqp_add_layer name)
   list(FILTER sources EXCLUDE REGEX /runtime/cuda/compiler/[^/]+$)
   if(TQP_RUNTIME_ONLY)
     # These need generated tables or other libraries, and serve only the compiler.
-    list(FILTER sources EXCLUDE REGEX "/(text_case|cuda_source|cache)\\.c$")
+    list(FILTER sources EXCLUDE REGEX "/(text_case|text_reverse|cuda_source|cache|regex|regex_cache)\\.c$")
   endif()
   add_library(tqp_${name} STATIC ${sources})
   target_link_libraries(tqp_${name} PUBLIC ${ARGN})

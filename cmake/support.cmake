@@ -5,11 +5,16 @@ set(patterns *.c *.h *.def *.cu *.cuh)
 list(TRANSFORM patterns PREPEND ${PROJECT_SOURCE_DIR}/templates/)
 file(GLOB_RECURSE template_files CONFIGURE_DEPENDS ${patterns})
 
+get_target_property(unicode_tables tqp_templates UNICODE_TABLES)
+
 set(rows)
-foreach(file ${template_files} ${PROJECT_BINARY_DIR}/templates/case_ranges.h)
+foreach(file ${template_files} ${unicode_tables})
   string(REGEX REPLACE "^.*/templates/" "templates/" path ${file})
   string(MAKE_C_IDENTIFIER text_of_${path} function)
   tqp_embed(tqp_support ${function} ${file})
   string(APPEND rows "TEMPLATE_FILE(\"${path}\", ${function})\n")
 endforeach()
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/support/template_files.def CONTENT "${rows}")
+
+find_library(PCRE2_LIBRARY pcre2-8 REQUIRED)
+target_link_libraries(tqp_support PRIVATE ${PCRE2_LIBRARY})

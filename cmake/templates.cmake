@@ -6,14 +6,19 @@ set(generated ${PROJECT_BINARY_DIR}/templates)
 file(MAKE_DIRECTORY ${generated})
 
 find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
-add_executable(generate_case_ranges ${CMAKE_CURRENT_LIST_DIR}/tools/case_ranges.c)
-target_link_libraries(generate_case_ranges PRIVATE ${UTF8PROC_LIBRARY})
-add_custom_command(OUTPUT ${generated}/case_ranges.h
-  COMMAND generate_case_ranges ${generated}/case_ranges.h
-  DEPENDS generate_case_ranges
-  VERBATIM)
-add_custom_target(tqp_case_ranges DEPENDS ${generated}/case_ranges.h)
-add_dependencies(tqp_templates tqp_case_ranges)
+set(unicode_tables)
+foreach(table case_ranges grapheme_runs)
+  add_executable(generate_${table} ${CMAKE_CURRENT_LIST_DIR}/tools/${table}.c)
+  target_link_libraries(generate_${table} PRIVATE ${UTF8PROC_LIBRARY})
+  add_custom_command(OUTPUT ${generated}/${table}.h
+    COMMAND generate_${table} > ${generated}/${table}.h
+    DEPENDS generate_${table}
+    VERBATIM)
+  list(APPEND unicode_tables ${generated}/${table}.h)
+endforeach()
+add_custom_target(tqp_unicode_tables DEPENDS ${unicode_tables})
+add_dependencies(tqp_templates tqp_unicode_tables)
+set_target_properties(tqp_templates PROPERTIES UNICODE_TABLES "${unicode_tables}")
 
 # The C library is kept out by -nostdlibinc. -ffreestanding would also mark each function
 # "no-builtins", and LLVM does not inline such a function into an ordinary one.
@@ -26,7 +31,7 @@ set(bitcode_flags_aarch64 -mno-outline-atomics)
 
 file(GLOB template_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/templates/*.c)
 add_library(tqp_template_bitcode STATIC)
-add_dependencies(tqp_template_bitcode tqp_case_ranges)
+add_dependencies(tqp_template_bitcode tqp_unicode_tables)
 foreach(architecture x86_64 aarch64)
   set(parts)
   foreach(source ${template_sources})
@@ -35,7 +40,7 @@ foreach(architecture x86_64 aarch64)
     add_custom_command(OUTPUT ${part}
       COMMAND ${TQP_CLANG} --target=${architecture}-unknown-linux-gnu ${bitcode_flags}
         ${bitcode_flags_${architecture}} -MD -MF ${part}.d -emit-llvm -c ${source} -o ${part}
-      DEPENDS ${source} ${generated}/case_ranges.h
+      DEPENDS ${source} ${unicode_tables}
       DEPFILE ${part}.d
       VERBATIM)
     list(APPEND parts ${part})

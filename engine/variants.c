@@ -71,6 +71,16 @@ static void describe_table(void *context, Arena *arena, TableSource *source, con
         source->columns[ordinal].facts = table->facts[ordinal_index];
 }
 
+static void refuse_host_calls(const Module *module)
+{
+    FOR_EACH (pipeline, module->pipelines)
+        FOR_EACH (value, pipeline->body)
+            if (value->opcode == OPCODE_CALL && call_info[value->call].host_only)
+                fail(module->arena, ERROR_UNSUPPORTED, value->span,
+                     "regular expressions are not supported in queries that are compiled ahead of "
+                     "time");
+}
+
 static Description compile(Specialiser *specialiser, Arena *arena)
 {
     QueryOptions options = specialiser->job_options;
@@ -79,6 +89,7 @@ static Description compile(Specialiser *specialiser, Arena *arena)
     Environment *environment = &specialiser->job->environment;
     Module *module =
         query_compile(bind_statement(arena, specialiser->statement, environment)->query, &options);
+    refuse_host_calls(module);
 
     /* The program numbers tables and columns as the object file lists them. */
     TableList tables = {0};

@@ -2,6 +2,9 @@
 
 #include "frontend/vocabulary.h"
 
+#include <math.h>
+#include <string.h>
+
 static Expression *add_or_multiply(Arena *arena, const char *name, ExpressionList arguments,
                                    Span span)
 {
@@ -33,45 +36,62 @@ static Expression *floor_or_ceiling(Arena *arena, const char *name, ExpressionLi
     return call;
 }
 
-/* A cast rounds only at the point, so the point moves left and back again. */
-static Expression *round_to_tens(Arena *arena, Expression *value, int zeros, Span span)
+/* Computes in DOUBLE, and gives a FLOAT for a FLOAT. */
+static Expression *round_float(Arena *arena, const char *name, ExpressionList arguments, Span span)
 {
-    Type whole = type_decimal(DECIMAL_DIGIT_LIMIT, 0);
-    Expression *fraction = expression_integer(arena, type_decimal(DECIMAL_DIGIT_LIMIT, zeros), 1);
-    Expression *rounded = convert(arena, operate(arena, "*", value, fraction, span), whole);
-    return operate(arena, "*", rounded, expression_integer(arena, whole, power_of_ten(zeros)),
-                   span);
+    if (arguments.count == 0)
+        return NULL;
+    Type type = arguments.items[0]->type;
+    if (type.kind == TYPE_FLOAT)
+        arguments.items[0] = convert(arena, arguments.items[0], TYPE(DOUBLE));
+    Expression *call = try_overloads(arena, name, arguments, span);
+    return call && type.kind == TYPE_FLOAT ? convert(arena, call, type) : call;
 }
 
-static Expression *round_exact(Arena *arena, Expression *value, const Expression *digits, Span span)
+/* The digits decide the scale of the result, so they must be known. */
+static Expression *round_decimal(Arena *arena, const char *name, ExpressionList arguments,
+                                 Span span)
 {
+    Expression *value = arguments.items[0];
+    const Expression *digits = arguments.count > 1 ? LAST(arguments) : bigint_constant(arena, 0);
     Type type = value->type;
-    if (digits && digits->is_null)
+    if (digits->is_null)
         return expression_null(arena, type);
-    if (digits && !is_integer_literal(digits))
+    if (!is_integer_literal(digits))
         fail(arena, ERROR_UNSUPPORTED, digits->span,
              "rounding %s to digits that are not an integer constant is not supported",
              type_name(type).text);
 
-    Int128 count = digits ? digits->value.integer : 0;
-    if (count <= type.scale - DECIMAL_DIGIT_LIMIT && count < 0)
-        fail(arena, ERROR_UNSUPPORTED, span, "rounding this far before the point is not supported");
-    if (count < 0)
-        value = round_to_tens(arena, value, (int)-count, span);
-    type.scale = (uint8_t)MIN(MAX(count, 0), type.scale);
-    return convert_explicitly(arena, FUNCTION_CAST, value, type, span);
+    type.scale = (uint8_t)MIN(MAX(digits->value.integer, 0), type.scale);
+    Expression *call = try_overloads(arena, name, arguments, span);
+    if (call && call->function == FUNCTION_ROUND_EXACT && digits->value.integer >= 0)
+        return convert_explicitly(arena, FUNCTION_CAST, value, type, span);
+    if (call)
+        call->type = type;
+    return call;
 }
 
 static Expression *round_number(Arena *arena, const char *name, ExpressionList arguments, Span span)
 {
-    if (arguments.count < 1 || arguments.count > 2)
+    Type type = arguments.count > 0 ? arguments.items[0]->type : TYPE(NULL);
+    if (!type_is_exact(type))
+        return round_float(arena, name, arguments, span);
+    if (type.kind == TYPE_DECIMAL)
+        return round_decimal(arena, name, arguments, span);
+    if (type_is_unsigned(type) && strcmp(name, "round") == 0)
+        arguments.items[0] = convert(arena, arguments.items[0],
+                                     type.kind == TYPE_UBIGINT ? TYPE(HUGEINT) : TYPE(BIGINT));
+    return try_overloads(arena, name, arguments, span);
+}
+
+static Expression *pi(Arena *arena, const char *name, ExpressionList arguments, Span span)
+{
+    (void)name;
+    if (arguments.count > 0)
         return NULL;
-    Type type = arguments.items[0]->type;
-    if (type_is_exact(type))
-        return round_exact(arena, arguments.items[0], arguments.count == 2 ? LAST(arguments) : NULL,
-                           span);
-    Expression *call = try_overloads(arena, name, arguments, span);
-    return call && type.kind == TYPE_FLOAT ? convert(arena, call, type) : call;
+    Expression *constant = expression_constant(arena, TYPE(DOUBLE), (Scalar){.real = M_PI});
+    constant->span = span;
+    return constant;
 }
 
 static const NamedRule rules[] = {
@@ -80,20 +100,27 @@ static const NamedRule rules[] = {
     {.name = "//", .rule = quotient},
     {"round", round_number, "NUMBER, INTEGER = 0 -> NUMBER",
      "round(x, digits): Rounded to that many digits after the point, halves away from zero"},
+    {"trunc", round_number, "NUMBER, INTEGER = 0 -> NUMBER",
+     "trunc(x, digits): Cut to that many digits after the point"},
+    {.name = "round_even", .rule = round_float},
+    {"pi", pi, " -> DOUBLE", "pi(): The constant π"},
     {.name = "floor", .rule = floor_or_ceiling},
     {.name = "ceil", .rule = floor_or_ceiling},
     {0},
 };
 
 static const Synonym synonyms[] = {
+    {"^", "pow"},
+    {"**", "pow"},
     {"ceiling", "ceil"},
+    {"greatest_common_divisor", "gcd"},
+    {"least_common_multiple", "lcm"},
     {"mod", "%"},
+    {"power", "pow"},
+    {"roundbankers", "round_even"},
     {0},
 };
 
-static const char *const unsupported[] = {"acos",  "asin",     "atan",  "atan2", "cbrt",  "cos",
-                                          "exp",   "isfinite", "isinf", "isnan", "ln",    "log",
-                                          "log10", "log2",     "pi",    "pow",   "power", "random",
-                                          "sign",  "sin",      "tan",   "trunc", NULL};
+static const char *const unsupported[] = {"nextafter", "random", "setseed", "signbit", NULL};
 
 const Vocabulary number_vocabulary = {rules, synonyms, unsupported};

@@ -27,6 +27,8 @@ static Expression *concat(Arena *arena, const char *name, ExpressionList argumen
 static const NamedRule rules[] = {
     {"||", concatenate, "T, T -> TEXT", "a || b: Both as text, joined"},
     {"concat", concat, "T, ... -> TEXT", "concat(x, ...): Those that are not NULL as text, joined"},
+    {"concat_ws", concatenate, "TEXT, T, ... -> TEXT",
+     "concat_ws(separator, x, ...): The same, with the separator between them"},
     {0},
 };
 
@@ -34,22 +36,38 @@ static const Synonym synonyms[] = {
     {"btrim", "trim"},
     {"char_length", "length"},
     {"character_length", "length"},
+    {"editdist3", "levenshtein"},
+    {"ilike_escape", "ILIKE"},
     {"instr", "strpos"},
     {"lcase", "lower"},
     {"len", "length"},
+    {"like_escape", "LIKE"},
     {"octet_length", "strlen"},
+    {"ord", "unicode"},
     {"position", "strpos"},
     {"prefix", "starts_with"},
     {"substr", "substring"},
     {"suffix", "ends_with"},
+    {"to_binary", "bin"},
+    {"to_hex", "hex"},
     {"ucase", "upper"},
     {0},
 };
 
-static const char *const unsupported[] = {
-    "ascii",  "chr",     "concat_ws",      "format",         "lpad",
-    "md5",    "printf",  "regexp_extract", "regexp_matches", "regexp_replace",
-    "repeat", "reverse", "rpad",           "split_part",     "translate",
-    NULL};
+static const char *const unsupported[] = {"damerau_levenshtein",
+                                          "format",
+                                          "hamming",
+                                          "jaccard",
+                                          "jaro_similarity",
+                                          "jaro_winkler_similarity",
+                                          "nfc_normalize",
+                                          "printf",
+                                          "regexp_extract_all",
+                                          "regexp_split_to_array",
+                                          "sha1",
+                                          "sha256",
+                                          "string_split",
+                                          "strip_accents",
+                                          NULL};
 
 const Vocabulary text_vocabulary = {rules, synonyms, unsupported};

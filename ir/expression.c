@@ -4,6 +4,7 @@ const FunctionInfo function_info[FUNCTION_COUNT] = {
 #define STRICT(function) .strict = true
 #define PARTIAL(function) .strict = true, .partial = true
 #define TEMPLATE(call) .strict = true
+#define GUARDED(guard, call) .strict = true
 #define CUSTOM(function) .partial = true
 #define FUNCTION(identifier, name, signature, lowering, description) \
     [FUNCTION_##identifier] = {name, signature, lowering},
@@ -11,6 +12,7 @@ const FunctionInfo function_info[FUNCTION_COUNT] = {
 #undef STRICT
 #undef PARTIAL
 #undef TEMPLATE
+#undef GUARDED
 #undef CUSTOM
 #undef FUNCTION
 };

@@ -16,8 +16,10 @@ bool never_happens(const Value *instruction)
     }
 }
 
+/* A long text is left for the kernel to make, within the memory limit and outside its code. */
 static Value *fold_constants(Builder *builder, const Value *instruction)
 {
+    enum { LONGEST_FOLDED_TEXT = 1 << 16 };
     Scalar constants[CALL_ARGUMENT_LIMIT];
     if (instruction->field)
         return NULL;
@@ -27,9 +29,12 @@ static Value *fold_constants(Builder *builder, const Value *instruction)
         constants[operand_index] = operand->constant;
     }
     bool uses_heap = instruction->opcode == OPCODE_CALL && call_info[instruction->call].uses_heap;
-    TextHeap *heap = uses_heap ? arena_text_heap(builder->module->arena) : NULL;
-    return emit_constant(builder, instruction->type,
-                         fold_instruction(instruction, constants, heap));
+    bool too_long = false;
+    TextHeap *heap =
+        uses_heap ? arena_bounded_text_heap(builder->module->arena, LONGEST_FOLDED_TEXT, &too_long)
+                  : NULL;
+    Scalar result = fold_instruction(instruction, constants, heap);
+    return too_long ? NULL : emit_constant(builder, instruction->type, result);
 }
 
 static Value *simplify_select(Builder *builder, Value *condition, Value *chosen, Value *otherwise)

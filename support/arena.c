@@ -36,6 +36,7 @@ bool arena_try(Arena *arena, Error *error, void (*work)(Arena *, void *), void *
 
 void arena_release(Arena *arena)
 {
+    host_cache_release(&arena->host_cache);
     while (arena->blocks) {
         ArenaBlock *previous = arena->blocks->previous;
         free(arena->blocks);
@@ -148,24 +149,36 @@ char *arena_format(Arena *arena, const char *format, ...)
 typedef struct {
     TextHeap heap;
     Arena *arena;
+    int64_t longest;
+    bool *refused; /* null if too long a text is an error */
 } ArenaHeap;
 
 static bool grow_heap(TextHeap *heap, int64_t bytes)
 {
-    if (bytes > TEXT_LENGTH_LIMIT)
-        fail(((ArenaHeap *)heap)->arena, ERROR_DATA, NO_SPAN, "a text would be longer than 2 GB");
+    const ArenaHeap *owner = (ArenaHeap *)heap;
+    if (bytes > owner->longest) {
+        if (!owner->refused)
+            fail(owner->arena, ERROR_DATA, NO_SPAN, "a text would be longer than 2 GB");
+        *owner->refused = true;
+        return false;
+    }
     size_t size = (size_t)MAX(bytes, 1024);
-    heap->next = arena_allocate(((ArenaHeap *)heap)->arena, size + OVERREAD_BYTES, 1);
+    heap->next = arena_allocate(owner->arena, size + OVERREAD_BYTES, 1);
     heap->end = heap->next + size;
     return true;
 }
 
-TextHeap *arena_text_heap(Arena *arena)
+TextHeap *arena_bounded_text_heap(Arena *arena, int64_t longest, bool *refused)
 {
     ArenaHeap *heap = NEW(arena, ArenaHeap);
-    *heap = (ArenaHeap){{.grow = grow_heap}, arena};
+    *heap = (ArenaHeap){{.grow = grow_heap, .cache = &arena->host_cache}, arena, longest, refused};
     grow_heap(&heap->heap, 0);
     return &heap->heap;
+}
+
+TextHeap *arena_text_heap(Arena *arena)
+{
+    return arena_bounded_text_heap(arena, TEXT_LENGTH_LIMIT, NULL);
 }
 
 void *list_make_room(Arena *arena, void *items, size_t count, size_t *capacity, size_t size)

@@ -22,6 +22,7 @@ typedef struct {
     size_t room;
     Error *error;
     jmp_buf *escape;
+    HostCache host_cache; /* of its text heaps */
 } Arena;
 
 /* Runs `work`. Returns false, with `error` filled, if it failed. Calls may nest. */
@@ -48,6 +49,8 @@ PRINTF_LIKE(2, 3) char *arena_format(Arena *arena, const char *format, ...);
 PRINTF_LIKE(2, 0) char *arena_format_list(Arena *arena, const char *format, va_list arguments);
 /* A heap that grows in the arena, for running templates on the host. */
 TextHeap *arena_text_heap(Arena *arena);
+/* The same, but it refuses any text over `longest` bytes, and then sets `refused`. */
+TextHeap *arena_bounded_text_heap(Arena *arena, int64_t longest, bool *refused);
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define MIN(left, right) ((left) < (right) ? (left) : (right))

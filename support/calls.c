@@ -11,6 +11,7 @@
 #define RESULT_POINTER(type, member, scalar) &(scalar).member,
 #define MEMORY_PURE
 #define MEMORY_HEAP heap,
+#define MEMORY_HOST heap,
 #define FIRST_VALUE(type, member, scalar) (type)(scalar).member
 #define FIRST_POINTER(type, member, scalar) &(scalar).member
 #define LATER_NONE
@@ -36,8 +37,9 @@
 #include "templates/calls.def"
 #undef CALL
 
-#define USES_PURE false
-#define USES_HEAP true
+#define USES_PURE .uses_heap = false
+#define USES_HEAP .uses_heap = true
+#define USES_HOST .uses_heap = true, .host_only = true
 #define RANGE_ANY .range = CALL_RANGE_ANY
 #define RANGE_RISING .range = CALL_RANGE_RISING
 #define RANGE_WITHIN(low, high) .range = CALL_RANGE_WITHIN, .minimum = (low), .maximum = (high)
@@ -49,7 +51,7 @@ const CallInfo call_info[CALL_COUNT] = {
         .symbol = "tqp_" #call,                                                              \
         .result = MACHINE_##returned,                                                        \
         .arguments = {MACHINE_##first, MACHINE_##second, MACHINE_##third, MACHINE_##fourth}, \
-        .uses_heap = USES_##memory,                                                          \
+        USES_##memory,                                                                       \
         .address = (void (*)(void))tqp_##call,                                               \
         .evaluate = evaluate_##call,                                                         \
         RANGE_##bounds},

@@ -21,6 +21,7 @@ typedef struct {
     MachineType result;
     MachineType arguments[CALL_ARGUMENT_LIMIT]; /* MACHINE_VOID after the last */
     bool uses_heap;
+    bool host_only; /* neither a GPU nor an object file can call it */
     CallRange range;
     int64_t minimum, maximum; /* for CALL_RANGE_WITHIN */
     void (*address)(void);

@@ -8,6 +8,7 @@
 #define FAILED_I128 INT128_MIN
 
 #define TEXT_LENGTH_LIMIT INT32_MAX
+#define TEXT_BIT_LIMIT (INT64_C(8) * TEXT_LENGTH_LIMIT)
 #define MICROSECONDS_PER_DAY INT64_C(86400000000)
 
 /* Dates and timestamps lie within this distance of 1970-01-01, either way. */
@@ -15,3 +16,4 @@
 #define TIMESTAMP_LIMIT (INT64_MAX - 1)
 
 enum { DECIMAL_DIGIT_LIMIT = 38 };
+enum { FIRST_SURROGATE = 0xD800, LAST_SURROGATE = 0xDFFF, LAST_CODE_POINT = 0x10FFFF };

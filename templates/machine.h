@@ -47,6 +47,20 @@ typedef union {
     Text text;
 } Scalar;
 
+/* What host templates keep from row to row. It is zero until one of them fills
+ * it. Its owner then calls `release`, once no template will run again. */
+typedef struct {
+    void *contents;
+    void (*release)(void *contents);
+} HostCache;
+
+static inline void host_cache_release(HostCache *cache)
+{
+    if (cache->contents)
+        cache->release(cache->contents);
+    cache->contents = 0;
+}
+
 /* Where computed text lives. A template takes bytes from `next`. When they run
  * out it calls `grow`, which either provides `bytes` of room or records the
  * failure and returns false; the template then returns the empty text. */
@@ -54,6 +68,7 @@ typedef struct TextHeap {
     char *next;
     char *end;
     bool (*grow)(struct TextHeap *heap, int64_t bytes);
+    HostCache *cache; /* null where no host template runs */
 } TextHeap;
 
 /* Stored text is one run of bytes. Entry n starts at

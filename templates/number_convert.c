@@ -111,15 +111,33 @@ void tqp_double_to_integer(Int128 *result, double value)
     *result = whole_to_integer(round_to_whole(value, TIES_TO_EVEN));
 }
 
-double tqp_double_round(double value, int32_t digits)
+static inline double cut_to_whole(double value)
 {
-    double on_overflow = digits < 0 ? 0 : value;
+    double nearest = round_to_whole(value, TIES_TO_EVEN);
+    bool went_outward = value < 0 ? nearest < value : nearest > value;
+    return !went_outward ? nearest : value < 0 ? -(-nearest - 1) : nearest - 1;
+}
+
+/* Moves the point, makes the value whole, and moves the point back. */
+static inline double keep_digits(double value, int32_t digits, bool rounds, double on_overflow)
+{
     int64_t places = digits < 0 ? -(int64_t)digits : digits;
     if (places >= TABLE_LENGTH(double_powers_of_ten))
         return on_overflow;
     double factor = double_powers_of_ten[places];
-    double rounded = digits < 0 ? round_to_whole(value / factor, TIES_AWAY_FROM_ZERO) * factor
-                                : round_to_whole(value * factor, TIES_AWAY_FROM_ZERO) / factor;
+    double moved = digits < 0 ? value / factor : value * factor;
+    double whole = rounds ? round_to_whole(moved, TIES_AWAY_FROM_ZERO) : cut_to_whole(moved);
+    double kept = digits < 0 ? whole * factor : whole / factor;
     uint64_t infinity = float_infinity(double_precision());
-    return (double_to_bits(rounded) & infinity) == infinity ? on_overflow : rounded;
+    return (double_to_bits(kept) & infinity) == infinity ? on_overflow : kept;
+}
+
+double tqp_double_round(double value, int32_t digits)
+{
+    return keep_digits(value, digits, true, digits < 0 ? 0 : value);
+}
+
+double tqp_double_truncate(double value, int32_t digits)
+{
+    return keep_digits(value, digits, false, value);
 }

@@ -21,6 +21,7 @@
 #define RESULT_POINTER(type, member, name) type *name,
 #define MEMORY_PURE
 #define MEMORY_HEAP TextHeap *,
+#define MEMORY_HOST TextHeap *,
 #define FIRST_VALUE(type, member, name) type name
 #define FIRST_POINTER(type, member, name) const type *name
 #define LATER_NONE
@@ -43,6 +44,7 @@
 #undef RESULT_POINTER
 #undef MEMORY_PURE
 #undef MEMORY_HEAP
+#undef MEMORY_HOST
 #undef FIRST_VALUE
 #undef FIRST_POINTER
 #undef LATER_NONE

@@ -41,6 +41,29 @@ static inline int64_t utf8_previous(Text text, int64_t offset)
     return offset;
 }
 
+static inline int32_t utf8_decode(Text character)
+{
+    uint32_t code_point = (uint8_t)character.bytes[0];
+    if (character.length > 1)
+        code_point &= 0x7F >> clamp_between(character.length, 2, 4);
+    for (int64_t index = 1; index < character.length && index < 4; index++)
+        code_point = code_point << 6 | (character.bytes[index] & 0x3F);
+    return (int32_t)code_point;
+}
+
+static inline int utf8_size(int32_t code_point)
+{
+    return 1 + (code_point >= 0x80) + (code_point >= 0x800) + (code_point >= 0x10000);
+}
+
+static inline void utf8_encode(char *target, int32_t code_point)
+{
+    int size = utf8_size(code_point);
+    for (int index = size - 1; index > 0; index--, code_point >>= 6)
+        target[index] = (char)(0x80 | (code_point & 0x3F));
+    target[0] = (char)(size == 1 ? code_point : 0xFF00 >> size | code_point);
+}
+
 static inline int64_t utf8_count(const char *bytes, int64_t length)
 {
     int64_t count = length;
@@ -58,14 +81,20 @@ static inline bool utf8_is_ascii(const char *bytes, int64_t length)
     return true;
 }
 
+/* Whether there are now `length` bytes at `heap->next`, which stay free for the
+ * next text. A length past TEXT_LENGTH_LIMIT always goes to `grow`, for it to refuse. */
+static inline bool text_make_room(TextHeap *heap, int64_t length)
+{
+    return (length <= heap->end - heap->next && length <= TEXT_LENGTH_LIMIT) ||
+           heap->grow(heap, length);
+}
+
 /* Makes `result` a new text and returns its bytes, for the caller to fill.
- * Returns null, leaving `result` empty, if there is nothing to fill or no room.
- * A length past TEXT_LENGTH_LIMIT always goes to `grow`, for it to refuse. */
+ * Returns null, leaving `result` empty, if there is nothing to fill or no room. */
 static inline char *text_allocate(Text *result, TextHeap *heap, int64_t length)
 {
     *result = text_between(empty_text_bytes, 0, 0);
-    bool fits = length <= heap->end - heap->next && length <= TEXT_LENGTH_LIMIT;
-    if (length == 0 || (!fits && !heap->grow(heap, length)))
+    if (length == 0 || !text_make_room(heap, length))
         return 0;
     char *bytes = heap->next;
     heap->next += length;

@@ -24,29 +24,6 @@ static int32_t map_code_point(int32_t code_point, const CaseRange *ranges, int c
     return listed ? code_point + ranges->distance : code_point;
 }
 
-static int32_t utf8_decode(Text character)
-{
-    uint32_t code_point = (uint8_t)character.bytes[0];
-    if (character.length > 1)
-        code_point &= 0x7F >> clamp_between(character.length, 2, 4);
-    for (int64_t index = 1; index < character.length && index < 4; index++)
-        code_point = code_point << 6 | (character.bytes[index] & 0x3F);
-    return (int32_t)code_point;
-}
-
-static int utf8_size(int32_t code_point)
-{
-    return 1 + (code_point >= 0x80) + (code_point >= 0x800) + (code_point >= 0x10000);
-}
-
-static void utf8_encode(char *target, int32_t code_point)
-{
-    int size = utf8_size(code_point);
-    for (int index = size - 1; index > 0; index--, code_point >>= 6)
-        target[index] = (char)(0x80 | (code_point & 0x3F));
-    target[0] = (char)(size == 1 ? code_point : 0xFF00 >> size | code_point);
-}
-
 /* Returns the length of the mapped text, and writes it unless `target` is null. */
 static OUT_OF_LINE int64_t map_characters(char *target, Text text, const CaseRange *ranges,
                                           int count)

@@ -72,6 +72,14 @@ bool tqp_text_contains(const Text *text, const Text *needle)
     return tqp_text_skip_past(text, needle, 0) >= 0;
 }
 
+int64_t tqp_text_occurrences(const Text *text, const Text *needle)
+{
+    int64_t count = 0, offset = 0;
+    while (needle->length > 0 && (offset = tqp_text_skip_past(text, needle, offset)) >= 0)
+        count++;
+    return count;
+}
+
 int64_t tqp_text_position(const Text *text, const Text *needle)
 {
     int64_t end = tqp_text_skip_past(text, needle, 0);

@@ -7,6 +7,11 @@ int64_t tqp_text_byte_length(const Text *text)
     return text->length;
 }
 
+int64_t tqp_text_bit_length(const Text *text)
+{
+    return 8 * text->length;
+}
+
 int64_t tqp_text_length(const Text *text)
 {
     return utf8_count(text->bytes, text->length);
@@ -66,6 +71,24 @@ void tqp_text_right(Text *result, const Text *text, int64_t count)
 {
     int64_t begin = count < 0 ? -within_reach(count) : tqp_text_length(text) - count;
     *result = characters_between(*text, begin, text->length);
+}
+
+/* An empty separator lies between any two characters. */
+void tqp_text_split_part(Text *result, const Text *text, const Text *separator, int64_t number)
+{
+    if (separator->length == 0) {
+        tqp_text_substring(result, text, number, 1);
+        return;
+    }
+    if (number < 0)
+        number += tqp_text_occurrences(text, separator) + 2;
+    int64_t begin = number > 0 ? 0 : -1;
+    for (; number > 1 && begin >= 0; number--)
+        begin = tqp_text_skip_past(text, separator, begin);
+    int64_t past = tqp_text_skip_past(text, separator, begin);
+    *result = begin < 0 ? text_between(text->bytes, 0, 0)
+                        : text_between(text->bytes, begin,
+                                       past < 0 ? text->length : past - separator->length);
 }
 
 static inline bool is_among(const Text *characters, Text character)

@@ -1,4 +1,4 @@
-/* Writes Unicode's simple case mappings as the tables that templates/text_case.c
+/* Prints Unicode's simple case mappings as the tables that templates/text_case.c
  * searches. Letters come in runs that all move by the same distance, either
  * side by side (A to Z) or alternating with their other case, so the 1,400 or
  * so mappings in each direction take about 200 rows. */
@@ -22,30 +22,24 @@ static int32_t run_last(Mapping *map, int32_t first, int32_t step)
     return last;
 }
 
-static void write_table(FILE *file, const char *name, Mapping *map)
+static void print_table(const char *name, Mapping *map)
 {
-    fprintf(file, "CONSTANT_TABLE CaseRange %s[] = {\n", name);
+    printf("CONSTANT_TABLE CaseRange %s[] = {\n", name);
     for (int32_t first = 0; first < CODE_POINT_COUNT; first++) {
         if (map(first) == first)
             continue;
         int32_t step = run_last(map, first, 1) > first ? 1 : 2;
         int32_t last = run_last(map, first, step);
-        fprintf(file, "    {%d, %d, %d, %d},\n", first, map(first) - first, last - first, step);
+        printf("    {%d, %d, %d, %d},\n", first, map(first) - first, last - first, step);
         first = last;
     }
-    fprintf(file, "};\n");
+    printf("};\n");
 }
 
-int main(int count, char **arguments)
+int main(void)
 {
-    FILE *file = count == 2 ? fopen(arguments[1], "w") : NULL;
-    if (!file) {
-        fprintf(stderr, "usage: generate_case_ranges WRITABLE_FILE\n");
-        return EXIT_FAILURE;
-    }
-    fprintf(file, "/* Generated from Unicode %s. */\n", utf8proc_unicode_version());
-    write_table(file, "upper_case_ranges", utf8proc_toupper);
-    write_table(file, "lower_case_ranges", utf8proc_tolower);
-    int failed = ferror(file);
-    return fclose(file) != 0 || failed ? EXIT_FAILURE : EXIT_SUCCESS;
+    printf("/* Generated from Unicode %s. */\n", utf8proc_unicode_version());
+    print_table("upper_case_ranges", utf8proc_toupper);
+    print_table("lower_case_ranges", utf8proc_tolower);
+    return fflush(stdout) != 0 || ferror(stdout) ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -153,6 +153,9 @@ static const char *expression(Generator *generator, const Value *value)
 static void write_call(Generator *generator, const Value *call, bool declared)
 {
     const CallInfo *info = &call_info[call->call];
+    if (info->host_only)
+        fail(generator->arena, ERROR_UNSUPPORTED, call->span,
+             "regular expressions are not supported on a GPU");
     include(generator, cuda_file_defining(info->symbol));
     Writer arguments = {.arena = generator->arena};
     write_string(&arguments, info->uses_heap ? ", &heap" : "");

@@ -80,28 +80,12 @@ Value *lower_absolute(StrictCall *call)
                        lower_negate(call), value);
 }
 
-Value *lower_floor_or_ceiling(StrictCall *call)
+Value *lower_sign(StrictCall *call)
 {
     Builder *builder = call->builder;
     Value *value = call->arguments[0];
-    bool floor = call->call->function == FUNCTION_FLOOR;
-    if (machine_is_float(value->type))
-        return emit_unary(builder, floor ? OPCODE_FLOOR : OPCODE_CEILING, value);
-
-    Int128 unit = power_of_ten(call->call->arguments.items[0]->type.scale);
-    Value *truncated = emit_with_number(builder, OPCODE_DIVIDE, value, unit);
-    Value *fraction = emit_with_number(builder, OPCODE_REMAINDER, value, unit);
-    Value *moves =
-        is_outside(builder, fraction, floor ? (Range){0, INT128_MAX} : (Range){INT128_MIN, 0});
-    Value *result = emit_binary(builder, floor ? OPCODE_SUBTRACT : OPCODE_ADD, truncated,
-                                emit_convert(builder, value->type, moves));
-    return emit_convert(builder, type_machine(call->call->type), result);
-}
-
-Value *lower_square_root(StrictCall *call)
-{
-    Value *value = call->arguments[0];
-    fail_if(call->row, call->call, emit_with_number(call->builder, OPCODE_LESS, value, 0),
-            "cannot take the square root of a negative number", NULL);
-    return emit_unary(call->builder, OPCODE_SQUARE_ROOT, value);
+    Value *positive = emit_binary(builder, OPCODE_LESS, emit_zero(builder, value->type), value);
+    return emit_select(builder, emit_with_number(builder, OPCODE_LESS, value, 0),
+                       emit_number(builder, MACHINE_I8, -1),
+                       emit_convert(builder, MACHINE_I8, positive));
 }

@@ -4,7 +4,6 @@
 #include "passes/lower/scalar.h"
 
 #include <math.h>
-#include <string.h>
 
 static Value *is_number(Builder *builder, Value *value)
 {
@@ -123,60 +122,4 @@ Operand lower_extreme(Row *row, const Expression *call)
         best.valid = emit_or(builder, best.valid, next.valid);
     }
     return best;
-}
-
-static Value *piece_of(Builder *builder, const char *start, const char *end)
-{
-    return emit_constant(builder, MACHINE_TEXT, (Scalar){.text = {start, end - start}});
-}
-
-/* A pattern whose only wildcard is % is a prefix, pieces to find in turn, and a suffix. */
-static Value *match_pieces(Builder *builder, Value *text, Text pattern)
-{
-    const char *start = pattern.bytes, *end = start + pattern.length;
-    const char *wildcard = memchr(start, '%', (size_t)(end - start));
-    if (!wildcard)
-        return emit_call(builder, CALL_text_equal, VALUES(text, piece_of(builder, start, end)));
-
-    Value *matches = emit_true(builder);
-    if (wildcard > start)
-        matches = emit_call(builder, CALL_text_starts_with,
-                            VALUES(text, piece_of(builder, start, wildcard)));
-    Value *offset = emit_number(builder, MACHINE_I64, wildcard - start);
-    for (start = wildcard + 1; (wildcard = memchr(start, '%', (size_t)(end - start)));
-         start = wildcard + 1)
-        if (wildcard > start)
-            offset = emit_call(builder, CALL_text_skip_past,
-                               VALUES(text, piece_of(builder, start, wildcard), offset));
-    matches = emit_and(builder, matches,
-                       emit_not(builder, emit_with_number(builder, OPCODE_LESS, offset, 0)));
-    if (start == end)
-        return matches;
-
-    Value *overlaps =
-        emit_binary(builder, OPCODE_LESS, emit_call(builder, CALL_text_byte_length, VALUES(text)),
-                    emit_with_number(builder, OPCODE_ADD, offset, end - start));
-    Value *ends =
-        emit_call(builder, CALL_text_ends_with, VALUES(text, piece_of(builder, start, end)));
-    return emit_and(builder, matches, emit_and(builder, ends, emit_not(builder, overlaps)));
-}
-
-Value *lower_like(StrictCall *call)
-{
-    enum { LONGEST_SPECIALISED_PATTERN = 256 };
-    Builder *builder = call->builder;
-    Value *text = call->arguments[0], *pattern = call->arguments[1], *escape = call->arguments[2];
-    bool escapes = !is_constant(escape) || escape->constant.text.length > 0;
-    Text constant = pattern->constant.text;
-    if (!escapes && is_constant(pattern) && constant.length <= LONGEST_SPECIALISED_PATTERN &&
-        !memchr(constant.bytes, '_', (size_t)constant.length))
-        return match_pieces(builder, text, constant);
-
-    Value *verdict = emit_call(builder, CALL_text_like, VALUES(text, pattern, escape));
-    if (escapes)
-        fail_if(call->row, call->call, emit_with_number(builder, OPCODE_LESS, verdict, 0),
-                "invalid escape in the LIKE pattern '{}': ESCAPE takes one character, which "
-                "cannot end the pattern",
-                pattern);
-    return emit_with_number(builder, OPCODE_EQUAL, verdict, 1);
 }

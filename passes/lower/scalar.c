@@ -4,11 +4,13 @@
 #include "passes/lower/scalar.h"
 
 #include "passes/lower/storage.h"
+#include "templates/limits.h"
 
 typedef struct {
     Operand (*custom)(Row *, const Expression *);
     Value *(*strict)(StrictCall *);
     Call template;
+    void (*guard)(StrictCall *);
 } FunctionLowering;
 
 static Value *lower_template(StrictCall *call);
@@ -18,10 +20,12 @@ static const FunctionLowering lowerings[FUNCTION_COUNT] = {
 #define STRICT(function) .strict = (function)
 #define PARTIAL STRICT
 #define TEMPLATE(name) .strict = lower_template, .template = CALL_##name
+#define GUARDED(function, name) .guard = (function), TEMPLATE(name)
 #define FUNCTION(identifier, name, signature, lowering, description) \
     [FUNCTION_##identifier] = {lowering},
 #include "ir/functions.def"
 #undef FUNCTION
+#undef GUARDED
 #undef TEMPLATE
 #undef PARTIAL
 #undef STRICT
@@ -83,7 +87,10 @@ static Value *lower_template(StrictCall *call)
 {
     Builder *builder = call->builder;
     Type type = call->call->type;
-    Call template = lowerings[call->call->function].template;
+    const FunctionLowering *lowering = &lowerings[call->call->function];
+    Call template = lowering->template;
+    if (lowering->guard)
+        lowering->guard(call);
     Value *result =
         emit_call(builder, template, (ValueList){call->arguments, call->call->arguments.count, 0});
     if (machine_is_integer(result->type) && call_info[template].range == CALL_RANGE_ANY &&
@@ -93,8 +100,9 @@ static Value *lower_template(StrictCall *call)
             builder->module->arena, "the result of \"%s\"%s is out of range, or is no valid %s",
             function_info[call->call->function].name, text ? " for '{}'" : "",
             type_name(type).text);
-        fail_if(call->row, call->call, is_outside(builder, result, type_range(type)), message,
-                text);
+        Range range = type_range(type);
+        range.minimum = MAX(range.minimum, FAILED_I128 + 1);
+        fail_if(call->row, call->call, is_outside(builder, result, range), message, text);
     }
     return emit_convert(builder, type_machine(type), result);
 }

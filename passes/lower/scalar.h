@@ -62,9 +62,11 @@ void fail_on_overflow(const StrictCall *call, Value *overflowed);
 #define STRICT(function) Value *function(StrictCall *call);
 #define PARTIAL STRICT
 #define TEMPLATE(call)
+#define GUARDED(guard, call) void guard(StrictCall *);
 #define FUNCTION(identifier, name, signature, lowering, description) lowering
 #include "ir/functions.def"
 #undef FUNCTION
+#undef GUARDED
 #undef TEMPLATE
 #undef PARTIAL
 #undef STRICT

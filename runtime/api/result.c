@@ -217,7 +217,7 @@ const char *tqp_result_text(tqp_result *result, int64_t row, int32_t column, siz
     if (tqp_result_is_null(result, row, column))
         return NULL;
     const tqp_column *found = &result->columns[column];
-    TextHeap heap = {result->printed, result->printed + PRINTED_BYTES, never_grow};
+    TextHeap heap = {result->printed, result->printed + PRINTED_BYTES, never_grow, NULL};
     Text text = format_value(column_type(found), value_at(found, row), &heap);
     memmove(result->printed, text.bytes, (size_t)text.length);
     result->printed[text.length] = '\0';

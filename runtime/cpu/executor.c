@@ -146,8 +146,10 @@ static void destroy_execution(Execution *outcome)
     CpuExecution *execution = (CpuExecution *)outcome;
     for (int state = 0; state < execution->state_count; state++)
         release_state(&execution->states[state]);
-    for (int worker = 0; worker < execution->worker_count; worker++)
+    for (int worker = 0; worker < execution->worker_count; worker++) {
         holdings_release(&execution->workers[worker].texts);
+        host_cache_release(&execution->workers[worker].host_cache);
+    }
     Holdings holdings = execution->holdings;
     holdings_release(&holdings);
 }

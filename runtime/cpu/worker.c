@@ -65,7 +65,7 @@ void worker_free_text_after(Worker *worker, TextMark mark)
 void worker_initialise(Worker *worker, int number, const Resources *resources)
 {
     *worker = (Worker){
-        .heap = {worker->empty_heap, worker->empty_heap, grow_heap},
+        .heap = {worker->empty_heap, worker->empty_heap, grow_heap, &worker->host_cache},
         .texts = {.pool = resources->memory},
         .text_chunk_bytes =
             (size_t)capacity_for(resources, FIRST_TEXT_CHUNK_BYTES, SMALLEST_FIRST_CHUNK_BYTES),

@@ -19,6 +19,7 @@ typedef enum {
 
 typedef struct {
     alignas(64) TextHeap heap;
+    HostCache host_cache;
     Holdings texts;
     size_t text_chunk_bytes;
 

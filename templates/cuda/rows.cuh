@@ -201,7 +201,7 @@ struct ThreadHeap : TextHeap {
     const Launch &launch;
 
     explicit ThreadHeap(const Launch &given)
-        : TextHeap{given.heap, given.heap, take_more}, launch(given)
+        : TextHeap{given.heap, given.heap, take_more, nullptr}, launch(given)
     {
     }
 

@@ -58,10 +58,12 @@ static void compile_every_template(Arena *arena, void *architecture)
 {
     Writer text = {.arena = arena};
     for (int call = 0; call < CALL_COUNT; call++)
-        write_format(&text, "#include \"%s\"\n", cuda_file_defining(call_info[call].symbol));
+        if (!call_info[call].host_only)
+            write_format(&text, "#include \"%s\"\n", cuda_file_defining(call_info[call].symbol));
     write_string(&text, "extern \"C\" __global__ void keep(void **addresses)\n{\n");
     for (int call = 0; call < CALL_COUNT; call++)
-        write_format(&text, "    addresses[%d] = (void *)%s;\n", call, call_info[call].symbol);
+        if (!call_info[call].host_only)
+            write_format(&text, "    addresses[%d] = (void *)%s;\n", call, call_info[call].symbol);
     write_string(&text, "}\n");
     compile_pasted(arena, writer_string(&text), *(int *)architecture);
 }

@@ -101,7 +101,7 @@ static void every_template_has_a_file(void **state)
 {
     (void)state;
     for (int call = 0; call < CALL_COUNT; call++)
-        assert_non_null(cuda_file_defining(call_info[call].symbol));
+        assert_int_equal(!cuda_file_defining(call_info[call].symbol), call_info[call].host_only);
     assert_string_equal(cuda_file_defining("tqp_text_skip_past"), "templates/text_search.c");
     assert_string_equal(cuda_file_defining("tqp_timestamp_date"), "templates/time_parts.c");
     assert_null(cuda_file_defining("tqp_text"));

@@ -5,6 +5,7 @@
 #include "support/arena.h"
 #include "support/calls.h"
 #include "support/format.h"
+#include "templates/limits.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -32,6 +33,8 @@ static inline char *scratch(size_t size)
 
 static inline bool grow_scratch(TextHeap *heap, int64_t bytes)
 {
+    if (bytes >= TEXT_LENGTH_LIMIT)
+        return false;
     heap->next = scratch((size_t)bytes);
     heap->end = heap->next + bytes;
     return true;
@@ -39,7 +42,8 @@ static inline bool grow_scratch(TextHeap *heap, int64_t bytes)
 
 static inline TextHeap *scratch_heap(void)
 {
-    static TextHeap heap = {.grow = grow_scratch};
+    static HostCache cache;
+    static TextHeap heap = {.grow = grow_scratch, .cache = &cache};
     heap.end = heap.next;
     return &heap;
 }

@@ -1,0 +1,98 @@
+/* Functions of integers of any width. They compute in 128 bits, and the caller
+ * checks the result against its own type. */
+
+#include "templates/primitives.h"
+#include "templates/templates.h"
+
+static inline Uint128 magnitude_of(Int128 value)
+{
+    return value < 0 ? 0 - (Uint128)value : (Uint128)value;
+}
+
+static inline Int128 signed_or_failed(Uint128 magnitude, bool negative)
+{
+    if (magnitude > (Uint128)INT128_MAX)
+        return FAILED_I128;
+    return negative ? -(Int128)magnitude : (Int128)magnitude;
+}
+
+/* A division of 128 bits takes many times as long as one of 64. */
+static inline Uint128 remainder_of(Uint128 dividend, Uint128 divisor)
+{
+    return (dividend | divisor) >> 64 ? dividend % divisor : (uint64_t)dividend % (uint64_t)divisor;
+}
+
+static inline Int128 to_multiple_of_ten(Int128 value, int64_t zeros, bool rounds)
+{
+    if (zeros <= 0)
+        return value;
+    if (zeros > DECIMAL_DIGIT_LIMIT)
+        return 0;
+    Uint128 unit = 1;
+    for (; zeros > 0; zeros--)
+        unit *= 10;
+    Uint128 magnitude = magnitude_of(value) + (rounds ? unit / 2 : 0);
+    return signed_or_failed(magnitude - remainder_of(magnitude, unit), value < 0);
+}
+
+void tqp_integer_round(Int128 *result, const Int128 *value, int64_t zeros)
+{
+    *result = to_multiple_of_ten(*value, zeros, true);
+}
+
+void tqp_integer_truncate(Int128 *result, const Int128 *value, int64_t zeros)
+{
+    *result = to_multiple_of_ten(*value, zeros, false);
+}
+
+static inline Uint128 common_divisor(Uint128 left, Uint128 right)
+{
+    while (right != 0) {
+        Uint128 rest = remainder_of(left, right);
+        left = right;
+        right = rest;
+    }
+    return left;
+}
+
+void tqp_integer_gcd(Int128 *result, const Int128 *left, const Int128 *right)
+{
+    *result = signed_or_failed(common_divisor(magnitude_of(*left), magnitude_of(*right)), false);
+}
+
+void tqp_integer_lcm(Int128 *result, const Int128 *left, const Int128 *right)
+{
+    Uint128 first = magnitude_of(*left), second = magnitude_of(*right);
+    if (first == 0 || second == 0) {
+        *result = 0;
+        return;
+    }
+    Uint128 factor = first / common_divisor(first, second);
+    *result = factor > (Uint128)INT128_MAX / second ? FAILED_I128 : (Int128)(factor * second);
+}
+
+void tqp_integer_factorial(Int128 *result, int32_t count)
+{
+    enum { LARGEST_THAT_FITS = 33 };
+    Int128 product = 1;
+    for (int factor = 2; factor <= count && factor <= LARGEST_THAT_FITS; factor++)
+        product *= factor;
+    *result = count > LARGEST_THAT_FITS ? FAILED_I128 : product;
+}
+
+void tqp_integer_shift_left(Int128 *result, const Int128 *value, const Int128 *distance)
+{
+    int places = *distance < 0 || *distance > 127 ? 127 : (int)*distance;
+    bool fits = *value >= 0 && *distance >= 0 && *value <= INT128_MAX >> places;
+    *result = fits ? *value << places : FAILED_I128;
+}
+
+void tqp_integer_shift_right(Int128 *result, const Int128 *value, int32_t distance)
+{
+    *result = *value >> (distance & 127);
+}
+
+int32_t tqp_integer_bit_count(const Int128 *value)
+{
+    return bits_count((uint64_t)*value) + bits_count((uint64_t)(*value >> 64));
+}

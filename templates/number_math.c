@@ -1,0 +1,148 @@
+/* The transcendental functions. They are the C library's on a CPU and NVIDIA's
+ * on a GPU, so their last bits may differ between the two. */
+
+#include "templates/primitives.h"
+#include "templates/templates.h"
+
+#if !defined(__CUDACC_RTC__) && !defined(__CUDA_ARCH__)
+/* Bitcode is built without the C library's headers. */
+double exp(double);
+double log(double);
+double log2(double);
+double log10(double);
+double cbrt(double);
+double tgamma(double);
+double sin(double);
+double cos(double);
+double tan(double);
+double asin(double);
+double acos(double);
+double atan(double);
+double sinh(double);
+double cosh(double);
+double tanh(double);
+double asinh(double);
+double acosh(double);
+double atanh(double);
+double pow(double, double);
+double atan2(double, double);
+double lgamma_r(double, int *);
+
+/* The library's own lgamma writes the sign to a global. */
+static inline double log_gamma(double value)
+{
+    int sign;
+    return lgamma_r(value, &sign);
+}
+#else
+static inline double log_gamma(double value)
+{
+    return lgamma(value);
+}
+#endif
+
+/* Given a constant, LLVM would call exp10 or sqrt instead, which round differently. */
+OUT_OF_LINE double tqp_double_power(double base, double exponent)
+{
+    return pow(base, exponent);
+}
+
+double tqp_double_atan2(double rise, double run)
+{
+    return atan2(rise, run);
+}
+
+double tqp_double_exp(double value)
+{
+    return exp(value);
+}
+
+double tqp_double_ln(double value)
+{
+    return log(value);
+}
+
+double tqp_double_log2(double value)
+{
+    return log2(value);
+}
+
+double tqp_double_log10(double value)
+{
+    return log10(value);
+}
+
+double tqp_double_cbrt(double value)
+{
+    return cbrt(value);
+}
+
+double tqp_double_gamma(double value)
+{
+    return tgamma(value);
+}
+
+double tqp_double_lgamma(double value)
+{
+    return log_gamma(value);
+}
+
+double tqp_double_sin(double value)
+{
+    return sin(value);
+}
+
+double tqp_double_cos(double value)
+{
+    return cos(value);
+}
+
+double tqp_double_tan(double value)
+{
+    return tan(value);
+}
+
+double tqp_double_asin(double value)
+{
+    return asin(value);
+}
+
+double tqp_double_acos(double value)
+{
+    return acos(value);
+}
+
+double tqp_double_atan(double value)
+{
+    return atan(value);
+}
+
+double tqp_double_sinh(double value)
+{
+    return sinh(value);
+}
+
+double tqp_double_cosh(double value)
+{
+    return cosh(value);
+}
+
+double tqp_double_tanh(double value)
+{
+    return tanh(value);
+}
+
+double tqp_double_asinh(double value)
+{
+    return asinh(value);
+}
+
+double tqp_double_acosh(double value)
+{
+    return acosh(value);
+}
+
+double tqp_double_atanh(double value)
+{
+    return atanh(value);
+}
