@@ -134,7 +134,8 @@ struct Ast {
     Text source; /* of a subquery or a check, as written */
     AstList items;
 
-    /* The grammar fills `children`; everything else reads them by name. */
+    /* They are read by name. An initialiser must fill `children`, since a shorter
+     * member would leave the rest undefined. */
     union {
         Ast *children[AST_CHILD_COUNT];
         Ast *operand;

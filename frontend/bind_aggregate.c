@@ -1,41 +1,13 @@
-/* Binds aggregates and groups.
- *
- * The clauses above a grouping are first bound over its input, with each aggregate
- * replaced by the column that will hold it. A second walk then replaces whatever
- * equals a key by that key's column. Any input column left over is an error. */
+/* Binds the calls of aggregates: their operands, and which query they belong to.
+ * What each computes is in the tables of group_calls.h. */
 
 #include "frontend/binder.h"
 
 #include <string.h>
 
-static const struct {
-    const char *name;
-    Aggregate aggregate;
-} aggregates[] = {
-    {"count", AGGREGATE_COUNT}, {"count_star", AGGREGATE_COUNT}, {"sum", AGGREGATE_SUM},
-    {"avg", AGGREGATE_AVERAGE}, {"mean", AGGREGATE_AVERAGE},     {"min", AGGREGATE_MIN},
-    {"max", AGGREGATE_MAX},     {"any_value", AGGREGATE_ANY},
-};
-
-NameList aggregate_names(Arena *arena)
-{
-    NameList names = {0};
-    for (size_t index = 0; index < COUNT_OF(aggregates); index++)
-        PUSH(arena, names, aggregates[index].name);
-    return names;
-}
-
-static const Aggregate *find_aggregate(const char *name)
-{
-    for (size_t index = 0; index < COUNT_OF(aggregates); index++)
-        if (strcmp(name, aggregates[index].name) == 0)
-            return &aggregates[index].aggregate;
-    return NULL;
-}
-
 bool is_aggregate_call(const Ast *node)
 {
-    return node->kind == AST_CALL && find_aggregate(node->text);
+    return node->kind == AST_CALL && (find_aggregate(node->text) || is_grouping_call(node));
 }
 
 static bool holds_query(const Ast *node)
@@ -58,48 +30,6 @@ bool ast_contains(const Ast *node, bool (*test)(const Ast *))
     return false;
 }
 
-Grouping start_grouping(Query *query, int first_input)
-{
-    return (Grouping){.plan = plan_create(query, PLAN_AGGREGATE, NULL),
-                      .first_input = first_input,
-                      .end_of_input = (int)query->columns.count};
-}
-
-static Column *find_defined(const Plan *plan, size_t begin, size_t end,
-                            const Expression *expression)
-{
-    for (size_t index = begin; index < end; index++)
-        if (expression_equal(plan->expressions.items[index], expression))
-            return plan->columns.items[index];
-    return NULL;
-}
-
-Column *find_key(const Grouping *grouping, const Expression *expression)
-{
-    return find_defined(grouping->plan, 0, grouping->plan->key_count, expression);
-}
-
-Expression *add_key(Query *query, Grouping *grouping, const char *name, Expression *key)
-{
-    Expression *settled = settle_null(query->arena, key);
-    Column *column = find_key(grouping, settled);
-    if (!column) {
-        column = plan_define(query, grouping->plan, name, settled);
-        check_column_count(query->arena, ++grouping->plan->key_count, key->span);
-    }
-    return key->type.kind == TYPE_NULL ? key : expression_column(query->arena, column);
-}
-
-Relation *distinct_rows(Query *query, Grouping *grouping, const Relation *relation)
-{
-    grouping->plan->input = relation->plan;
-    Relation *distinct = relation_create(query->arena, grouping->plan);
-    FOR_EACH (field, relation->fields)
-        relation_add(query->arena, distinct, NULL, field.name,
-                     add_key(query, grouping, field.name, field.value));
-    return distinct;
-}
-
 /* Narrows `*owner` to the innermost scope that a column below `node` belongs to. */
 static void find_owner(const Scope *scope, const Ast *node, const Scope **owner)
 {
@@ -119,81 +49,112 @@ static void find_owner(const Scope *scope, const Ast *node, const Scope **owner)
         find_owner(scope, item, owner);
 }
 
-/* Converts the argument to a type that the aggregate takes. Null if there is none. */
-static Expression *type_aggregate(Arena *arena, Aggregate aggregate, Expression *argument)
+static void check_modifiers(Arena *arena, const Ast *node, const GroupFunction *function)
 {
-    argument = settle_null(arena, argument);
-    Type result = argument->type;
-    if (aggregate == AGGREGATE_COUNT)
-        result = TYPE(BIGINT);
-
-    if (aggregate == AGGREGATE_SUM || aggregate == AGGREGATE_AVERAGE) {
-        if (aggregate == AGGREGATE_SUM && result.kind == TYPE_BOOLEAN)
-            argument = convert(arena, argument, TYPE(INTEGER));
-        if (result.kind == TYPE_FLOAT)
-            argument = convert(arena, argument, TYPE(DOUBLE));
-        if (!is_number(argument->type))
-            return NULL;
-
-        if (aggregate == AGGREGATE_AVERAGE || type_is_float(result))
-            result = TYPE(DOUBLE);
-        else if (result.kind == TYPE_DECIMAL)
-            result.precision = DECIMAL_DIGIT_LIMIT;
-        else
-            result = TYPE(HUGEINT);
-    }
-    return expression_aggregate(arena, aggregate, result, argument);
+    if (node->flags & FLAG_WITHIN_GROUP && !(function->options & TAKES_ORDER))
+        fail(arena, ERROR_QUERY, node->span, "%s takes no WITHIN GROUP", node->text);
+    if (node->flags & FLAG_IGNORE_NULLS &&
+        !(node->call.window && function->options & TAKES_IGNORE_NULLS))
+        fail(arena, ERROR_QUERY, node->span, "%s takes no IGNORE NULLS%s", node->text,
+             node->call.window ? "" : " without OVER");
 }
 
-static Expression *bind_aggregate_argument(const Scope *input, const Ast *call)
+/* Of rows that DISTINCT takes for one, none may come before another. */
+static void check_distinct_order(const GroupCall *call)
 {
-    Arena *arena = input->arena;
-    Aggregate aggregate = *find_aggregate(call->text);
-    bool counts_rows = call->items.count == 0 ||
-                       (call->items.count == 1 && call->items.items[0]->kind == AST_STAR);
-    if (aggregate == AGGREGATE_COUNT && counts_rows && !(call->flags & FLAG_DISTINCT))
-        return expression_aggregate(arena, aggregate, TYPE(BIGINT), NULL);
+    FOR_EACH (key, call->order.keys) {
+        bool is_argument = false;
+        FOR_EACH (argument, call->arguments)
+            is_argument |= expression_equal(key, settle_null(call->arena, argument));
+        if (!is_argument)
+            fail(call->arena, ERROR_QUERY, key->span,
+                 "the ORDER BY of a DISTINCT aggregate can only use its arguments");
+    }
+}
 
-    ExpressionList arguments = {0};
-    FOR_EACH (item, call->items)
-        PUSH(arena, arguments, bind_expression(input, item));
-    Expression *typed =
-        arguments.count == 1 ? type_aggregate(arena, aggregate, arguments.items[0]) : NULL;
-    if (!typed)
-        fail_for_arguments(arena, call->text, arguments, call->span);
-    return typed;
+/* A row is never NULL, and DISTINCT tells rows apart if their values are sort keys. */
+static void count_rows_of_values(const Scope *scope, const Ast *row, GroupCall *call)
+{
+    Arena *arena = scope->arena;
+    ExpressionList values = bind_row_values(scope, row);
+    call->arguments = ARGUMENTS(arena, expression_integer(arena, TYPE(BOOLEAN), true));
+    for (size_t index = 0; call->distinct && index < values.count; index++) {
+        PUSH(arena, call->order.keys, settle_null(arena, values.items[index]));
+        PUSH(arena, call->order.directions, (Direction){0});
+    }
+}
+
+GroupCall bind_group_call(const Scope *scope, const Ast *node, const GroupFunction *function)
+{
+    Arena *arena = scope->arena;
+    check_modifiers(arena, node, function);
+    GroupCall call = {.arena = arena,
+                      .query = scope->binder->query,
+                      .name = node->text,
+                      .span = node->span,
+                      .distinct = node->flags & FLAG_DISTINCT,
+                      .ignores_nulls = node->flags & FLAG_IGNORE_NULLS};
+
+    bool counts_one = strcmp(function->name, "count") == 0 && node->items.count == 1;
+    const Ast *counted = counts_one ? node->items.items[0] : node;
+    if (counted->kind != AST_ROW && (counted->kind != AST_STAR || call.distinct))
+        call.arguments = bind_items(scope, node);
+    if (node->call.filter)
+        call.filter = convert(arena, bind_expression(scope, node->call.filter), TYPE(BOOLEAN));
+
+    call.order = bind_sort_keys(scope, node->call.order);
+    if (call.distinct && !(node->flags & FLAG_WITHIN_GROUP))
+        check_distinct_order(&call);
+    if (!(function->options & TAKES_ORDER))
+        call.order = (Ordering){0};
+    if (counted->kind == AST_ROW)
+        count_rows_of_values(scope, counted, &call);
+    return call;
+}
+
+Expression *finish_group_call(Binder *binder, const GroupFunction *function, GroupCall call)
+{
+    Expression *result = compose_call(function, call);
+    check_column_count(call.arena, call.plan->columns.count, call.span);
+    FOR_EACH (argument, result->arguments)
+        count_repetition(binder, argument, call.span);
+    return read_value(call.arena, result, call.span);
+}
+
+static void note_outer_aggregates(Binder *binder, const Expression *result)
+{
+    if (result->kind == EXPRESSION_COLUMN)
+        PUSH(binder->arena, binder->outer_aggregates, result->column);
+    FOR_EACH (argument, result->arguments)
+        note_outer_aggregates(binder, argument);
 }
 
 /* As the standard says, an aggregate belongs to the innermost query whose columns it reads. */
-Expression *bind_aggregate(const Scope *scope, const Ast *call)
+Expression *bind_aggregate(const Scope *scope, const Ast *node)
 {
-    Binder *binder = scope->binder;
-    Arena *arena = scope->arena;
     const Scope *owner = NULL;
-    find_owner(scope, call, &owner);
+    find_owner(scope, node, &owner);
     owner = owner ? owner : scope;
     if (!owner->grouping)
-        fail(arena, ERROR_QUERY, call->span, "an aggregate is not allowed in %s", owner->clause);
+        fail(scope->arena, ERROR_QUERY, node->span, "%s is not allowed in %s",
+             is_grouping_call(node) ? "GROUPING" : "an aggregate", owner->clause);
 
     Scope input = *owner;
     input.clause = "another aggregate";
     input.subqueries = &owner->grouping->subqueries;
     input.grouping = NULL;
+    input.windows = NULL;
     input.prefers_aliases = false;
-    Expression *aggregate = bind_aggregate_argument(&input, call);
-    aggregate->span = call->span;
-    aggregate->distinct = call->flags & FLAG_DISTINCT;
-    if (call->filter)
-        aggregate->filter = convert(arena, bind_expression(&input, call->filter), TYPE(BOOLEAN));
+    if (is_grouping_call(node))
+        return bind_grouping_call(&input, owner->grouping, node);
 
-    Plan *plan = owner->grouping->plan;
-    Column *column = find_defined(plan, plan->key_count, plan->columns.count, aggregate);
-    if (!column)
-        column = plan_define(binder->query, plan, call->text, aggregate);
-    check_column_count(arena, plan->columns.count, call->span);
+    const GroupFunction *function = find_aggregate(node->text);
+    GroupCall call = bind_group_call(&input, node, function);
+    call.plan = owner->grouping->plan;
+    Expression *result = finish_group_call(scope->binder, function, call);
     if (owner != scope)
-        PUSH(arena, binder->outer_aggregates, column);
-    return read_value(arena, expression_column(arena, column), call->span);
+        note_outer_aggregates(scope->binder, result);
+    return result;
 }
 
 bool is_outer_aggregate(const Binder *binder, const Column *column)
@@ -202,26 +163,4 @@ bool is_outer_aggregate(const Binder *binder, const Column *column)
         if (aggregate == column)
             return true;
     return false;
-}
-
-Expression *read_through_grouping(Binder *binder, Grouping *grouping, Expression *expression)
-{
-    Arena *arena = binder->arena;
-    if (expression->kind == EXPRESSION_CONSTANT)
-        return expression;
-    Column *key = find_key(grouping, expression);
-    if (key)
-        return read_value(arena, expression_column(arena, key), expression->span);
-
-    if (expression->kind == EXPRESSION_COLUMN) {
-        const Column *column = expression->column;
-        if (!grouping->ungrouped && column->id >= grouping->first_input &&
-            column->id < grouping->end_of_input && !is_outer_aggregate(binder, column))
-            grouping->ungrouped = expression;
-        return expression;
-    }
-    ExpressionList arguments = {0};
-    FOR_EACH (argument, expression->arguments)
-        PUSH(arena, arguments, read_through_grouping(binder, grouping, argument));
-    return make_call(arena, expression->function, expression->type, arguments, expression->span);
 }

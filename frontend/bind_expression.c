@@ -6,10 +6,7 @@
 #include <assert.h>
 #include <string.h>
 
-/* Longer lists of constants are probed as a table rather than compared one by one. */
-enum { INLINE_LIST_LIMIT = 64 };
-
-static ExpressionList bind_items(const Scope *scope, const Ast *node)
+ExpressionList bind_items(const Scope *scope, const Ast *node)
 {
     ExpressionList bound = {0};
     FOR_EACH (item, node->items)
@@ -72,24 +69,14 @@ static Expression *bind_between(const Scope *scope, const Ast *node)
                      node->span);
 }
 
-static bool reads_columns(const Expression *expression)
-{
-    FOR_EACH (argument, expression->arguments)
-        if (reads_columns(argument))
-            return true;
-    return expression->kind == EXPRESSION_COLUMN;
-}
-
 static Expression *bind_in_list(const Scope *scope, const Ast *node)
 {
-    Reads before = scope->relation ? scope->relation->reads : (Reads){0};
+    Reads before = reads_of(scope);
     Expression *in =
         make_comparison(scope->arena, FUNCTION_IN, bind_items(scope, node), node->span);
-
-    bool is_joined = in->arguments.count - 1 > INLINE_LIST_LIMIT && scope->subqueries;
-    for (size_t index = 1; is_joined && index < in->arguments.count; index++)
-        is_joined = !reads_columns(in->arguments.items[index]);
-    return is_joined ? join_with_values(scope, in, before) : in;
+    Expression *joined =
+        join_with_values(scope, FUNCTION_EQUAL, in->arguments, 1, before, node->span);
+    return joined ? joined : in;
 }
 
 static Expression *bind_case(const Scope *scope, const Ast *node)
@@ -131,18 +118,37 @@ void refuse_node(Arena *arena, const Ast *node, const char *feature)
         fail(arena, ERROR_UNSUPPORTED, node->span, "%s is not supported", feature);
 }
 
+static void refuse_modifier(Arena *arena, const Ast *call, bool is_there, const char *modifier,
+                            const char *needed)
+{
+    if (is_there)
+        fail(arena, ERROR_QUERY, call->span, "%s needs %s, and \"%s\" is none", modifier, needed,
+             call->text);
+}
+
+void check_not_aggregated(Arena *arena, const Ast *call)
+{
+    refuse_modifier(arena, call, call->call.filter, "FILTER", "an aggregate");
+    refuse_modifier(arena, call, call->flags & FLAG_DISTINCT, "DISTINCT", "an aggregate");
+}
+
+void check_plain_call(Arena *arena, const Ast *call)
+{
+    check_not_aggregated(arena, call);
+    refuse_modifier(arena, call, call->call.order, "ORDER BY", "an aggregate");
+    refuse_modifier(arena, call, call->flags & FLAG_IGNORE_NULLS, "IGNORE NULLS",
+                    "a window function");
+}
+
 static Expression *bind_call(const Scope *scope, const Ast *node)
 {
     Arena *arena = scope->arena;
-    refuse_node(arena, node->call.window, "a window function (OVER)");
-    refuse_node(arena, node->call.order, "ORDER BY within an aggregate");
-    refuse_node(arena, node->flags & FLAG_IGNORE_NULLS ? node : NULL, "IGNORE NULLS");
     if (is_aggregate_call(node))
         return bind_aggregate(scope, node);
-    check_function_name(arena, node->text, aggregate_names(arena), node->span);
-    if (node->filter || node->flags & FLAG_DISTINCT)
-        fail(arena, ERROR_QUERY, node->span, "%s needs an aggregate, and \"%s\" is none",
-             node->filter ? "FILTER" : "DISTINCT", node->text);
+    if (find_window_function(node->text))
+        fail(arena, ERROR_QUERY, node->span, "the window function %s needs OVER", node->text);
+    check_function_name(arena, node->text, group_function_names(arena), node->span);
+    check_plain_call(arena, node);
 
     ExpressionList arguments = bind_items(scope, node);
     if (strcmp(node->text, "nullif") == 0 && arguments.count > 0)
@@ -164,6 +170,8 @@ static Expression *bind_literal(Arena *arena, const Ast *node)
 static Expression *bind_node(const Scope *scope, const Ast *node)
 {
     Arena *arena = scope->arena;
+    if (compares_rows(node))
+        return bind_row_comparison(scope, node);
     switch (node->kind) {
     case AST_PARAMETER: return bind_parameter(scope, node);
     case AST_COLUMN: return resolve_column(scope, node);
@@ -178,8 +186,8 @@ static Expression *bind_node(const Scope *scope, const Ast *node)
     case AST_CASE: return bind_case(scope, node);
     case AST_CAST: return bind_cast(scope, node);
     case AST_INTERVAL: return bind_interval(scope, node);
-    case AST_CALL:
-    case AST_WINDOW_CALL: return bind_call(scope, node);
+    case AST_CALL: return bind_call(scope, node);
+    case AST_WINDOW_CALL: return bind_window_call(scope, node);
     case AST_NAMED_ARGUMENT:
         fail(arena, ERROR_UNSUPPORTED, node->span,
              "a named argument is supported only for a macro");
@@ -187,10 +195,12 @@ static Expression *bind_node(const Scope *scope, const Ast *node)
         fail(arena, ERROR_QUERY, node->span,
              "DEFAULT must stand alone, in the VALUES of an INSERT or the SET of an UPDATE");
     case AST_ROW:
-        fail(arena, ERROR_UNSUPPORTED, node->span, "a row of several values is not supported");
+        fail(arena, ERROR_UNSUPPORTED, node->span, "a row is supported only in a comparison");
     case AST_GROUPING_SETS:
     case AST_ROLLUP:
-    case AST_CUBE: fail(arena, ERROR_UNSUPPORTED, node->span, "grouping sets are not supported");
+    case AST_CUBE:
+        fail(arena, ERROR_QUERY, node->span,
+             "grouping sets can only be listed in GROUP BY or in GROUPING SETS");
     case AST_SUBQUERY:
     case AST_EXISTS:
     case AST_ANY: return bind_subquery(scope, node);

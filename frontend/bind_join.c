@@ -102,7 +102,8 @@ static Plan *merge_shared(Join *join, Plan *plan)
 }
 
 /* An inner join can filter afterwards. In any other, a subquery's value must be
- * known before rows are paired, and so it is joined to the side that it reads. */
+ * known before rows are paired, and so it is joined to the side that it reads. One that
+ * reads both goes to the side whose rows need a partner, which then depends on the other. */
 static Plan *join_plans(const Join *join, SubqueryList subqueries)
 {
     Query *query = join->query;
@@ -112,15 +113,15 @@ static Plan *join_plans(const Join *join, SubqueryList subqueries)
         return plan_filter(query, attach_subqueries(pairs, subqueries), join->conditions);
     }
 
+    bool is_swapped = join->node->flags & FLAG_SWAPPED;
     FOR_EACH (subquery, subqueries) {
-        if (subquery.reads_left && subquery.reads_right)
-            fail(
-                query->arena, ERROR_UNSUPPORTED, subquery.span,
-                "a subquery that reads both sides of an outer, semi or anti join is not supported");
-        Plan **side = subquery.reads_right ? &right : &left;
+        bool reads_both = subquery.reads_left && subquery.reads_right;
+        if (reads_both && join->node->join_kind == JOIN_FULL)
+            fail(query->arena, ERROR_UNSUPPORTED, subquery.span,
+                 "a subquery that reads both sides of a FULL join is not supported");
+        Plan **side = (reads_both ? !is_swapped : subquery.reads_right) ? &right : &left;
         *side = attach_subquery(*side, subquery);
     }
-    bool is_swapped = join->node->flags & FLAG_SWAPPED;
     return plan_join(query, join->node->join_kind, is_swapped ? right : left,
                      is_swapped ? left : right, join->conditions);
 }

@@ -34,7 +34,14 @@ static int result_position(const Scope *scope, const Ast *key, const Relation *r
     return is_unique ? position : NOT_FOUND;
 }
 
-static void add_sort_key(const Scope *scope, Plan *sort, Expression *key, unsigned flags)
+Expression *bind_result_key(const Scope *scope, const Ast *key, const Relation *result)
+{
+    int position = result_position(scope, key, result);
+    return position == NOT_FOUND ? bind_expression(scope, key)
+                                 : result->fields.items[position].value;
+}
+
+static Direction direction_of(const Scope *scope, unsigned flags)
 {
     const Environment *environment = scope->binder->environment;
     bool descending = flags & FLAG_DESCENDING;
@@ -42,11 +49,30 @@ static void add_sort_key(const Scope *scope, Plan *sort, Expression *key, unsign
         descending ? environment->nulls_first_descending : environment->nulls_first_ascending;
     if (flags & (FLAG_NULLS_FIRST | FLAG_NULLS_LAST))
         nulls_first = flags & FLAG_NULLS_FIRST;
+    return (Direction){descending, nulls_first};
+}
 
+Ordering bind_sort_keys(const Scope *scope, const Ast *order)
+{
+    Arena *arena = scope->arena;
+    Ordering ordering = {0};
+    AstList keys = ast_items(order);
+    FOR_EACH (key, keys) {
+        if (key->flags & FLAG_ALL)
+            fail(arena, ERROR_QUERY, key->span, "only a query can have ORDER BY ALL");
+        PUSH(arena, ordering.keys, settle_null(arena, bind_expression(scope, key->operand)));
+        PUSH(arena, ordering.directions, direction_of(scope, key->flags));
+        check_column_count(arena, ordering.keys.count, key->span);
+    }
+    return ordering;
+}
+
+static void add_sort_key(const Scope *scope, Plan *sort, Expression *key, unsigned flags)
+{
     if (key->kind == EXPRESSION_CONSTANT)
         return;
     PUSH(scope->arena, sort->expressions, key);
-    PUSH(scope->arena, sort->directions, (Direction){descending, nulls_first});
+    PUSH(scope->arena, sort->directions, direction_of(scope, flags));
     check_column_count(scope->arena, sort->expressions.count, key->span);
 }
 
@@ -60,11 +86,7 @@ Plan *bind_order(const Scope *scope, const Ast *order, const Relation *result)
                 add_sort_key(scope, sort, field.value, key->flags);
             continue;
         }
-        int position = result_position(scope, key->operand, result);
-        add_sort_key(scope, sort,
-                     position == NOT_FOUND ? bind_expression(scope, key->operand)
-                                           : result->fields.items[position].value,
-                     key->flags);
+        add_sort_key(scope, sort, bind_result_key(scope, key->operand, result), key->flags);
     }
     return sort;
 }
@@ -77,22 +99,62 @@ void apply_order(Relation *relation, Plan *sort)
     relation->plan = sort;
 }
 
-static Expression *bind_row_count(const Scope *outer, const Ast *node, const char *clause)
+static Expression *bind_row_count(Scope scope, const Ast *node, const char *clause)
 {
+    Arena *arena = scope.arena;
     if (!node)
-        return expression_null(outer->arena, TYPE(BIGINT));
-    Expression *count = bind_constant(outer, node, clause);
+        return expression_null(arena, TYPE(BIGINT));
+    scope.clause = clause;
+    Expression *count = bind_expression(&scope, node);
+    const char *complaint = arena_format(arena, "%s cannot be negative", clause);
     if (is_integer_literal(count) && count->value.integer < 0)
-        fail(outer->arena, ERROR_QUERY, node->span, "%s cannot be negative", clause);
-    return convert(outer->arena, count, TYPE(BIGINT));
+        fail(arena, ERROR_QUERY, node->span, "%s", complaint);
+    count = convert(arena, count, TYPE(BIGINT));
+    if (!reads_columns(count))
+        return count;
+    Expression *is_valid = operate(arena, ">=", count, bigint_constant(arena, 0), node->span);
+    return require(arena, count, is_valid, complaint, node->span);
+}
+
+/* Counts that come from subqueries or from an outer query select rows by their numbers. */
+static Plan *limit_by_numbers(Query *query, Plan *plan, SubqueryList subqueries, Expression *count,
+                              Expression *offset, Span span)
+{
+    Arena *arena = query->arena;
+    Expression *zero = bigint_constant(arena, 0);
+    Expression *number = number_rows(query, &plan, (ExpressionList){0}, (Ordering){0});
+    Expression *place =
+        operate(arena, "-", number, operate(arena, "coalesce", offset, zero, span), span);
+    Expression *last = operate(arena, "coalesce", count, place, span);
+    ExpressionList conditions = ARGUMENTS(arena, operate(arena, ">", place, zero, span),
+                                          operate(arena, "<=", place, last, span));
+    plan = plan_filter(query, attach_subqueries(plan, subqueries), conditions);
+
+    /* The joins of the subqueries need not keep the order. */
+    Plan *sort = plan_create(query, PLAN_SORT, plan);
+    PUSH(arena, sort->expressions, number);
+    PUSH(arena, sort->directions, (Direction){0});
+    return sort;
 }
 
 void apply_limit(const Scope *outer, Relation *relation, const Ast *limit, const Ast *offset)
 {
     if (!limit && !offset)
         return;
-    relation->plan = plan_create(outer->binder->query, PLAN_LIMIT, relation->plan);
-    PUSH(outer->arena, relation->plan->expressions, bind_row_count(outer, limit, "LIMIT"));
-    PUSH(outer->arena, relation->plan->expressions, bind_row_count(outer, offset, "OFFSET"));
+    Query *query = outer->binder->query;
+    SubqueryList subqueries = {0};
+    Relation nothing = {0};
+    Scope scope = inner_scope(outer, &nothing, NULL);
+    scope.subqueries = &subqueries;
+    Expression *count = bind_row_count(scope, limit, "LIMIT");
+    Expression *skipped = bind_row_count(scope, offset, "OFFSET");
+
     relation->has_one_row = false;
+    if (reads_columns(count) || reads_columns(skipped)) {
+        relation->plan = limit_by_numbers(query, relation->plan, subqueries, count, skipped,
+                                          (limit ? limit : offset)->span);
+        return;
+    }
+    relation->plan = plan_create(query, PLAN_LIMIT, relation->plan);
+    relation->plan->expressions = ARGUMENTS(outer->arena, count, skipped);
 }

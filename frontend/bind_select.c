@@ -1,6 +1,6 @@
 /* Binds one SELECT, with the ORDER BY that belongs to it. From the bottom up,
- * the plan is: FROM, WHERE, the grouping, HAVING, the select list, DISTINCT and
- * the sort. Each clause has the joins of its subqueries directly below it. */
+ * the plan is: FROM, WHERE, the grouping, HAVING, the windows, QUALIFY, the select list,
+ * DISTINCT and the sort. Each clause has the joins of its subqueries directly below it. */
 
 #include "frontend/binder.h"
 
@@ -11,123 +11,44 @@ typedef struct {
     Scope scope;   /* sees FROM and every alias, and allows no aggregate */
     SelectList list;
     Grouping grouping;
+    Windows windows;
 } Select;
 
-static void add_item(Arena *arena, SelectList *list, Item item, const char *alias, Span span)
-{
-    PUSH(arena, list->items, item);
-    name_index_add(arena, &list->aliases, alias);
-    check_column_count(arena, list->items.count, span);
-}
+/* WHERE, HAVING or QUALIFY. */
+typedef struct {
+    ExpressionList terms;
+    SubqueryList subqueries;
+} Condition;
 
-static void expand_star(const Scope *scope, SelectList *list, const Ast *star)
-{
-    Arena *arena = scope->arena;
-    refuse_node(arena, star->star.excluded, "* EXCLUDE");
-    refuse_node(arena, star->star.replaced, "* REPLACE");
-    size_t count_before = list->items.count;
-    FOR_EACH (field, scope->relation->fields) {
-        if (star->qualifier ? !names_equal(star->qualifier, field.table) : !field.unqualified)
-            continue;
-        Expression *value = star->qualifier ? field.value : field.unqualified;
-        add_item(arena, list, (Item){NULL, field.name, read_value(arena, value, star->span)}, NULL,
-                 star->span);
-    }
-    if (list->items.count > count_before)
-        return;
-    if (star->qualifier)
-        fail_for_qualifier(scope, star);
-    fail(arena, ERROR_QUERY, star->span, "* needs a FROM clause with columns");
-}
+/* What the clauses above the grouping have bound, before it is known whether there is one. */
+typedef struct {
+    Condition having, qualify;
+    Relation *result;
+    ExpressionList distinct_on;
+    Plan *sort;
+    SubqueryList result_subqueries;
+} Upper;
 
-/* A column keeps the spelling of its definition, whatever case it is read in. */
-static const char *item_name(const Scope *scope, const Ast *node)
+static Condition bind_condition(Scope scope, const char *clause, const Ast *node)
 {
-    int position = node->kind != AST_COLUMN ? NOT_FOUND
-                                            : find_field(scope->arena, scope->relation,
-                                                         node->qualifier, node->text, node->span);
-    return position == NOT_FOUND ? ast_column_name(scope->arena, node)
-                                 : scope->relation->fields.items[position].name;
-}
-
-static SelectList expand_items(const Scope *scope, const Ast *items)
-{
-    SelectList list = {0};
-    FOR_EACH (node, items->items) {
-        if (node->kind == AST_STAR)
-            expand_star(scope, &list, node);
-        else if (node->kind == AST_ALIAS)
-            add_item(scope->arena, &list, (Item){node->operand, node->text, NULL}, node->text,
-                     node->span);
-        else
-            add_item(scope->arena, &list, (Item){node, item_name(scope, node), NULL}, NULL,
-                     node->span);
-    }
-    return list;
-}
-
-static Scope clause_scope(const Select *select, const char *clause, SubqueryList *subqueries)
-{
-    Scope scope = select->scope;
+    Condition condition = {0};
     scope.clause = clause;
-    scope.subqueries = subqueries;
-    return scope;
+    scope.subqueries = &condition.subqueries;
+    condition.terms = bind_conditions(&scope, node);
+    return condition;
 }
 
-static Expression *bind_item(Scope scope, size_t position)
+static Plan *apply_condition(Query *query, Plan *plan, Condition condition)
 {
-    const Item *item = &scope.select_list->items.items[position];
-    scope.visible_items = position;
-    return item->value ? item->value : bind_expression(&scope, item->node);
-}
-
-static Plan *bind_where(const Select *select, Plan *plan)
-{
-    SubqueryList subqueries = {0};
-    Scope scope = clause_scope(select, "WHERE", &subqueries);
-    ExpressionList conditions = bind_conditions(&scope, select->node->select.where);
-    return plan_filter(select->query, attach_subqueries(plan, subqueries), conditions);
-}
-
-/* The item keeps the very expression of its key, so that a subquery in it is joined once. */
-static void group_by_item(Select *select, const Scope *scope, size_t position)
-{
-    Item *item = &select->list.items.items[position];
-    item->value = bind_item(*scope, position);
-    add_key(select->query, &select->grouping, item->name, item->value);
-}
-
-static bool may_vary(const Ast *node)
-{
-    return node->kind == AST_COLUMN || node->kind == AST_SUBQUERY || node->kind == AST_EXISTS ||
-           node->kind == AST_ANY;
+    return plan_filter(query, attach_subqueries(plan, condition.subqueries), condition.terms);
 }
 
 static void bind_keys(Select *select, const Ast *groups)
 {
-    Scope scope = clause_scope(select, "GROUP BY", &select->grouping.subqueries);
-    if (groups->flags & FLAG_ALL)
-        FOR_EACH (item, select->list.items)
-            if (!item.node ||
-                (ast_contains(item.node, may_vary) && !ast_contains(item.node, is_aggregate_call)))
-                group_by_item(select, &scope, item_index);
-
-    FOR_EACH (key, groups->items) {
-        Arena *arena = scope.arena;
-        if (key->kind == AST_ROW && key->items.count == 0)
-            continue;
-        bool is_name = key->kind == AST_COLUMN;
-        int position = ordinal_position(arena, key, select->list.items.count, scope.clause);
-        if (is_name &&
-            find_field(arena, scope.relation, key->qualifier, key->text, key->span) == NOT_FOUND)
-            position = find_alias(&scope, key);
-
-        if (position != NOT_FOUND)
-            group_by_item(select, &scope, (size_t)position);
-        else
-            add_key(select->query, &select->grouping, is_name ? key->text : "key",
-                    bind_expression(&scope, key));
-    }
+    Scope scope = select->scope;
+    scope.clause = "GROUP BY";
+    scope.subqueries = &select->grouping.subqueries;
+    bind_group_by(&scope, &select->list, &select->grouping, groups);
 }
 
 static void rewrite_list(Binder *binder, Grouping *grouping, ExpressionList list)
@@ -143,29 +64,37 @@ static void rewrite_tests(Binder *binder, Grouping *grouping, SubqueryList subqu
             subquery.join->test = read_through_grouping(binder, grouping, subquery.join->test);
 }
 
-/* What the clauses above the grouping have bound, before it is known whether there is one. */
-typedef struct {
-    ExpressionList conditions;
-    SubqueryList condition_subqueries;
-    Relation *result;
-    Plan *sort;
-    SubqueryList result_subqueries;
-} Upper;
-
 static Upper bind_upper_clauses(Select *select, const Ast *order)
 {
     Arena *arena = select->scope.arena;
+    const Ast *node = select->node;
     Upper upper = {.result = relation_create(arena, NULL)};
-    Scope scope = clause_scope(select, "SELECT", &upper.result_subqueries);
+    Scope scope = select->scope;
+    scope.subqueries = &upper.result_subqueries;
     scope.grouping = &select->grouping;
+    scope.windows = &select->windows;
     FOR_EACH (item, select->list.items)
         relation_add(arena, upper.result, NULL, item.name, bind_item(scope, item_index));
+    AstList keys = ast_items(node->select.distinct_on);
+    FOR_EACH (key, keys)
+        PUSH(arena, upper.distinct_on,
+             settle_null(arena, bind_result_key(&scope, key, upper.result)));
     upper.sort = bind_order(&scope, order, upper.result);
 
-    scope.subqueries = &upper.condition_subqueries;
+    upper.qualify = bind_condition(scope, "QUALIFY", node->select.qualify);
+    if (node->select.qualify && select->windows.plans.count == 0)
+        fail(arena, ERROR_QUERY, node->select.qualify->span,
+             "QUALIFY needs a window function, in itself or in the select list");
+    scope.windows = NULL;
     scope.prefers_aliases = true;
-    upper.conditions = bind_conditions(&scope, select->node->select.having);
+    upper.having = bind_condition(scope, "HAVING", node->select.having);
     return upper;
+}
+
+static void rewrite_condition(Binder *binder, Grouping *grouping, Condition condition)
+{
+    rewrite_list(binder, grouping, condition.terms);
+    rewrite_tests(binder, grouping, condition.subqueries);
 }
 
 static Plan *apply_grouping(Select *select, Upper *upper, Plan *input)
@@ -175,17 +104,34 @@ static Plan *apply_grouping(Select *select, Upper *upper, Plan *input)
     FOR_EACH (field, upper->result->fields)
         upper->result->fields.items[field_index].value =
             read_through_grouping(binder, grouping, field.value);
-    rewrite_list(binder, grouping, upper->conditions);
-    rewrite_tests(binder, grouping, upper->condition_subqueries);
+    rewrite_condition(binder, grouping, upper->having);
+    FOR_EACH (window, select->windows.plans)
+        rewrite_list(binder, grouping, window->expressions);
+    rewrite_tests(binder, grouping, select->windows.subqueries);
+    rewrite_condition(binder, grouping, upper->qualify);
     rewrite_tests(binder, grouping, upper->result_subqueries);
+    rewrite_list(binder, grouping, upper->distinct_on);
     rewrite_list(binder, grouping, upper->sort->expressions);
 
     if (grouping->ungrouped)
         fail(binder->arena, ERROR_QUERY, grouping->ungrouped->span,
              "column \"%s\" must be in GROUP BY or inside an aggregate",
              grouping->ungrouped->column->name);
-    grouping->plan->input = attach_subqueries(input, grouping->subqueries);
+    input = attach_subqueries(input, grouping->subqueries);
+    if (grouping->set_number)
+        return apply_grouping_sets(select->query, grouping, input);
+    grouping->plan->input = input;
     return grouping->plan;
+}
+
+/* Of the rows with equal keys, keeps the one that sorts first. */
+static Plan *apply_distinct_on(Query *query, Plan *plan, ExpressionList keys, const Plan *sort)
+{
+    Arena *arena = query->arena;
+    Expression *number =
+        number_rows(query, &plan, keys, (Ordering){sort->expressions, sort->directions});
+    Expression *is_first = operate(arena, "=", number, bigint_constant(arena, 1), NO_SPAN);
+    return plan_filter(query, plan, ARGUMENTS(arena, is_first));
 }
 
 static Relation *apply_distinct(const Select *select, const Relation *relation, Plan *sort)
@@ -246,19 +192,18 @@ static bool is_grouped(const Select *select)
 Relation *bind_select(const Scope *outer, const Ast *node, const Ast *order)
 {
     Query *query = outer->binder->query;
-    refuse_node(outer->arena, node->select.windows, "WINDOW");
-    refuse_node(outer->arena, node->select.qualify, "QUALIFY");
-    refuse_node(outer->arena, node->select.distinct_on, "DISTINCT ON");
     Select select = {.node = node, .query = query, .first_own = (int)query->columns.count};
     Relation *from = node->select.from ? bind_table(outer, node->select.from)
                                        : relation_create(outer->arena, plan_single_row(query));
     select.grouping = start_grouping(query, select.first_own);
+    select.windows = start_windows(outer->arena, node->select.windows);
     select.scope = inner_scope(outer, from, "SELECT");
     select.list = expand_items(&select.scope, node->select.items);
     select.scope.select_list = &select.list;
     select.scope.visible_items = select.list.items.count;
 
-    Plan *plan = bind_where(&select, from->plan);
+    Plan *plan = apply_condition(query, from->plan,
+                                 bind_condition(select.scope, "WHERE", node->select.where));
     if (node->select.groups)
         bind_keys(&select, node->select.groups);
     Upper upper = bind_upper_clauses(&select, order);
@@ -267,11 +212,14 @@ Relation *bind_select(const Scope *outer, const Ast *node, const Ast *order)
     result->has_one_row = !node->select.from && !node->select.where;
     if (is_grouped(&select)) {
         plan = apply_grouping(&select, &upper, plan);
-        result->has_one_row = plan->key_count == 0 && !node->select.having;
+        result->has_one_row = select.grouping.plan->key_count == 0 && !select.grouping.set_number;
     }
-    plan =
-        plan_filter(query, attach_subqueries(plan, upper.condition_subqueries), upper.conditions);
+    result->has_one_row &= !node->select.having && !node->select.qualify;
+    plan = attach_windows(apply_condition(query, plan, upper.having), &select.windows);
+    plan = apply_condition(query, plan, upper.qualify);
     result->plan = attach_subqueries(plan, upper.result_subqueries);
+    if (node->select.distinct_on)
+        result->plan = apply_distinct_on(query, result->plan, upper.distinct_on, upper.sort);
 
     if (node->flags & FLAG_DISTINCT && !result->has_one_row)
         result = apply_distinct(&select, result, upper.sort);

@@ -3,6 +3,9 @@
 
 #include "frontend/binder.h"
 
+/* Longer lists of constants are probed as a table rather than compared one by one. */
+enum { INLINE_LIST_LIMIT = 64 };
+
 static Subquery describe(const Scope *scope, Plan *join, Reads before, Span span)
 {
     Reads now = scope->relation->reads;
@@ -50,25 +53,39 @@ static Expression *only_row(const Scope *scope, Plan *join, const Field *field, 
         ARGUMENTS(arena, read_column(arena, count, span), read_column(arena, any, span)), span);
 }
 
+static void check_width(Arena *arena, const Relation *result, size_t width, Span span)
+{
+    if (result->fields.count != width)
+        fail(arena, ERROR_QUERY, span, "this subquery must have %s, and has %zu",
+             width == 1 ? "one column" : arena_format(arena, "%zu columns", width),
+             result->fields.count);
+}
+
+/* What ANY asks of each row of the subquery. */
+static Expression *bind_test(const Scope *scope, const Ast *node, const Relation *result)
+{
+    Arena *arena = scope->arena;
+    ExpressionList operands = bind_row_values(scope, node->subquery.operand), values = {0};
+    check_width(arena, result, operands.count, node->span);
+    FOR_EACH (field, result->fields)
+        PUSH(arena, values, read_value(arena, field.value, node->span));
+    if (values.count > 1)
+        return compare_rows(scope->binder, node->function, FUNCTION_EQUAL, operands, values,
+                            node->span);
+    return make_comparison(arena, node->function, ARGUMENTS(arena, LAST(operands), LAST(values)),
+                           node->span);
+}
+
 static Expression *subquery_value(const Scope *scope, const Ast *node, Plan *join,
                                   const Relation *result)
 {
-    Arena *arena = scope->arena;
-    if (node->kind == AST_EXISTS)
-        return add_mark(scope, join, NULL, node->span);
-    if (result->fields.count != 1)
-        fail(arena, ERROR_QUERY, node->span, "this subquery must have one column, and has %zu",
-             result->fields.count);
-
+    if (node->kind != AST_SUBQUERY)
+        return add_mark(scope, join, node->kind == AST_ANY ? bind_test(scope, node, result) : NULL,
+                        node->span);
+    check_width(scope->arena, result, 1, node->span);
     const Field *field = &result->fields.items[0];
-    Expression *value = read_value(arena, field->value, node->span);
-    if (node->kind == AST_SUBQUERY)
-        return result->has_one_row ? value : only_row(scope, join, field, node->span);
-
-    ExpressionList operands =
-        ARGUMENTS(arena, bind_expression(scope, node->subquery.operand), value);
-    return add_mark(scope, join, make_comparison(arena, node->function, operands, node->span),
-                    node->span);
+    return result->has_one_row ? read_value(scope->arena, field->value, node->span)
+                               : only_row(scope, join, field, node->span);
 }
 
 Expression *bind_subquery(const Scope *scope, const Ast *node)
@@ -85,28 +102,43 @@ Expression *bind_subquery(const Scope *scope, const Ast *node)
     return value;
 }
 
-Expression *join_with_values(const Scope *scope, Expression *in, Reads before)
+static bool is_long_and_constant(ExpressionList list, size_t width)
+{
+    FOR_EACH (value, list)
+        if (reads_columns(value))
+            return false;
+    return list.count / width > INLINE_LIST_LIMIT;
+}
+
+Expression *join_with_values(const Scope *scope, Function equality, ExpressionList values,
+                             size_t width, Reads before, Span span)
 {
     Arena *arena = scope->arena;
     Query *query = scope->binder->query;
-    Plan *values = plan_create(query, PLAN_VALUES, NULL);
-    Plan *join = plan_join(query, JOIN_MARK, NULL, values, (ExpressionList){0});
+    ExpressionList list = expression_slice(values, width, values.count - width);
+    if (!scope->subqueries || !is_long_and_constant(list, width))
+        return NULL;
+    Plan *rows = plan_create(query, PLAN_VALUES, NULL);
+    Plan *join = plan_join(query, JOIN_MARK, NULL, rows, (ExpressionList){0});
 
     /* Neither side of a join could hold it. */
-    Subquery subquery = describe(scope, join, before, in->span);
+    Subquery subquery = describe(scope, join, before, span);
     if (subquery.reads_left && subquery.reads_right)
-        return in;
+        return NULL;
     enlist(scope, subquery);
 
-    Expression *operand = in->arguments.items[0];
-    values->row_count = in->arguments.count - 1;
-    values->expressions =
-        (ExpressionList){in->arguments.items + 1, values->row_count, values->row_count};
-    PUSH(arena, values->columns, query_add_column(query, "value", operand->type));
-    Expression *value = expression_column(arena, values->columns.items[0]);
-    Expression *test =
-        make_call(arena, FUNCTION_EQUAL, TYPE(BOOLEAN), ARGUMENTS(arena, operand, value), in->span);
-    return add_mark(scope, join, test, in->span);
+    rows->row_count = list.count / width;
+    rows->expressions = list;
+    ExpressionList sought = expression_slice(values, 0, width), listed = {0};
+    FOR_EACH (value, sought) {
+        PUSH(arena, rows->columns, query_add_column(query, "value", value->type));
+        PUSH(arena, listed, expression_column(arena, LAST(rows->columns)));
+    }
+    Expression *test = compare_rows(scope->binder, FUNCTION_EQUAL, equality, sought, listed, span);
+    if (equality == FUNCTION_EQUAL)
+        return add_mark(scope, join, test, span);
+    expression_split(arena, test, FUNCTION_AND, &join->expressions);
+    return add_mark(scope, join, NULL, span);
 }
 
 Plan *attach_subquery(Plan *plan, Subquery subquery)

@@ -34,9 +34,7 @@ static const char *distinct_name(Arena *arena, const Relation *relation, const c
     return distinct;
 }
 
-/* Names a relation and its leading columns, and makes the column names distinct. */
-static Relation *rename_relation(Arena *arena, const Relation *relation, const char *table,
-                                 AstList names)
+Relation *rename_relation(Arena *arena, const Relation *relation, const char *table, AstList names)
 {
     Relation *renamed = relation_create(arena, relation->plan);
     int *last_suffixes = NEW_ARRAY(arena, int, relation->fields.count);
@@ -83,7 +81,8 @@ static Relation *bind_common_table(Binder *binder, CommonTable *table)
     size_t reads_before = reads_so_far(table->scope);
     int expansions = table->is_correlated;
     binder->open_expansions += expansions;
-    table->relation = bind_definition(table->scope, table->definition);
+    table->relation = (table->may_recurse ? bind_recursive_definition
+                                          : bind_definition)(table->scope, table->definition);
     binder->open_expansions -= expansions;
 
     table->is_correlated = reads_so_far(table->scope) > reads_before;
@@ -145,15 +144,25 @@ void fail_for_table(const Scope *scope, const char *what, const char *name, Span
 static Relation *bind_named_table(const Scope *outer, const Ast *node)
 {
     Binder *binder = outer->binder;
-    for (const Scope *scope = outer; scope; scope = scope->outer)
+    bool recurses_too_early = false;
+    for (const Scope *scope = outer; scope; scope = scope->outer) {
         if (scope->common_table && names_equal(scope->common_table->definition->text, node->text))
             return bind_common_table(binder, scope->common_table);
+        if (scope->recursion && names_equal(scope->recursion->definition->text, node->text)) {
+            if (scope->recursion->plan)
+                return read_round(binder->query, scope->recursion);
+            recurses_too_early = true;
+        }
+    }
 
     Environment *environment = binder->environment;
     const char *definition = environment->find_view(environment, node->text);
     if (definition)
         return bind_view(binder, node, definition);
     TableSource *table = environment->find_table(environment, outer->arena, node->text, node->span);
+    if (!table && recurses_too_early)
+        fail(outer->arena, ERROR_QUERY, node->span,
+             "\"%s\" can read itself only in the last query of a UNION", node->text);
     if (!table)
         fail_for_table(outer, "table", node->text, node->span);
     return bind_scan(binder->query, table, node->text);

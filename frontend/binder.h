@@ -9,8 +9,7 @@
  * bound. It waits in a list until the clause attaches it below its operator. */
 #pragma once
 
-#include "frontend/calls.h"
-#include "support/names.h"
+#include "frontend/group_calls.h"
 
 typedef struct {
     Arena *arena;
@@ -61,6 +60,12 @@ typedef struct {
 
 typedef LIST(Subquery) SubqueryList;
 
+/* A grouping set: one bit for each key that is not in all sets alike. */
+typedef uint64_t KeySet;
+typedef LIST(KeySet) KeySetList;
+
+enum { GROUPING_SET_LIMIT = 4096 };
+
 /* A PLAN_AGGREGATE in the making. */
 typedef struct {
     Plan *plan;
@@ -68,7 +73,19 @@ typedef struct {
     int first_input, end_of_input;
     SubqueryList subqueries;     /* of its keys and of its aggregates' arguments */
     const Expression *ungrouped; /* the first read of the input that no key covers */
+
+    size_t plain_keys; /* the first keys, which stand outside ROLLUP, CUBE and GROUPING SETS */
+    KeySetList sets;
+    Column *set_number; /* null unless there are several sets */
 } Grouping;
+
+/* The windows of one SELECT. */
+typedef struct {
+    LIST(const Ast *) named; /* those of its WINDOW clause */
+    NameIndex names;
+    LIST(Plan *) plans;      /* without their inputs */
+    SubqueryList subqueries; /* of their keys and arguments */
+} Windows;
 
 /* An item of a select list, after stars have been expanded. */
 typedef struct {
@@ -87,22 +104,32 @@ typedef struct Scope Scope;
 typedef struct {
     const Ast *definition;
     const Scope *scope; /* in which it was defined */
+    bool may_recurse;
     /* Set at its first use, unless it turns out to be correlated. */
     SharedPlan *shared;
     Relation *relation;
     bool is_correlated;
 } CommonTable;
 
+/* A CTE of WITH RECURSIVE, as its own definition sees it. */
+typedef struct {
+    const Ast *definition;
+    Plan *plan;   /* null until its first rows are bound */
+    Reads *reads; /* counted like those of an outer query, since neither can be shared */
+} Recursion;
+
 struct Scope {
     Binder *binder;
     Arena *arena;
     const Scope *outer;
     CommonTable *common_table; /* a scope of WITH holds one, and nothing else */
+    Recursion *recursion;      /* likewise */
 
     Relation *relation;       /* null where no column is in reach */
     const char *clause;       /* for errors */
     SubqueryList *subqueries; /* null where they are not supported; needs a relation */
     Grouping *grouping;       /* null where aggregates are not allowed */
+    Windows *windows;         /* null where window functions are not allowed */
 
     /* The aliases of the first `visible_items` items stand for their expressions. */
     const SelectList *select_list;
@@ -126,6 +153,8 @@ int find_alias(const Scope *scope, const Ast *column);
 /* The innermost scope that knows the name, or null. */
 const Scope *scope_of_column(const Scope *scope, const Ast *column);
 Expression *resolve_column(const Scope *scope, const Ast *column);
+/* What the scope's own relation has counted, if it has one. */
+Reads reads_of(const Scope *scope);
 /* The reads of all relations from `scope` outward. It grows with each correlation. */
 size_t reads_so_far(const Scope *scope);
 
@@ -142,38 +171,78 @@ void check_plan_depth(const Query *query, Span span);
 /* Fails unless `node` is null. */
 void refuse_node(Arena *arena, const Ast *node, const char *feature);
 Expression *bind_expression(const Scope *scope, const Ast *node);
+ExpressionList bind_items(const Scope *scope, const Ast *node);
+/* Fails if a call has what only an aggregate can: DISTINCT or FILTER. */
+void check_not_aggregated(Arena *arena, const Ast *call);
+/* Fails for those, and for an order or IGNORE NULLS. */
+void check_plain_call(Arena *arena, const Ast *call);
 /* A BOOLEAN, as its terms of AND. */
 ExpressionList bind_conditions(const Scope *scope, const Ast *node);
 /* An expression that may read no column and hold no subquery. */
 Expression *bind_constant(const Scope *scope, const Ast *node, const char *clause);
 
+/* bind_row.c */
+/* The values of a row, or the value of anything else. */
+ExpressionList bind_row_values(const Scope *scope, const Ast *node);
+/* Whether the node is a comparison, BETWEEN or IN with a row among its operands. */
+bool compares_rows(const Ast *node);
+Expression *bind_row_comparison(const Scope *scope, const Ast *node);
+/* `equality` is EQUAL where a NULL is unknown, and NOT_DISTINCT where it is the greatest value. */
+Expression *compare_rows(Binder *binder, Function function, Function equality, ExpressionList left,
+                         ExpressionList right, Span span);
+
 /* bind_aggregate.c */
-NameList aggregate_names(Arena *arena);
+/* GROUPING counts as one. */
 bool is_aggregate_call(const Ast *node);
 /* Looks for a node that passes the test, but not into subqueries. */
 bool ast_contains(const Ast *node, bool (*test)(const Ast *));
-Grouping start_grouping(Query *query, int first_input);
-/* All keys come before the first aggregate. Returns a read of the key's column. */
-Expression *add_key(Query *query, Grouping *grouping, const char *name, Expression *key);
-Column *find_key(const Grouping *grouping, const Expression *expression);
-Expression *bind_aggregate(const Scope *scope, const Ast *call);
+/* The operands of an aggregate or a window function. The caller provides the operator. */
+GroupCall bind_group_call(const Scope *scope, const Ast *node, const GroupFunction *function);
+Expression *finish_group_call(Binder *binder, const GroupFunction *function, GroupCall call);
+Expression *bind_aggregate(const Scope *scope, const Ast *node);
 bool is_outer_aggregate(const Binder *binder, const Column *column);
-/* Rewrites an expression over the grouping's input into one over its output. */
+
+/* bind_group.c */
+Grouping start_grouping(Query *query, int first_input);
+/* Comes before the first aggregate is bound. */
+void bind_group_by(const Scope *scope, SelectList *list, Grouping *grouping, const Ast *groups);
+Column *find_key(const Grouping *grouping, const Expression *expression);
+/* Rewrites an expression, or null, over the grouping's input into one over its output. */
 Expression *read_through_grouping(Binder *binder, Grouping *grouping, Expression *expression);
 /* The distinct rows of a relation. `grouping` must be new. */
 Relation *distinct_rows(Query *query, Grouping *grouping, const Relation *relation);
 
+/* bind_grouping_sets.c */
+/* The set of just that key. It is empty for a plain key. */
+KeySet key_bit(Arena *arena, const Grouping *grouping, const Column *key, Span span);
+bool is_grouping_call(const Ast *node);
+Expression *bind_grouping_call(const Scope *input, const Grouping *grouping, const Ast *node);
+/* A plan that offers the columns of a grouping with several sets, in place of its own plan. */
+Plan *apply_grouping_sets(Query *query, const Grouping *grouping, Plan *input);
+
+/* bind_window.c */
+/* `definitions` is the WINDOW clause, or null. */
+Windows start_windows(Arena *arena, const Ast *definitions);
+Expression *bind_window_call(const Scope *scope, const Ast *node);
+Plan *attach_windows(Plan *plan, const Windows *windows);
+/* Puts a window on the plan, and gives its row_number(). */
+Expression *number_rows(Query *query, Plan **plan, ExpressionList partition, Ordering order);
+
 /* bind_subquery.c */
 Expression *bind_subquery(const Scope *scope, const Ast *node);
-/* A call of IN whose list reads no column, as a join with those values. `before`
- * is what the scope's relation counted before the call was bound. */
-Expression *join_with_values(const Scope *scope, Expression *in, Reads before);
+/* IN as a join, for a long list that reads no column, and otherwise null. `values` has rows
+ * of `width`, with one type per column, and the first is sought among the others. `before` is
+ * what the scope's relation counted before they were bound. */
+Expression *join_with_values(const Scope *scope, Function equality, ExpressionList values,
+                             size_t width, Reads before, Span span);
 Plan *attach_subquery(Plan *plan, Subquery subquery);
 Plan *attach_subqueries(Plan *plan, SubqueryList subqueries);
 
 /* bind_table.c */
 Relation *bind_table(const Scope *outer, const Ast *node);
 _Noreturn void fail_for_table(const Scope *scope, const char *what, const char *name, Span span);
+/* Names a relation and its leading columns, and makes the column names distinct. */
+Relation *rename_relation(Arena *arena, const Relation *relation, const char *table, AstList names);
 /* A query under a name and a list of column names: a CTE, a view, or CREATE TABLE AS. */
 Relation *bind_definition(const Scope *scope, const Ast *definition);
 
@@ -186,6 +255,11 @@ ColumnList unscanned_columns(Query *query, const SourceColumn *columns, size_t c
 /* bind_join.c */
 Relation *bind_join(const Scope *outer, const Ast *node);
 
+/* bind_select_list.c */
+SelectList expand_items(const Scope *scope, const Ast *items);
+/* Binds an item of the scope's select list, which sees the aliases before its own. */
+Expression *bind_item(Scope scope, size_t position);
+
 /* bind_select.c */
 Relation *bind_select(const Scope *outer, const Ast *node, const Ast *order);
 /* Turns fields that hold any expression into columns. Those with ids from
@@ -195,8 +269,11 @@ void compute_fields(Binder *binder, Relation *relation, int first_own);
 /* bind_order.c */
 /* The position that a key such as ORDER BY 2 stands for, or NOT_FOUND if it is no integer. */
 int ordinal_position(Arena *arena, const Ast *key, size_t count, const char *clause);
-/* A PLAN_SORT without its input. Keys that name a field of `result` are
- * that field's value; the others are bound in `scope`. */
+/* The value of the field of `result` that the key names, or else the key bound in `scope`. */
+Expression *bind_result_key(const Scope *scope, const Ast *key, const Relation *result);
+/* The ORDER BY of a window or an aggregate, or null. Each key is just an expression. */
+Ordering bind_sort_keys(const Scope *scope, const Ast *order);
+/* A PLAN_SORT without its input, by keys as `bind_result_key` finds them. */
 Plan *bind_order(const Scope *scope, const Ast *order, const Relation *result);
 /* Sorts the relation, unless there is nothing to sort. */
 void apply_order(Relation *relation, Plan *sort);
@@ -205,6 +282,30 @@ void apply_limit(const Scope *outer, Relation *relation, const Ast *limit, const
 /* bind_description.c */
 /* DESCRIBE and SHOW TABLES. */
 Relation *bind_description(const Scope *outer, const Ast *node);
+
+/* bind_recursion.c */
+Relation *bind_recursive_definition(const Scope *outer, const Ast *definition);
+/* The recursion that this UNION defines, or null. */
+Recursion *recursion_of(const Scope *scope, const Ast *node);
+/* Lets the definition read its own name, with the columns of `first`, whose rows come first. */
+void start_recursion(Query *query, Recursion *recursion, const Relation *first);
+Relation *read_round(Query *query, const Recursion *recursion);
+/* Null if the step, which has been bound since the start, does not read the recursion. */
+Relation *finish_recursion(Arena *arena, const Recursion *recursion, const Ast *node,
+                           const Relation *step);
+
+/* bind_set.c */
+typedef LIST(Relation *) RelationList;
+/* Converts each column to its type in `types`, or without them to one that suits all parts.
+ * The fields stay expressions, for an operator to consume. */
+void convert_fields(Arena *arena, RelationList parts, const Type *types, Mixing mixing, Span span);
+/* Gives `plan` a column for each field of `model`, and returns the relation of those. */
+Relation *define_like(Query *query, Plan *plan, const Relation *model);
+/* Adds the part's fields to the plan's expressions. */
+void append_values(Arena *arena, Plan *plan, const Relation *part);
+/* UNION ALL, of parts whose types agree. */
+Relation *unite(Query *query, Relation *const *parts, size_t count);
+Relation *bind_set_operation(const Scope *outer, const Ast *node);
 
 /* bind_query.c */
 /* The scope in which the CTEs of `with`, which may be null, are known. */

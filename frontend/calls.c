@@ -90,38 +90,23 @@ static const Synonym synonyms[] = {
 };
 
 static const char *const unsupported[] = {"approx_count_distinct",
-                                          "arg_max",
-                                          "arg_min",
+                                          "approx_quantile",
                                           "array_agg",
                                           "bit_and",
                                           "bit_or",
-                                          "bool_and",
-                                          "bool_or",
-                                          "corr",
-                                          "count_if",
-                                          "covar_pop",
-                                          "covar_samp",
-                                          "first",
-                                          "group_concat",
-                                          "grouping",
+                                          "bit_xor",
+                                          "entropy",
+                                          "fill",
                                           "hash",
-                                          "last",
+                                          "histogram",
+                                          "kurtosis",
                                           "list",
-                                          "median",
+                                          "mad",
                                           "mode",
                                           "product",
-                                          "quantile",
-                                          "quantile_cont",
-                                          "quantile_disc",
                                           "row",
-                                          "stddev",
-                                          "stddev_pop",
-                                          "stddev_samp",
-                                          "string_agg",
+                                          "skewness",
                                           "unnest",
-                                          "var_pop",
-                                          "var_samp",
-                                          "variance",
                                           NULL};
 
 const Vocabulary core_vocabulary = {rules, synonyms, unsupported};
@@ -192,9 +177,6 @@ void check_function_name(Arena *arena, const char *name, NameList other_names, S
             return;
     if (find_rule(name))
         return;
-    if (is_same(name, "rollup") || is_same(name, "cube"))
-        fail(arena, ERROR_UNSUPPORTED, span, "%s is not supported",
-             name[0] == 'r' ? "ROLLUP" : "CUBE");
     if (is_unsupported(name))
         fail(arena, ERROR_UNSUPPORTED, span, "the function \"%s\" is not supported", name);
 

@@ -183,7 +183,7 @@ static Ast *call(Parser *parser, Span span, const char *name, const Ast *inside,
                 .text = name,
                 .flags = inside->flags | (within ? FLAG_WITHIN_GROUP : 0),
                 .items = inside->items,
-                .call = {filter, within ? within : inside->call.order, window}};
+                .children = {filter, within ? within : inside->call.order, window}};
     return read_call_as(ast_create(parser->arena, node), "row", AST_ROW);
 }
 
@@ -579,14 +579,17 @@ select_item
     | expression AS name                { $$ = NODE(ALIAS, @$, .text = $3, .children = {$1}); }
     | expression AS STRING              { $$ = NODE(ALIAS, @$, .text = $3, .children = {$1}); }
     | '*'                               { $$ = NODE(STAR, @$); }
-    | '*' star_changes                  { $$ = NODE(STAR, @$, .star = $2->star); }
-    | name '.' '*' star_changes         { $$ = NODE(STAR, @$, .qualifier = $1, .star = $4->star); }
+    | '*' star_changes
+        { $$ = NODE(STAR, @$, .children = {$2->star.excluded, $2->star.replaced}); }
+    | name '.' '*' star_changes
+        { $$ = NODE(STAR, @$, .qualifier = $1,
+                    .children = {$4->star.excluded, $4->star.replaced}); }
     ;
 
 star_changes
-    : excluded                          { $$ = NODE(STAR, @$, .star = {$1, NULL}); }
-    | replaced                          { $$ = NODE(STAR, @$, .star = {NULL, $1}); }
-    | excluded replaced                 { $$ = NODE(STAR, @$, .star = {$1, $2}); }
+    : excluded                          { $$ = NODE(STAR, @$, .children = {$1, NULL}); }
+    | replaced                          { $$ = NODE(STAR, @$, .children = {NULL, $1}); }
+    | excluded replaced                 { $$ = NODE(STAR, @$, .children = {$1, $2}); }
     ;
 
 excluded
@@ -729,7 +732,7 @@ over
 
 window
     : '(' base_window partition optional_order frame ')'
-        { $$ = NODE(WINDOW, @$, .window = {$2, $3, $4, $5}); }
+        { $$ = NODE(WINDOW, @$, .children = {$2, $3, $4, $5}); }
     ;
 
 window_name: free_name                  { $$ = NODE(NAME, @1, .text = $1); } ;
@@ -744,9 +747,9 @@ partition
 frame
     : %empty                            { $$ = NULL; }
     | frame_unit bound exclusion
-        { $$ = NODE(FRAME, @$, .flags = $1 | $3, .frame = {$2, NODE(CURRENT_ROW, @2)}); }
+        { $$ = NODE(FRAME, @$, .flags = $1 | $3, .children = {$2, NODE(CURRENT_ROW, @2)}); }
     | frame_unit BETWEEN bound AND bound exclusion
-        { $$ = NODE(FRAME, @$, .flags = $1 | $6, .frame = {$3, $5}); }
+        { $$ = NODE(FRAME, @$, .flags = $1 | $6, .children = {$3, $5}); }
     ;
 
 frame_unit
@@ -757,8 +760,10 @@ frame_unit
 
 bound
     : CURRENT ROW                       { $$ = NODE(CURRENT_ROW, @$); }
-    | expression PRECEDING          { $$ = NODE(PRECEDING, @$, .operand = distance(parser, $1)); }
-    | expression FOLLOWING          { $$ = NODE(FOLLOWING, @$, .operand = distance(parser, $1)); }
+    | expression PRECEDING
+        { $$ = NODE(PRECEDING, @$, .children = {distance(parser, $1)}); }
+    | expression FOLLOWING
+        { $$ = NODE(FOLLOWING, @$, .children = {distance(parser, $1)}); }
     ;
 
 exclusion
@@ -978,10 +983,10 @@ call
     ;
 
 call_inside
-    : optional_order                    { $$ = NODE(CALL, @$, .call = {.order = $1}); }
+    : optional_order                    { $$ = NODE(CALL, @$, .children = {NULL, $1}); }
     | quantifier '*'        { $$ = NODE(CALL, @$, .flags = $1, .items = ITEMS(NODE(STAR, @2))); }
     | quantifier arguments optional_order null_treatment
-        { $$ = NODE(CALL, @$, .flags = $1 | $4, .items = $2->items, .call = {.order = $3}); }
+        { $$ = NODE(CALL, @$, .flags = $1 | $4, .items = $2->items, .children = {NULL, $3}); }
     ;
 
 arguments
@@ -992,7 +997,8 @@ arguments
 argument: expression | named_argument ;
 
 named_argument
-    : name ASSIGN expression        { $$ = NODE(NAMED_ARGUMENT, @1, .text = $1, .operand = $3); }
+    : name ASSIGN expression
+        { $$ = NODE(NAMED_ARGUMENT, @1, .text = $1, .children = {$3}); }
     ;
 
 null_treatment

@@ -193,6 +193,11 @@ Expression *resolve_column(const Scope *scope, const Ast *column)
     return value;
 }
 
+Reads reads_of(const Scope *scope)
+{
+    return scope->relation ? scope->relation->reads : (Reads){0};
+}
+
 size_t reads_so_far(const Scope *scope)
 {
     size_t reads = 0;

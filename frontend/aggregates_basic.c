@@ -1,0 +1,162 @@
+/* The aggregates that count, add, or keep an extreme. */
+
+#include "frontend/group_calls.h"
+
+static Expression *only_argument(const GroupCall *call)
+{
+    return settle_null(call->arena, call->arguments.items[0]);
+}
+
+/* The values of count(DISTINCT (a, b)) arrive as its sort keys. */
+static Expression *count(GroupCall call)
+{
+    if (call.arguments.count == 0)
+        return call.distinct ? NULL : count_part(&call, NULL);
+    return count_part(&call, only_argument(&call));
+}
+
+/* The argument in a type that SUM and AVERAGE take, or null if it is no number. */
+static Expression *addend(const GroupCall *call)
+{
+    Expression *value = only_argument(call);
+    if (!is_number(value->type))
+        return NULL;
+    return type_is_float(value->type) ? convert(call->arena, value, TYPE(DOUBLE)) : value;
+}
+
+static Expression *count_if(GroupCall call)
+{
+    Expression *condition = call.arguments.items[0];
+    if (condition->type.kind != TYPE_BOOLEAN && condition->type.kind != TYPE_NULL)
+        return NULL;
+    return sum_part(&call, convert(call.arena, condition, TYPE(INTEGER)));
+}
+
+static Expression *sum(GroupCall call)
+{
+    Expression *value = addend(&call);
+    return value ? sum_part(&call, value) : count_if(call);
+}
+
+/* To the nearest microsecond, and of two that are as near, to the one nearer zero. */
+static Expression *average_time(const GroupCall *call, Expression *time)
+{
+    Arena *arena = call->arena;
+    Expression *total = sum_part(call, relabel(call, time, TYPE(BIGINT)));
+    Expression *count = count_part(call, time), *zero = bigint_constant(arena, 0);
+    Expression *nudge = combine(call, "//", combine(call, "-", count, bigint_constant(arena, 1)),
+                                bigint_constant(arena, 2));
+    Expression *nudged = when(call, combine(call, "<", total, zero),
+                              combine(call, "-", total, nudge), combine(call, "+", total, nudge));
+    return relabel(call, combine(call, "//", nudged, count), time->type);
+}
+
+static Expression *interval_field(const GroupCall *call, const char *name, Expression *span)
+{
+    return call_by_name(call->arena, name, ARGUMENTS(call->arena, span), call->span);
+}
+
+/* `large` in a unit that it has `factor` of, and then `small` of those. */
+static Expression *carry(const GroupCall *call, Expression *large, int64_t factor,
+                         Expression *small)
+{
+    return combine(call, "+", combine(call, "*", large, bigint_constant(call->arena, factor)),
+                   small);
+}
+
+/* What dividing the months leaves over goes to the days, and what those leave to the time. */
+static Expression *average_interval(GroupCall call, Expression *span)
+{
+    enum { MONTHS_PER_YEAR = 12, DAYS_PER_MONTH = 30, SIXTY = 60, MILLION = 1000000, HOURS = 24 };
+    Arena *arena = call.arena;
+    Expression *count = count_part(&call, span);
+    if (call.distinct)
+        call.order = (Ordering){ARGUMENTS(arena, span), {NEW(arena, Direction), 1, 1}};
+
+    Expression *months =
+        sum_part(&call, carry(&call, interval_field(&call, "year", span), MONTHS_PER_YEAR,
+                              interval_field(&call, "month", span)));
+    Expression *days = sum_part(&call, interval_field(&call, "day", span));
+    Expression *minutes = carry(&call, interval_field(&call, "hour", span), SIXTY,
+                                interval_field(&call, "minute", span));
+    Expression *time = sum_part(&call, carry(&call, minutes, (int64_t)SIXTY * MILLION,
+                                             interval_field(&call, "microsecond", span)));
+
+    Expression *spare_days = combine(&call, "*", combine(&call, "%", months, count),
+                                     bigint_constant(arena, DAYS_PER_MONTH));
+    Expression *whole_days = combine(&call, "+", combine(&call, "//", days, count),
+                                     combine(&call, "//", spare_days, count));
+    Expression *left_days = combine(&call, "+", combine(&call, "%", days, count),
+                                    combine(&call, "%", spare_days, count));
+    time = carry(&call, left_days, (int64_t)HOURS * SIXTY * SIXTY * MILLION, time);
+
+    Expression *dates = combine(
+        &call, "+", make_interval(arena, combine(&call, "//", months, count), "month", call.span),
+        make_interval(arena, whole_days, "day", call.span));
+    return combine(
+        &call, "+", dates,
+        make_interval(arena, combine(&call, "//", time, count), "microsecond", call.span));
+}
+
+static Expression *average(GroupCall call)
+{
+    Expression *number = addend(&call);
+    if (number)
+        return aggregate_part(&call, AGGREGATE_AVERAGE, TYPE(DOUBLE),
+                              ARGUMENTS(call.arena, number));
+    Expression *value = call.arguments.items[0];
+    if (value->type.kind == TYPE_INTERVAL)
+        return average_interval(call, value);
+    value = as_microseconds(call.arena, value);
+    return value ? average_time(&call, value) : NULL;
+}
+
+static Expression *extreme(GroupCall call, Aggregate aggregate, Expression *value)
+{
+    call.distinct = false;
+    return aggregate_part(&call, aggregate, value->type, ARGUMENTS(call.arena, value));
+}
+
+static Expression *minimum(GroupCall call)
+{
+    return extreme(call, AGGREGATE_MIN, only_argument(&call));
+}
+
+static Expression *maximum(GroupCall call)
+{
+    return extreme(call, AGGREGATE_MAX, only_argument(&call));
+}
+
+static Expression *extreme_truth(GroupCall call, Aggregate aggregate)
+{
+    Expression *value = call.arguments.items[0];
+    if (value->type.kind != TYPE_BOOLEAN && value->type.kind != TYPE_NULL)
+        return NULL;
+    return extreme(call, aggregate, convert(call.arena, value, TYPE(BOOLEAN)));
+}
+
+static Expression *all_true(GroupCall call)
+{
+    return extreme_truth(call, AGGREGATE_MIN);
+}
+
+static Expression *any_true(GroupCall call)
+{
+    return extreme_truth(call, AGGREGATE_MAX);
+}
+
+const GroupFunction basic_aggregates[] = {
+    {"count", count, 0, 1, 0, "T -> BIGINT",
+     "count(x): How many are not NULL. `count(*)` counts rows"},
+    {"count_if", count_if, 1, 1, 0, "BOOLEAN -> HUGEINT", "count_if(condition): How many are TRUE"},
+    {"sum", sum, 1, 1, 0, "NUMBER -> NUMBER",
+     "sum(x): The sum: a HUGEINT of integers and booleans, a DECIMAL of 38 digits, or a DOUBLE"},
+    {"avg", average, 1, 1, 0, "T -> T",
+     "avg(x): The mean: a DOUBLE of numbers, a TIMESTAMP of dates, or else of the type of `x`"},
+    {"min", minimum, 1, 1, 0, "T -> T", "min(x): The least"},
+    {"max", maximum, 1, 1, 0, "T -> T", "max(x): The greatest"},
+    {"bool_and", all_true, 1, 1, 0, "BOOLEAN -> BOOLEAN",
+     "bool_and(condition): Whether all are TRUE"},
+    {"bool_or", any_true, 1, 1, 0, "BOOLEAN -> BOOLEAN", "bool_or(condition): Whether any is TRUE"},
+    {0},
+};

@@ -1,0 +1,115 @@
+/* Lists and names the items of a SELECT, with each star expanded. */
+
+#include "frontend/binder.h"
+
+static void add_item(Arena *arena, SelectList *list, Item item, const char *alias, Span span)
+{
+    PUSH(arena, list->items, item);
+    name_index_add(arena, &list->aliases, alias);
+    check_column_count(arena, list->items.count, span);
+}
+
+static bool is_in_star(const Ast *star, const Field *field)
+{
+    return star->qualifier ? names_equal(star->qualifier, field->table)
+                           : field->unqualified != NULL;
+}
+
+/* `change` is an entry of EXCLUDE or of REPLACE. */
+static bool applies_to(const Ast *change, const Field *field)
+{
+    return names_equal(change->text, field->name) &&
+           (!change->qualifier || names_equal(change->qualifier, field->table));
+}
+
+/* The one entry of EXCLUDE or REPLACE that names the field, or null. Marks it as used. */
+static const Ast *find_change(Arena *arena, AstList changes, const Field *field, bool *is_used)
+{
+    const Ast *found = NULL;
+    FOR_EACH (change, changes) {
+        if (!applies_to(change, field))
+            continue;
+        if (found)
+            fail(arena, ERROR_QUERY, change->span, "EXCLUDE and REPLACE name \"%s\" twice",
+                 change->text);
+        found = change;
+        is_used[change_index] = true;
+    }
+    return found;
+}
+
+static AstList changes_of(Arena *arena, const Ast *star)
+{
+    AstList changes = {0};
+    const AstList lists[] = {ast_items(star->star.excluded), ast_items(star->star.replaced)};
+    for (size_t index = 0; index < COUNT_OF(lists); index++)
+        FOR_EACH (change, lists[index])
+            PUSH(arena, changes, change);
+    check_column_count(arena, changes.count, star->span);
+    return changes;
+}
+
+static void expand_star(const Scope *scope, SelectList *list, const Ast *star)
+{
+    Arena *arena = scope->arena;
+    AstList changes = changes_of(arena, star);
+    bool *is_used = NEW_ARRAY(arena, bool, changes.count);
+    NameList names = {0};
+    FOR_EACH (field, scope->relation->fields) {
+        if (!is_in_star(star, &field))
+            continue;
+        PUSH(arena, names, field.name);
+        const Ast *change = find_change(arena, changes, &field, is_used);
+        Expression *value = star->qualifier ? field.value : field.unqualified;
+        if (!change)
+            add_item(arena, list, (Item){NULL, field.name, read_value(arena, value, star->span)},
+                     NULL, star->span);
+        else if (change->kind == AST_ALIAS)
+            add_item(arena, list, (Item){change->operand, change->text, NULL}, change->text,
+                     star->span);
+    }
+
+    if (names.count == 0 && star->qualifier)
+        fail_for_qualifier(scope, star);
+    if (names.count == 0)
+        fail(arena, ERROR_QUERY, star->span, "* needs a FROM clause with columns");
+    FOR_EACH (change, changes)
+        if (!is_used[change_index])
+            fail_for_name(arena, change->span, change->text, names, "* has no column \"%s\" to %s",
+                          change->text, change->kind == AST_ALIAS ? "replace" : "exclude");
+}
+
+/* A column keeps the spelling of its definition, whatever case it is read in. */
+static const char *item_name(const Scope *scope, const Ast *node)
+{
+    int position = node->kind != AST_COLUMN ? NOT_FOUND
+                                            : find_field(scope->arena, scope->relation,
+                                                         node->qualifier, node->text, node->span);
+    return position == NOT_FOUND ? ast_column_name(scope->arena, node)
+                                 : scope->relation->fields.items[position].name;
+}
+
+SelectList expand_items(const Scope *scope, const Ast *items)
+{
+    SelectList list = {0};
+    FOR_EACH (node, items->items) {
+        if (node->kind == AST_STAR)
+            expand_star(scope, &list, node);
+        else if (node->kind == AST_ALIAS)
+            add_item(scope->arena, &list, (Item){node->operand, node->text, NULL}, node->text,
+                     node->span);
+        else
+            add_item(scope->arena, &list, (Item){node, item_name(scope, node), NULL}, NULL,
+                     node->span);
+    }
+    if (list.items.count == 0)
+        fail(scope->arena, ERROR_QUERY, items->span, "EXCLUDE leaves no column to select");
+    return list;
+}
+
+Expression *bind_item(Scope scope, size_t position)
+{
+    const Item *item = &scope.select_list->items.items[position];
+    scope.visible_items = position;
+    return item->value ? item->value : bind_expression(&scope, item->node);
+}

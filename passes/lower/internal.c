@@ -1,0 +1,27 @@
+/* Lowers the functions that the binder composes others from, and that users cannot call. */
+
+#include "passes/lower/scalar.h"
+
+Operand lower_require(Row *row, const Expression *call)
+{
+    enum { VALUE, CONDITION, MESSAGE };
+    Builder *builder = &row->builder;
+    Expression *const *arguments = call->arguments.items;
+    Operand condition = lower_operand(row, arguments[CONDITION]);
+    fail_if(row, call, emit_and(builder, condition.valid, emit_not(builder, condition.value)),
+            arguments[MESSAGE]->value.text.bytes, NULL);
+    return lower_operand(row, arguments[VALUE]);
+}
+
+Value *lower_relabel(StrictCall *call)
+{
+    return emit_convert(call->builder, type_machine(call->call->type), call->arguments[0]);
+}
+
+Value *lower_mean(StrictCall *call)
+{
+    Type sum = call->call->arguments.items[0]->type;
+    return emit_call(call->builder, CALL_decimal_average,
+                     VALUES(call->arguments[0], call->arguments[1],
+                            emit_number(call->builder, MACHINE_I32, sum.scale)));
+}
