@@ -36,6 +36,7 @@ typedef enum {
     AST_CALL,           /* text is the name, in lower case; `call` */
     AST_WINDOW_CALL,    /* as AST_CALL, with OVER */
     AST_NAMED_ARGUMENT, /* text := `operand` */
+    AST_EXPANSION,      /* `operand` stands for a macro's call, which text may name, or parameter */
     AST_ROW,            /* (a, b) or ROW(a); only in GROUP BY can it be empty */
     AST_DEFAULT,        /* `operand` in a column's definition, and nothing as a value */
     AST_SUBQUERY,       /* `subquery` */
@@ -127,7 +128,8 @@ struct Ast {
     AstKind kind;
     Span span;
     unsigned flags;
-    int depth; /* levels of nesting, from here down */
+    int depth;  /* levels of nesting, from here down */
+    int origin; /* the use of a macro whose body this is from, or 0 */
     Function function;
     JoinKind join_kind;
     const char *text, *qualifier;

@@ -33,6 +33,7 @@ static const struct {
     [AST_CALL] = {"call", {"filter", "order by"}},
     [AST_WINDOW_CALL] = {"call", {"filter", "order by", "over"}},
     [AST_NAMED_ARGUMENT] = {.name = "argument"},
+    [AST_EXPANSION] = {.name = "expansion"},
     [AST_ROW] = {.name = "row"},
     [AST_DEFAULT] = {.name = "default"},
     [AST_SUBQUERY] = {.name = "subquery"},

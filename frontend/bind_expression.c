@@ -188,6 +188,7 @@ static Expression *bind_node(const Scope *scope, const Ast *node)
     case AST_INTERVAL: return bind_interval(scope, node);
     case AST_CALL: return bind_call(scope, node);
     case AST_WINDOW_CALL: return bind_window_call(scope, node);
+    case AST_EXPANSION: return bind_expression(scope, node->operand);
     case AST_NAMED_ARGUMENT:
         fail(arena, ERROR_UNSUPPORTED, node->span,
              "a named argument is supported only for a macro");

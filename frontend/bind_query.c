@@ -104,6 +104,12 @@ static Relation *bind_decorated(const Scope *outer, const Ast *node)
 
 Relation *bind_query(const Scope *outer, const Ast *node)
 {
+    if (node->origin != outer->origin) {
+        Scope *scope = NEW(outer->arena, Scope);
+        *scope = inner_scope(outer, NULL, outer->clause);
+        scope->origin = node->origin;
+        outer = scope;
+    }
     Relation *relation;
     enter_level(outer->binder, node->span);
     switch (node->kind) {

@@ -74,8 +74,8 @@ static Expression *precedes(Binder *binder, Function equality, ExpressionList le
     return make_case(arena, arguments, span);
 }
 
-Expression *compare_rows(Binder *binder, Function function, Function equality, ExpressionList left,
-                         ExpressionList right, Span span)
+Expression *make_row_comparison(Binder *binder, Function function, Function equality,
+                                ExpressionList left, ExpressionList right, Span span)
 {
     Arena *arena = binder->arena;
     switch (function) {
@@ -107,8 +107,8 @@ static Expression *compare_with(Binder *binder, Function function, ExpressionLis
     for (size_t index = 0; row > 1 && index < width; index++)
         if (first.items[index]->arguments.count > 0)
             count_repetition(binder, first.items[index], span);
-    return compare_rows(binder, function, FUNCTION_NOT_DISTINCT, first,
-                        expression_slice(values, row * width, width), span);
+    return make_row_comparison(binder, function, FUNCTION_NOT_DISTINCT, first,
+                               expression_slice(values, row * width, width), span);
 }
 
 static void unify_columns(Arena *arena, ExpressionList values, size_t width, Span span)

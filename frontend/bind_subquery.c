@@ -70,8 +70,8 @@ static Expression *bind_test(const Scope *scope, const Ast *node, const Relation
     FOR_EACH (field, result->fields)
         PUSH(arena, values, read_value(arena, field.value, node->span));
     if (values.count > 1)
-        return compare_rows(scope->binder, node->function, FUNCTION_EQUAL, operands, values,
-                            node->span);
+        return make_row_comparison(scope->binder, node->function, FUNCTION_EQUAL, operands, values,
+                                   node->span);
     return make_comparison(arena, node->function, ARGUMENTS(arena, LAST(operands), LAST(values)),
                            node->span);
 }
@@ -134,7 +134,8 @@ Expression *join_with_values(const Scope *scope, Function equality, ExpressionLi
         PUSH(arena, rows->columns, query_add_column(query, "value", value->type));
         PUSH(arena, listed, expression_column(arena, LAST(rows->columns)));
     }
-    Expression *test = compare_rows(scope->binder, FUNCTION_EQUAL, equality, sought, listed, span);
+    Expression *test =
+        make_row_comparison(scope->binder, FUNCTION_EQUAL, equality, sought, listed, span);
     if (equality == FUNCTION_EQUAL)
         return add_mark(scope, join, test, span);
     expression_split(arena, test, FUNCTION_AND, &join->expressions);

@@ -146,6 +146,8 @@ static Relation *bind_named_table(const Scope *outer, const Ast *node)
     Binder *binder = outer->binder;
     bool recurses_too_early = false;
     for (const Scope *scope = outer; scope; scope = scope->outer) {
+        if (scope->origin != node->origin)
+            continue;
         if (scope->common_table && names_equal(scope->common_table->definition->text, node->text))
             return bind_common_table(binder, scope->common_table);
         if (scope->recursion && names_equal(scope->recursion->definition->text, node->text)) {

@@ -24,6 +24,7 @@ typedef struct {
      * nodes that they add are counted. */
     int open_expansions;
     size_t repeated_nodes;
+    int macro_uses;
     /* Aggregates written in a subquery, which belong to a query around it. */
     ColumnList outer_aggregates;
 } Binder;
@@ -122,6 +123,7 @@ struct Scope {
     Binder *binder;
     Arena *arena;
     const Scope *outer;
+    int origin; /* of its query's nodes: only names of the same origin can see into it */
     CommonTable *common_table; /* a scope of WITH holds one, and nothing else */
     Recursion *recursion;      /* likewise */
 
@@ -188,8 +190,8 @@ ExpressionList bind_row_values(const Scope *scope, const Ast *node);
 bool compares_rows(const Ast *node);
 Expression *bind_row_comparison(const Scope *scope, const Ast *node);
 /* `equality` is EQUAL where a NULL is unknown, and NOT_DISTINCT where it is the greatest value. */
-Expression *compare_rows(Binder *binder, Function function, Function equality, ExpressionList left,
-                         ExpressionList right, Span span);
+Expression *make_row_comparison(Binder *binder, Function function, Function equality,
+                                ExpressionList left, ExpressionList right, Span span);
 
 /* bind_aggregate.c */
 /* GROUPING counts as one. */

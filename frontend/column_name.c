@@ -269,6 +269,10 @@ static void write_expression(Writer *writer, const Ast *node)
         write_format(writer, "%s := ", node->text);
         write_expression(writer, node->operand);
         break;
+    case AST_EXPANSION:
+        write_string(writer,
+                     node->text ? node->text : ast_column_name(writer->arena, node->operand));
+        break;
     case AST_ROW:
         write_string(writer, "main.\"row\"(");
         write_items(writer, node, 0, ", ");

@@ -13,6 +13,7 @@ Scope inner_scope(const Scope *outer, Relation *relation, const char *clause)
     return (Scope){.binder = outer->binder,
                    .arena = outer->arena,
                    .outer = outer,
+                   .origin = outer->origin,
                    .relation = relation,
                    .clause = clause};
 }
@@ -62,12 +63,14 @@ int find_field(Arena *arena, const Relation *relation, const char *table, const 
 
 static int field_of_column(const Scope *scope, const Ast *column)
 {
+    if (scope->origin != column->origin)
+        return NOT_FOUND;
     return find_field(scope->arena, scope->relation, column->qualifier, column->text, column->span);
 }
 
 int find_alias(const Scope *scope, const Ast *column)
 {
-    if (!scope->select_list || column->qualifier)
+    if (!scope->select_list || column->qualifier || scope->origin != column->origin)
         return NOT_FOUND;
     const NameIndex *aliases = &scope->select_list->aliases;
     int position = name_index_find(aliases, column->text);

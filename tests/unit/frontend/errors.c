@@ -125,18 +125,18 @@ static void unsupported_sql(void **state)
                  "GLOB is not supported", "");
     expect_error(*state, "SELECT 2 && 3", ERROR_UNSUPPORTED, "&&",
                  "the operator && is not supported", "");
-    expect_error(*state, "SELECT stddev(a) FROM t", ERROR_UNSUPPORTED, "stddev(a)",
-                 "the function \"stddev\" is not supported", "");
-    expect_error(*state, "SELECT 1 EXCEPT ALL SELECT 2", ERROR_UNSUPPORTED, "EXCEPT",
-                 "EXCEPT ALL is not supported", "");
+    expect_error(*state, "SELECT kurtosis(a) FROM t", ERROR_UNSUPPORTED, "kurtosis(a)",
+                 "the function \"kurtosis\" is not supported", "");
+    expect_error(*state, "SELECT sum(a) OVER (ROWS 1 PRECEDING EXCLUDE TIES) FROM t",
+                 ERROR_UNSUPPORTED, "ROWS 1 PRECEDING EXCLUDE TIES",
+                 "EXCLUDE in a window's frame is not supported", "");
     expect_error(*state, "SELECT * FROM main.t", ERROR_UNSUPPORTED, "main",
                  "a schema name is not supported", "");
-    expect_error(*state, "SELECT 1 LIMIT (SELECT 1)", ERROR_UNSUPPORTED, "(SELECT 1)",
-                 "a subquery in LIMIT is not supported", "");
-    expect_error(*state, "SELECT 1 FROM t LEFT JOIN u ON (SELECT t.a = u.a)", ERROR_UNSUPPORTED,
+    expect_error(*state, "FROM range((SELECT 1))", ERROR_UNSUPPORTED, "(SELECT 1)",
+                 "a subquery in range is not supported", "");
+    expect_error(*state, "SELECT 1 FROM t FULL JOIN u ON (SELECT t.a = u.a)", ERROR_UNSUPPORTED,
                  "(SELECT t.a = u.a)",
-                 "a subquery that reads both sides of an outer, semi or anti join is not supported",
-                 "");
+                 "a subquery that reads both sides of a FULL join is not supported", "");
 }
 
 static void unreadable_column(void **state)
