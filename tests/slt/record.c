@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char engine_name[] = "tqpc";
 static const char rule[] = "----";
 
 static void remove_carriage_returns(char *text)
@@ -18,9 +17,9 @@ static void remove_carriage_returns(char *text)
     *kept = '\0';
 }
 
-bool reader_open(Reader *reader, const char *path)
+bool reader_open(Reader *reader, const char *path, bool on_cuda)
 {
-    *reader = (Reader){0};
+    *reader = (Reader){.on_cuda = on_cuda};
     FILE *file = fopen(path, "r");
     if (!file)
         return false;
@@ -115,6 +114,11 @@ static Record read_record(Reader *reader, const char *keyword, char *rest)
     return record;
 }
 
+static bool names_this_engine(const Reader *reader, const char *name)
+{
+    return strcmp(name, "tqpc") == 0 || (reader->on_cuda && strcmp(name, "cuda") == 0);
+}
+
 bool reader_next(Reader *reader, Record *record)
 {
     bool admitted = true;
@@ -126,7 +130,7 @@ bool reader_next(Reader *reader, Record *record)
             continue;
         bool only = strcmp(keyword, "onlyif") == 0;
         if (only || strcmp(keyword, "skipif") == 0) {
-            admitted &= only == (strcmp(next_word(&rest), engine_name) == 0);
+            admitted &= only == names_this_engine(reader, next_word(&rest));
             continue;
         }
         *record = read_record(reader, keyword, rest);

@@ -29,10 +29,11 @@ typedef struct {
     char *text;
     char *next;
     int lines_read;
+    bool on_cuda; /* conditions then take "cuda" for a second name of the engine */
 } Reader;
 
 /* Returns false, with errno set, if the file cannot be read. */
-bool reader_open(Reader *reader, const char *path);
+bool reader_open(Reader *reader, const char *path, bool on_cuda);
 void reader_close(Reader *reader);
 /* Finds the next record whose conditions admit tqpc. Returns false at the end. */
 bool reader_next(Reader *reader, Record *record);

@@ -177,10 +177,19 @@ static tqp_connection *connect_with(const RunOptions *options)
     return connection;
 }
 
+static bool chooses_cuda(const RunOptions *options)
+{
+    bool on_cuda = false;
+    for (size_t index = 0; index < options->setting_count; index++)
+        if (strcmp(options->settings[index].name, "device") == 0)
+            on_cuda = contains(options->settings[index].value, "^cuda");
+    return on_cuda;
+}
+
 void run_file(const char *path, const RunOptions *options, Tally *tally)
 {
     Reader reader;
-    if (!reader_open(&reader, path))
+    if (!reader_open(&reader, path, chooses_cuda(options)))
         err(EXIT_FAILURE, "%s", path);
     Run run = {.path = path, .options = options, .connection = connect_with(options)};
 
