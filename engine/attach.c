@@ -24,7 +24,7 @@ static void write_identifier(Writer *sql, const char *name)
 static void fill_declared(Job *job, void *context)
 {
     const Attachment *attachment = context;
-    const Table *table = catalog_find(&job->connection->catalog, attachment->name)->table;
+    const Table *table = job_find_table(job, attachment->name)->table;
     Writer sql = {.arena = &job->arena};
     write_string(&sql, "INSERT INTO ");
     write_identifier(&sql, attachment->name);
@@ -58,7 +58,7 @@ static void attach_table(Job *job, const char *name, const char *path)
     if (name[0] == '\0')
         fail(&job->arena, ERROR_USAGE, NO_SPAN, "the table for \"%s\" needs a name", path);
     file_set_find(&job->arena, path, FILE_UNKNOWN);
-    const CatalogEntry *entry = catalog_find(&job->connection->catalog, name);
+    const CatalogEntry *entry = job_find_table(job, name);
     if (!entry) {
         job->new_files = file_table_create(&job->arena, path, FILE_UNKNOWN, false);
         job_publish(job, (CatalogEntry){.name = name});

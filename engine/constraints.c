@@ -3,6 +3,7 @@
 #include "engine/constraints.h"
 
 #include "engine/job_tables.h"
+#include "engine/schema.h"
 #include "runtime/api/conform.h"
 #include "runtime/api/result.h"
 #include "support/writer.h"
@@ -46,6 +47,13 @@ static Plan *first_row(Query *query, Plan *rows)
     return limit;
 }
 
+static Expression *is_not_null(Arena *arena, Column *column)
+{
+    Expression *is_null =
+        expression_unary(arena, FUNCTION_IS_NULL, TYPE(BOOLEAN), expression_column(arena, column));
+    return expression_unary(arena, FUNCTION_NOT, TYPE(BOOLEAN), is_null);
+}
+
 /* SELECT key FROM rows GROUP BY key HAVING count(*) > 1 AND key IS NOT NULL LIMIT 1 */
 static void select_duplicate(Query *query, Plan *rows)
 {
@@ -55,9 +63,7 @@ static void select_duplicate(Query *query, Plan *rows)
     ExpressionList conditions = {0};
     FOR_EACH (column, rows->columns) {
         Column *key = plan_define(query, groups, column->name, expression_column(arena, column));
-        Expression *is_null =
-            expression_unary(arena, FUNCTION_IS_NULL, TYPE(BOOLEAN), expression_column(arena, key));
-        PUSH(arena, conditions, expression_unary(arena, FUNCTION_NOT, TYPE(BOOLEAN), is_null));
+        PUSH(arena, conditions, is_not_null(arena, key));
         add_output(query, key);
     }
     Column *count = plan_define(query, groups, "count",
@@ -115,11 +121,8 @@ static void check_key(Job *job, Table *table, Table *added, OrdinalList key)
 /* A query that scans every column, and has no outputs yet. */
 static Query *scan_all(Job *job, Table *table)
 {
-    OrdinalList ordinals = {0};
-    for (int index = 0; index < table_column_count(table); index++)
-        PUSH(&job->arena, ordinals, index);
     Query *query = query_create(&job->arena);
-    query->plan = scan_columns(job, query, table, ordinals);
+    query->plan = scan_columns(job, query, table, all_columns(&job->arena, table));
     return query;
 }
 
@@ -154,27 +157,103 @@ static void select_violation(Query *query, Expression *condition)
     query->plan = first_row(query, plan_filter(query, rows, conditions));
 }
 
-/* Each constraint needs a query of its own, since a query can run only once. */
-static void check_conditions(Job *job, const char *table_definition, Table *added)
+static bool reads_any(const Expression *expression, ColumnList columns, OrdinalList ordinals)
 {
-    for (size_t index = 0, count = 1; index < count; index++) {
-        Query *query = scan_all(job, added);
-        CheckList checks =
-            bind_checks(query, &job->environment, table_definition, query->plan->columns);
+    FOR_EACH (ordinal, ordinals)
+        if (reads(expression, columns.items[ordinal]))
+            return true;
+    return false;
+}
+
+/* Checks the conditions that read any of `changed`, or all if that is empty. Each
+ * needs a query of its own, since a query can run only once. */
+static void check_conditions(Job *job, const CatalogEntry *entry, Table *rows, OrdinalList changed)
+{
+    for (size_t index = 0, count = entry->has_checks; index < count; index++) {
+        Query *query = scan_all(job, rows);
+        ColumnList columns = query->plan->columns;
+        CheckList checks = bind_checks(query, &job->environment, entry->definition, columns);
         count = checks.count;
+        if (changed.count > 0 && !reads_any(checks.items[index].condition, columns, changed))
+            continue;
         select_violation(query, checks.items[index].condition);
         const char *violation = find_offender(job, query);
         if (violation)
             fail(&job->arena, ERROR_DATA, NO_SPAN,
                  "a row breaks CHECK (%.200s) of table \"%s\": %s", checks.items[index].text,
-                 table_name(added), violation);
+                 entry->name, violation);
     }
 }
 
-void check_constraints(Job *job, const CatalogEntry *entry, Table *added)
+/* SELECT key FROM rows ANTI JOIN parents USING (key) WHERE key IS NOT NULL LIMIT 1 */
+static void select_orphan(Query *query, Plan *rows, Plan *parents)
 {
-    if (entry->table_definition)
-        check_conditions(job, entry->table_definition, added);
-    FOR_EACH (key, entry->unique_keys)
+    Arena *arena = query->arena;
+    ExpressionList complete = {0}, equal = {0};
+    FOR_EACH (column, rows->columns) {
+        PUSH(arena, complete, is_not_null(arena, column));
+        PUSH(arena, equal,
+             expression_binary(arena, FUNCTION_EQUAL, TYPE(BOOLEAN),
+                               expression_column(arena, column),
+                               expression_column(arena, parents->columns.items[column_index])));
+        add_output(query, column);
+    }
+    Plan *orphans = plan_join(query, JOIN_ANTI, plan_filter(query, rows, complete), parents, equal);
+    query->plan = first_row(query, orphans);
+}
+
+/* `rows` are the entry's own, or wait to join them. Then they may refer to each other. */
+static void check_foreign_key(Job *job, const CatalogEntry *entry, Table *rows, ForeignKey key)
+{
+    const CatalogEntry *parent = job_find_table(job, key.parent);
+    Query *query = query_create(&job->arena);
+    Plan *parents = scan_columns(job, query, parent->table, key.parent_columns);
+    if (parent == entry && rows != entry->table)
+        parents = union_of(query, parents, scan_columns(job, query, rows, key.parent_columns));
+    select_orphan(query, scan_columns(job, query, rows, key.columns), parents);
+    const char *orphan = find_offender(job, query);
+    if (orphan)
+        fail(&job->arena, ERROR_DATA, NO_SPAN,
+             "a foreign key of table \"%s\" would refer to no row of \"%s\": %s", entry->name,
+             parent->name, orphan);
+}
+
+void check_new_rows(Job *job, const CatalogEntry *entry, Table *added)
+{
+    check_conditions(job, entry, added, (OrdinalList){0});
+    KeyList keys = catalog_keys(&job->connection->catalog, entry, &job->arena);
+    FOR_EACH (key, keys)
         check_key(job, entry->table, added, key);
+    FOR_EACH (key, entry->foreign_keys)
+        check_foreign_key(job, entry, added, key);
+}
+
+static bool overlap(OrdinalList left, OrdinalList right)
+{
+    FOR_EACH (ordinal, left)
+        if (has_ordinal(right, ordinal))
+            return true;
+    return false;
+}
+
+void check_changed_columns(Job *job, const CatalogEntry *entry, OrdinalList columns)
+{
+    check_conditions(job, entry, entry->table, columns);
+    KeyList keys = catalog_keys(&job->connection->catalog, entry, &job->arena);
+    FOR_EACH (key, keys)
+        if (overlap(key, columns))
+            table_check_key(&job->arena, entry->table, key.items, (int)key.count,
+                            &job->connection->resources);
+    FOR_EACH (key, entry->foreign_keys)
+        if (overlap(key.columns, columns))
+            check_foreign_key(job, entry, entry->table, key);
+}
+
+void check_referring_rows(Job *job, const CatalogEntry *entry, OrdinalList columns)
+{
+    for (const CatalogEntry *child = job->connection->catalog.first[SHELF_TABLES]; child;
+         child = child->next)
+        FOR_EACH (key, child->foreign_keys)
+            if (names_equal(key.parent, entry->name) && overlap(key.parent_columns, columns))
+                check_foreign_key(job, child, child->table, key);
 }

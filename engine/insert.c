@@ -1,5 +1,5 @@
-/* A table can append but cannot take rows back. So rows that might break a key
- * or a CHECK wait in a table of their own until they are known not to. */
+/* A table can append but cannot take rows back. So rows that might break a
+ * constraint wait in a table of their own until they are known not to. */
 
 #include "engine/insert.h"
 
@@ -65,7 +65,8 @@ void store_query(Job *job, Query *query, Table *table)
 
 void insert_query(Job *job, Query *query, CatalogEntry *entry)
 {
-    if (entry->unique_keys.count == 0 && !entry->table_definition) {
+    if (!entry->has_checks && entry->foreign_keys.count == 0 &&
+        catalog_keys(&job->connection->catalog, entry, &job->arena).count == 0) {
         store_query(job, query, entry->table);
         return;
     }
@@ -75,7 +76,7 @@ void insert_query(Job *job, Query *query, CatalogEntry *entry)
     store_query(job, query, added);
     if (table_rows(added) == 0)
         return;
-    check_constraints(job, entry, added);
+    check_new_rows(job, entry, added);
 
     if (table_rows(entry->table) > 0) {
         store_query(job, select_all(job, added), entry->table);

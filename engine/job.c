@@ -14,6 +14,11 @@ void job_query(Job *job, Query *query, ResultConsumer consume, void *context)
               job->script && job->script->time_steps, consume, context);
 }
 
+CatalogEntry *job_find_table(const Job *job, const char *name)
+{
+    return catalog_find(&job->connection->catalog, SHELF_TABLES, name);
+}
+
 void job_publish(Job *job, CatalogEntry entry)
 {
     entry.table = job->new_table;

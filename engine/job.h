@@ -44,6 +44,8 @@ typedef struct {
 bool job_run(tqp_connection *connection, const tqp_script *script, void (*work)(Job *, void *),
              void *context, Error *error);
 
+/* The table or view of that name, or null. */
+CatalogEntry *job_find_table(const Job *job, const char *name);
 /* Puts the entry in the catalog with the job's new table or files, if it has any. */
 void job_publish(Job *job, CatalogEntry entry);
 

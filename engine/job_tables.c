@@ -32,13 +32,14 @@ TableSource *job_add_table(Job *job, Table *table)
 static TableSource *add_constrained_table(Job *job, const CatalogEntry *entry)
 {
     TableSource *source = job_add_table(job, entry->table);
-    SourceKey *keys = NEW_ARRAY(&job->arena, SourceKey, entry->unique_keys.count);
-    FOR_EACH (key, entry->unique_keys)
+    KeyList unique_keys = catalog_keys(&job->connection->catalog, entry, &job->arena);
+    SourceKey *keys = NEW_ARRAY(&job->arena, SourceKey, unique_keys.count);
+    FOR_EACH (key, unique_keys)
         keys[key_index] = (SourceKey){key.items, (int)key.count};
     source->keys = keys;
-    source->key_count = (int)entry->unique_keys.count;
-    if (entry->table_definition)
-        derive_ranges(&job->arena, &job->environment, entry->table_definition, source);
+    source->key_count = (int)unique_keys.count;
+    if (entry->has_checks)
+        derive_ranges(&job->arena, &job->environment, entry->definition, source);
     return source;
 }
 
@@ -76,7 +77,7 @@ static TableSource *find_table(Environment *environment, Arena *arena, const cha
         if (!table->path && names_equal(table->source.name, name))
             return &table->source;
 
-    const CatalogEntry *entry = catalog_find(&job->connection->catalog, name);
+    const CatalogEntry *entry = job_find_table(job, name);
     if (!entry || entry->view_definition)
         return NULL;
     if (entry->table)
@@ -112,13 +113,23 @@ static TableSource *open_file(Environment *environment, Arena *arena, const char
 
 static const char *find_view(Environment *environment, const char *name)
 {
-    const CatalogEntry *entry = catalog_find(&job_of(environment)->connection->catalog, name);
+    const CatalogEntry *entry = job_find_table(job_of(environment), name);
     return entry ? entry->view_definition : NULL;
+}
+
+static const char *find_definition(Environment *environment, DefinitionKind kind, const char *name)
+{
+    static const Shelf shelves[] = {[DEFINITION_TABLE] = SHELF_TABLES,
+                                    [DEFINITION_MACRO] = SHELF_MACROS,
+                                    [DEFINITION_TABLE_MACRO] = SHELF_TABLE_MACROS};
+    const CatalogEntry *entry =
+        catalog_find(&job_of(environment)->connection->catalog, shelves[kind], name);
+    return entry ? entry->definition : NULL;
 }
 
 static NameList list_names(Environment *environment, Arena *arena)
 {
-    return catalog_names(&job_of(environment)->connection->catalog, arena);
+    return catalog_names(&job_of(environment)->connection->catalog, SHELF_TABLES, arena);
 }
 
 static Expression *find_parameter(Environment *environment, Arena *arena, const char *name)
@@ -172,6 +183,7 @@ Environment job_environment(void)
     return (Environment){
         .find_table = find_table,
         .find_view = find_view,
+        .find_definition = find_definition,
         .open_file = open_file,
         .list_names = list_names,
         .find_parameter = find_parameter,

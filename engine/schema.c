@@ -32,6 +32,14 @@ TableSource schema_from_table(Arena *arena, const Table *table)
     return schema;
 }
 
+OrdinalList all_columns(Arena *arena, const Table *table)
+{
+    OrdinalList ordinals = {0};
+    for (int index = 0; index < table_column_count(table); index++)
+        PUSH(arena, ordinals, index);
+    return ordinals;
+}
+
 Table *schema_create_table(Arena *arena, MemoryPool *memory, const TableSource *schema)
 {
     ColumnDefinition *columns = NEW_ARRAY(arena, ColumnDefinition, (size_t)schema->column_count);

@@ -5,11 +5,13 @@
 #include "include/tqp_arrow.h"
 #include "ir/source.h"
 #include "runtime/table.h"
-#include "support/arena.h"
+#include "support/names.h"
 
 /* Each copies the names. */
 TableSource schema_from_arrow(Arena *arena, const char *name, const struct ArrowSchema *schema);
 TableSource schema_from_table(Arena *arena, const Table *table);
+/* The position of each column. */
+OrdinalList all_columns(Arena *arena, const Table *table);
 
 /* An empty table with those columns, which the caller destroys. */
 Table *schema_create_table(Arena *arena, MemoryPool *memory, const TableSource *schema);

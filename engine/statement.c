@@ -1,22 +1,40 @@
-/* Each statement changes the connection as its very last step, so that one
- * that fails has changed nothing. */
+/* Each statement changes the connection as its very last step, or else can undo
+ * its change without fail. So one that fails has changed nothing. */
 
 #include "engine/statement.h"
 
+#include "engine/edit.h"
 #include "engine/insert.h"
 #include "engine/schema.h"
+#include "runtime/api/conform.h"
 #include "runtime/api/result.h"
 #include "support/names.h"
 
-static const char *kind_name(bool is_view)
+static Shelf shelf_of(const Statement *statement)
 {
-    return is_view ? "view" : "table";
+    switch (statement->kind) {
+    case STATEMENT_CREATE_MACRO:
+    case STATEMENT_DROP_MACRO: return statement->is_table_macro ? SHELF_TABLE_MACROS : SHELF_MACROS;
+    case STATEMENT_CREATE_INDEX:
+    case STATEMENT_DROP_INDEX: return SHELF_INDEXES;
+    default: return SHELF_TABLES;
+    }
+}
+
+static const char *kind_name(Shelf shelf, bool is_view)
+{
+    static const char *const names[] = {[SHELF_TABLES] = "table",
+                                        [SHELF_MACROS] = "macro",
+                                        [SHELF_TABLE_MACROS] = "table macro",
+                                        [SHELF_INDEXES] = "index"};
+    return is_view ? "view" : names[shelf];
 }
 
 /* Whether a CREATE is to go ahead. */
 static bool may_create(Job *job, const Statement *statement)
 {
-    const CatalogEntry *entry = catalog_find(&job->connection->catalog, statement->name);
+    const CatalogEntry *entry =
+        catalog_find(&job->connection->catalog, shelf_of(statement), statement->name);
     if (!entry)
         return true;
     if (statement->if_needed)
@@ -24,11 +42,25 @@ static bool may_create(Job *job, const Statement *statement)
     bool is_view = entry->view_definition != NULL;
     if (!statement->or_replace || is_view != (statement->kind == STATEMENT_CREATE_VIEW))
         fail(&job->arena, ERROR_QUERY, statement->name_span, "%s \"%s\" already exists",
-             kind_name(is_view), entry->name);
+             kind_name(entry->shelf, is_view), entry->name);
     return true;
 }
 
-static int64_t create_table(Job *job, const Statement *statement)
+/* The binder has seen to it that the table exists, and is no view. */
+static CatalogEntry *changeable_table(Job *job, const char *name, Span span)
+{
+    CatalogEntry *entry = job_find_table(job, name);
+    if (entry->files) {
+        error_set(job->arena.error, ERROR_QUERY, span,
+                  "table \"%s\" is read from files, and cannot be changed", entry->name);
+        error_hint(job->arena.error, "CREATE TABLE ... AS SELECT makes a copy in memory");
+        fail_with_error(&job->arena);
+    }
+    return entry;
+}
+
+/* Returns the number of its rows. */
+static int64_t build_table(Job *job, const Statement *statement)
 {
     TableSource schema = {.name = statement->name,
                           .columns = statement->columns.items,
@@ -36,91 +68,108 @@ static int64_t create_table(Job *job, const Statement *statement)
     job->new_table = schema_create_table(&job->arena, job->connection->resources.memory, &schema);
     if (statement->query)
         store_query(job, statement->query, job->new_table);
-    int64_t rows = table_rows(job->new_table);
-    job_publish(job, (CatalogEntry){.name = statement->name,
-                                    .table_definition = statement->table_definition,
-                                    .unique_keys = {statement->unique_keys.items,
-                                                    statement->unique_keys.count, 0}});
+    return table_rows(job->new_table);
+}
+
+/* Joins build their own indexes, so all that one of the catalog can be is a key. */
+static void check_index(Job *job, const Statement *statement)
+{
+    Table *table = changeable_table(job, statement->indexed_table, statement->name_span)->table;
+    FOR_EACH (key, statement->unique_keys)
+        table_check_key(&job->arena, table, key.items, (int)key.count, &job->connection->resources);
+}
+
+static int64_t create(Job *job, const Statement *statement)
+{
+    if (!may_create(job, statement))
+        return 0;
+    int64_t rows = statement->kind == STATEMENT_CREATE_TABLE ? build_table(job, statement) : 0;
+    if (statement->kind == STATEMENT_CREATE_INDEX)
+        check_index(job, statement);
+    bool is_view = statement->kind == STATEMENT_CREATE_VIEW;
+    job_publish(job, (CatalogEntry){.shelf = shelf_of(statement),
+                                    .name = statement->name,
+                                    .view_definition = is_view ? statement->definition : NULL,
+                                    .definition = is_view ? NULL : statement->definition,
+                                    .has_checks = statement->has_checks,
+                                    .unique_keys = statement->unique_keys,
+                                    .foreign_keys = statement->foreign_keys,
+                                    .indexed_table = statement->indexed_table});
     return rows;
 }
 
-/* The entry that a statement names, which must be of the kind that it expects. */
-static CatalogEntry *find_target(Job *job, const Statement *statement, bool is_view)
+static int64_t change(Job *job, const Statement *statement)
 {
-    const Catalog *catalog = &job->connection->catalog;
-    CatalogEntry *entry = catalog_find(catalog, statement->name);
-    if (!entry)
-        fail_for_name(&job->arena, statement->name_span, statement->name,
-                      catalog_names(catalog, &job->arena), "%s \"%s\" does not exist",
-                      kind_name(is_view), statement->name);
-    if ((entry->view_definition != NULL) != is_view)
-        fail(&job->arena, ERROR_QUERY, statement->name_span, "\"%s\" is a %s, not a %s",
-             entry->name, kind_name(!is_view), kind_name(is_view));
-    return entry;
-}
-
-static int64_t insert(Job *job, const Statement *statement)
-{
-    CatalogEntry *entry = find_target(job, statement, false);
-    if (entry->files) {
-        error_set(job->arena.error, ERROR_QUERY, statement->name_span,
-                  "table \"%s\" is read from files, and cannot be changed", entry->name);
-        error_hint(job->arena.error, "CREATE TABLE ... AS SELECT makes a copy in memory");
-        fail_with_error(&job->arena);
-    }
+    CatalogEntry *entry = changeable_table(job, statement->name, statement->name_span);
+    if (statement->kind != STATEMENT_INSERT)
+        return edit_table(job, statement, entry);
     int64_t rows_before = table_rows(entry->table);
     insert_query(job, statement->query, entry);
     return table_rows(entry->table) - rows_before;
 }
 
+/* DROP MACRO also serves for a table macro, unless there is a scalar one of that name. */
 static void drop(Job *job, const Statement *statement)
 {
     Catalog *catalog = &job->connection->catalog;
-    if (statement->if_needed && !catalog_find(catalog, statement->name))
+    Shelf shelf = shelf_of(statement);
+    bool is_view = statement->kind == STATEMENT_DROP_VIEW;
+    const CatalogEntry *entry = catalog_find(catalog, shelf, statement->name);
+    if (!entry && shelf == SHELF_MACROS)
+        entry = catalog_find(catalog, SHELF_TABLE_MACROS, statement->name);
+    if (!entry && statement->if_needed)
         return;
-    find_target(job, statement, statement->kind == STATEMENT_DROP_VIEW);
-    catalog_remove(catalog, statement->name);
+    if (!entry)
+        fail_for_name(&job->arena, statement->name_span, statement->name,
+                      catalog_names(catalog, shelf, &job->arena), "there is no %s \"%s\"",
+                      kind_name(shelf, is_view), statement->name);
+    if ((entry->view_definition != NULL) != is_view)
+        fail(&job->arena, ERROR_QUERY, statement->name_span, "\"%s\" is a %s, not a %s",
+             entry->name, kind_name(shelf, !is_view), kind_name(shelf, is_view));
+    catalog_remove(catalog, &job->arena, entry->shelf, statement->name);
 }
 
 typedef struct {
-    tqp_connection *connection;
+    Job *job;
     const Statement *statement;
-} Setting;
+    int64_t rows;
+} Work;
 
-static void assign(Arena *arena, void *context)
+static void carry_out(Arena *arena, void *context)
 {
-    const Setting *setting = context;
-    connection_set(setting->connection, arena, setting->statement->name,
-                   setting->statement->setting_value);
-}
-
-/* In SQL, a bad setting is a fault in the query, and has a position. */
-static void set(Job *job, const Statement *statement)
-{
-    Error *error = job->arena.error;
-    if (arena_try(&job->arena, error, assign, &(Setting){job->connection, statement}))
-        return;
-    error->span = statement->name_span;
-    if (error->kind == ERROR_USAGE)
-        error->kind = ERROR_QUERY;
-    fail_with_error(&job->arena);
-}
-
-int64_t statement_execute(Job *job, const Statement *statement)
-{
+    Work *work = context;
+    Job *job = work->job;
+    const Statement *statement = work->statement;
     switch (statement->kind) {
     case STATEMENT_SELECT: job_query(job, statement->query, result_capture, &job->result); break;
     case STATEMENT_CREATE_TABLE:
-        return may_create(job, statement) ? create_table(job, statement) : 0;
     case STATEMENT_CREATE_VIEW:
-        if (may_create(job, statement))
-            job_publish(job, (CatalogEntry){.name = statement->name,
-                                            .view_definition = statement->view_definition});
-        break;
-    case STATEMENT_INSERT: return insert(job, statement);
+    case STATEMENT_CREATE_MACRO:
+    case STATEMENT_CREATE_INDEX: work->rows = create(job, statement); break;
+    case STATEMENT_INSERT:
+    case STATEMENT_UPDATE:
+    case STATEMENT_DELETE: work->rows = change(job, statement); break;
     case STATEMENT_DROP_TABLE:
-    case STATEMENT_DROP_VIEW: drop(job, statement); break;
-    case STATEMENT_SET: set(job, statement); break;
+    case STATEMENT_DROP_VIEW:
+    case STATEMENT_DROP_MACRO:
+    case STATEMENT_DROP_INDEX: drop(job, statement); break;
+    case STATEMENT_SET:
+        connection_set(job->connection, arena, statement->name, statement->setting_value);
+        break;
     }
-    return 0;
+}
+
+/* In SQL, a bad setting is a fault in the query. Such a fault always has a position. */
+int64_t statement_execute(Job *job, const Statement *statement)
+{
+    Error *error = job->arena.error;
+    Work work = {job, statement, 0};
+    if (arena_try(&job->arena, error, carry_out, &work))
+        return work.rows;
+    bool is_setting = statement->kind == STATEMENT_SET;
+    if (is_setting && error->kind == ERROR_USAGE)
+        error->kind = ERROR_QUERY;
+    if (is_setting || (error->kind == ERROR_QUERY && error->span.end == NO_SPAN.end))
+        error->span = statement->name_span;
+    fail_with_error(&job->arena);
 }

@@ -1,20 +1,15 @@
 /* Binds CHECK constraints. Like a view, a constraint is kept as text and bound
  * again at each use, over the scan that the use provides. */
 
-#include "frontend/binder.h"
+#include "frontend/definitions.h"
 
-#include <string.h>
-
-static void bind_check(const Scope *scope, const Ast *node, CheckList *checks)
+static Check bind_check(const Scope *scope, const Ast *node)
 {
-    if (node->kind != AST_CHECK)
-        return;
     Arena *arena = scope->arena;
-    Check check = {
+    return (Check){
         .text = arena_copy_string(arena, node->source.bytes, (size_t)node->source.length),
         .condition = convert(arena, bind_expression(scope, node->operand), TYPE(BOOLEAN)),
     };
-    PUSH(arena, *checks, check);
 }
 
 CheckList bind_table_checks(Binder *binder, const Ast *table, ColumnList columns)
@@ -28,11 +23,9 @@ CheckList bind_table_checks(Binder *binder, const Ast *table, ColumnList columns
     binder->stored_definition = "a CHECK constraint";
 
     CheckList checks = {0};
-    FOR_EACH (element, table->items) {
-        bind_check(&scope, element, &checks);
-        FOR_EACH (constraint, element->items)
-            bind_check(&scope, constraint, &checks);
-    }
+    ConstraintList constraints = list_constraints(arena, table, AST_CHECK);
+    FOR_EACH (constraint, constraints)
+        PUSH(arena, checks, bind_check(&scope, constraint.node));
     return checks;
 }
 
@@ -40,9 +33,7 @@ CheckList bind_checks(Query *query, Environment *environment, const char *table_
                       ColumnList columns)
 {
     Binder binder = {.arena = query->arena, .environment = environment, .query = query};
-    Ast *table =
-        parse_script(query->arena, table_definition, strlen(table_definition)).items[0]->root;
-    ast_relocate(table, NO_SPAN);
+    const Ast *table = parse_definition(query->arena, table_definition, NO_SPAN);
     return bind_table_checks(&binder, table, columns);
 }
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "ir/plan.h"
-#include "support/names.h"
+#include "support/keys.h"
 
 typedef struct AstStatement AstStatement;
 typedef LIST(AstStatement *) Script;
@@ -28,13 +28,17 @@ typedef LIST(DeclaredParameter) DeclaredParameters;
 /* Each once, in order of first use; where several casts differ, the first counts. */
 DeclaredParameters ast_parameters(Arena *arena, const AstStatement *statement);
 
+/* Each has its own set of names. */
+typedef enum { DEFINITION_TABLE, DEFINITION_MACRO, DEFINITION_TABLE_MACRO } DefinitionKind;
+
 /* What the binder asks of a connection. Names compare without regard to case. */
 typedef struct Environment {
     /* Each returns null if there is no such thing, or fails in `arena`. One
      * statement gets the same TableSource each time that it names a table. */
     TableSource *(*find_table)(struct Environment *, Arena *arena, const char *name, Span span);
-    /* Returns the `view_definition` that created the view. */
+    /* These two return the `definition` of the statement that created the thing. */
     const char *(*find_view)(struct Environment *, const char *name);
+    const char *(*find_definition)(struct Environment *, DefinitionKind kind, const char *name);
     /* FROM 'path', read_parquet('path') or read_csv('path'). `format` is
      * "parquet", "csv", or null to go by the extension. Never returns null. */
     TableSource *(*open_file)(struct Environment *, Arena *arena, const char *path,
@@ -53,27 +57,40 @@ typedef enum {
     STATEMENT_SELECT,
     STATEMENT_CREATE_TABLE,
     STATEMENT_CREATE_VIEW,
+    STATEMENT_CREATE_MACRO,
+    STATEMENT_CREATE_INDEX,
     STATEMENT_INSERT,
+    STATEMENT_UPDATE,
+    STATEMENT_DELETE,
     STATEMENT_DROP_TABLE,
     STATEMENT_DROP_VIEW,
+    STATEMENT_DROP_MACRO,
+    STATEMENT_DROP_INDEX,
     STATEMENT_SET,
 } StatementKind;
 
 typedef struct {
     StatementKind kind;
-    const char *name; /* of the table, view or setting */
+    const char *name; /* of what it acts on */
     Span name_span;
     bool or_replace;
     bool if_needed; /* IF NOT EXISTS, or IF EXISTS */
+    bool is_table_macro;
 
-    /* For SELECT, CREATE TABLE AS and INSERT. The outputs of an INSERT are the
-     * table's columns, in its order and types. No output has TYPE_NULL. */
+    /* For SELECT, CREATE TABLE AS, INSERT, UPDATE and DELETE. No output has TYPE_NULL. Those
+     * of an INSERT are the table's columns, in its order and types. Those of UPDATE and
+     * DELETE are the number of a row, which may come more than once, and its value for each
+     * of `assigned`. A DELETE of all rows has no query. */
     Query *query;
+    OrdinalList assigned;
 
-    LIST(SourceColumn) columns;    /* of a new table, with or without AS */
-    LIST(OrdinalList) unique_keys; /* its PRIMARY KEY and UNIQUE constraints */
-    const char *table_definition;  /* the text of the CREATE TABLE, if it has CHECK constraints */
-    const char *view_definition;   /* the text of the whole CREATE VIEW, which has been checked */
+    /* The checked text of a CREATE VIEW, a CREATE MACRO, or a CREATE TABLE without AS. */
+    const char *definition;
+    LIST(SourceColumn) columns; /* of a new table, with or without AS */
+    KeyList unique_keys;        /* its PRIMARY KEY and UNIQUE constraints, or a UNIQUE index */
+    ForeignKeyList foreign_keys;
+    bool has_checks;
+    const char *indexed_table;
     const char *setting_value;
 } Statement;
 
@@ -87,7 +104,8 @@ typedef struct {
 
 typedef LIST(Check) CheckList;
 
-/* The constraints of a `table_definition`, over one of the query's columns for each of its own. */
+/* The constraints of a table's `definition`, over one of the query's columns for each of its own.
+ */
 CheckList bind_checks(Query *query, Environment *environment, const char *table_definition,
                       ColumnList columns);
 /* Sets `checked` and `allowed` in the columns of the table that it defined. */

@@ -87,7 +87,7 @@ void table_end_watch(TableWatch *watch)
         watch->next->link = watch->link;
 }
 
-static void announce_change(Table *table)
+void table_announce_change(Table *table)
 {
     while (table->watches)
         table->watches->forget(table->watches);
@@ -100,7 +100,7 @@ void table_destroy(Table *table)
 {
     if (!table)
         return;
-    announce_change(table);
+    table_announce_change(table);
     for (int index = 0; index < table->column_count; index++)
         column_release(&table->columns[index]);
     memory_free(table->memory, table);
@@ -126,7 +126,7 @@ bool table_feed(Table *table, ColumnFeeder feeder, const void *source, int64_t r
                 const Resources *resources, Error *error)
 {
     Feeding feeding = {table, feeder, source, resources};
-    announce_change(table);
+    table_announce_change(table);
     table->provisional_rows += rows;
     return for_each_column(table->column_count, rows, feed_column, &feeding, resources, error);
 }

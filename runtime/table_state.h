@@ -32,6 +32,8 @@ struct Table {
     Column columns[];
 };
 
+/* Ends the watches and drops what was derived. It comes before any change to the arrays. */
+void table_announce_change(Table *table);
 /* Reports why work on a table's rows stopped: a cancellation, or else a lack of memory. */
 bool table_work_error(const Table *table, const Resources *resources, const char *verb,
                       Error *error);

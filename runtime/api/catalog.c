@@ -7,26 +7,35 @@ void catalog_initialise(Catalog *catalog)
     *catalog = (Catalog){.lock = PTHREAD_MUTEX_INITIALIZER, .turn = PTHREAD_MUTEX_INITIALIZER};
 }
 
-CatalogEntry *catalog_find(const Catalog *catalog, const char *name)
+CatalogEntry *catalog_find(const Catalog *catalog, Shelf shelf, const char *name)
 {
-    CatalogEntry *entry = catalog->first;
+    CatalogEntry *entry = catalog->first[shelf];
     while (entry && !names_equal(entry->name, name))
         entry = entry->next;
     return entry;
 }
 
-NameList catalog_names(const Catalog *catalog, Arena *arena)
+NameList catalog_names(const Catalog *catalog, Shelf shelf, Arena *arena)
 {
     NameList names = {0};
-    for (const CatalogEntry *entry = catalog->first; entry; entry = entry->next)
+    for (const CatalogEntry *entry = catalog->first[shelf]; entry; entry = entry->next)
         PUSH(arena, names, entry->name);
     return names;
+}
+
+KeyList catalog_keys(const Catalog *catalog, const CatalogEntry *table, Arena *arena)
+{
+    KeyList keys = {table->unique_keys.items, table->unique_keys.count, 0};
+    for (const CatalogEntry *index = catalog->first[SHELF_INDEXES]; index; index = index->next)
+        if (index->unique_keys.count > 0 && names_equal(index->indexed_table, table->name))
+            PUSH(arena, keys, index->unique_keys.items[0]);
+    return keys;
 }
 
 CatalogEntry *catalog_hold(Catalog *catalog, const char *name)
 {
     pthread_mutex_lock(&catalog->lock);
-    CatalogEntry *entry = catalog_find(catalog, name);
+    CatalogEntry *entry = catalog_find(catalog, SHELF_TABLES, name);
     if (entry)
         entry->holders++;
     pthread_mutex_unlock(&catalog->lock);
@@ -46,22 +55,78 @@ void catalog_let_go(Catalog *catalog, CatalogEntry *entry)
     free(entry);
 }
 
-/* Removes the entry with a name, and adds `successor` unless it is null, in one step. */
-static void replace(Catalog *catalog, const char *name, CatalogEntry *successor)
+static void let_go_of_all(Catalog *catalog, CatalogEntry *first)
 {
+    for (CatalogEntry *next; first; first = next) {
+        next = first->next;
+        catalog_let_go(catalog, first);
+    }
+}
+
+static void push_entry(CatalogEntry **first, CatalogEntry *entry)
+{
+    entry->next = *first;
+    *first = entry;
+}
+
+/* Moves to `removed` the entries of a list that have a name, or that index the table of that name.
+ */
+static void unlink_entries(CatalogEntry **link, const char *name, bool by_table,
+                           CatalogEntry **removed)
+{
+    while (*link) {
+        CatalogEntry *entry = *link;
+        if (names_equal(by_table ? entry->indexed_table : entry->name, name)) {
+            *link = entry->next;
+            push_entry(removed, entry);
+        } else {
+            link = &entry->next;
+        }
+    }
+}
+
+static bool check_not_referred_to(const Catalog *catalog, const char *name, Error *error)
+{
+    for (const CatalogEntry *entry = catalog->first[SHELF_TABLES]; entry; entry = entry->next)
+        FOR_EACH (key, entry->foreign_keys)
+            if (names_equal(key.parent, name) && !names_equal(entry->name, name))
+                return error_set(error, ERROR_QUERY, NO_SPAN,
+                                 "table \"%s\" cannot be dropped or replaced while a foreign key "
+                                 "of \"%s\" refers to it",
+                                 key.parent, entry->name);
+    return true;
+}
+
+/* Removes the entry with a name, and adds `successor` unless it is null, in one step. */
+static bool replace(Catalog *catalog, Shelf shelf, const char *name, CatalogEntry *successor,
+                    Error *error)
+{
+    CatalogEntry *removed = NULL;
     pthread_mutex_lock(&catalog->lock);
-    CatalogEntry **link = &catalog->first;
-    while (*link && !names_equal((*link)->name, name))
-        link = &(*link)->next;
-    CatalogEntry *old = *link;
-    if (old)
-        *link = old->next;
-    if (successor) {
-        successor->next = catalog->first;
-        catalog->first = successor;
+    bool may_go = shelf != SHELF_TABLES || check_not_referred_to(catalog, name, error);
+    if (may_go) {
+        unlink_entries(&catalog->first[shelf], name, false, &removed);
+        if (shelf == SHELF_TABLES)
+            unlink_entries(&catalog->first[SHELF_INDEXES], name, true, &removed);
+        if (successor)
+            push_entry(&catalog->first[shelf], successor);
     }
     pthread_mutex_unlock(&catalog->lock);
-    catalog_let_go(catalog, old);
+    let_go_of_all(catalog, removed);
+    return may_go;
+}
+
+static const char *copy_text(Arena *arena, const char *text)
+{
+    return text ? arena_format(arena, "%s", text) : NULL;
+}
+
+static OrdinalList copy_ordinals(Arena *arena, OrdinalList ordinals)
+{
+    OrdinalList copy = {0};
+    FOR_EACH (ordinal, ordinals)
+        PUSH(arena, copy, ordinal);
+    return copy;
 }
 
 /* Replaces what an entry borrows by copies in its own arena. */
@@ -69,19 +134,19 @@ static void copy_borrowed(Arena *arena, void *context)
 {
     CatalogEntry *entry = context;
     const CatalogEntry borrowed = *entry;
-    entry->name = arena_format(arena, "%s", borrowed.name);
-    if (borrowed.table_definition)
-        entry->table_definition = arena_format(arena, "%s", borrowed.table_definition);
-    if (borrowed.view_definition)
-        entry->view_definition = arena_format(arena, "%s", borrowed.view_definition);
+    entry->name = copy_text(arena, borrowed.name);
+    entry->view_definition = copy_text(arena, borrowed.view_definition);
+    entry->definition = copy_text(arena, borrowed.definition);
+    entry->indexed_table = copy_text(arena, borrowed.indexed_table);
 
-    entry->unique_keys.count = entry->unique_keys.capacity = 0;
-    FOR_EACH (key, borrowed.unique_keys) {
-        OrdinalList copy = {0};
-        FOR_EACH (ordinal, key)
-            PUSH(arena, copy, ordinal);
-        PUSH(arena, entry->unique_keys, copy);
-    }
+    entry->unique_keys = (KeyList){0};
+    FOR_EACH (key, borrowed.unique_keys)
+        PUSH(arena, entry->unique_keys, copy_ordinals(arena, key));
+    entry->foreign_keys = (ForeignKeyList){0};
+    FOR_EACH (key, borrowed.foreign_keys)
+        PUSH(arena, entry->foreign_keys,
+             (ForeignKey){copy_ordinals(arena, key.columns), copy_text(arena, key.parent),
+                          copy_ordinals(arena, key.parent_columns)});
 }
 
 void catalog_put(Catalog *catalog, Arena *arena, const CatalogEntry *entry)
@@ -90,22 +155,25 @@ void catalog_put(Catalog *catalog, Arena *arena, const CatalogEntry *entry)
     if (!copy)
         fail_out_of_memory(arena, arena_format(arena, "creating \"%s\"", entry->name));
     *copy = *entry;
-    if (!arena_try(&copy->arena, arena->error, copy_borrowed, copy)) {
-        arena_release(&copy->arena);
-        free(copy);
-        fail_with_error(arena);
-    }
     atomic_init(&copy->holders, 1);
-    replace(catalog, copy->name, copy);
+    if (arena_try(&copy->arena, arena->error, copy_borrowed, copy) &&
+        replace(catalog, copy->shelf, copy->name, copy, arena->error))
+        return;
+    arena_release(&copy->arena);
+    free(copy);
+    fail_with_error(arena);
 }
 
-void catalog_remove(Catalog *catalog, const char *name)
+void catalog_remove(Catalog *catalog, Arena *arena, Shelf shelf, const char *name)
 {
-    replace(catalog, name, NULL);
+    if (!replace(catalog, shelf, name, NULL, arena->error))
+        fail_with_error(arena);
 }
 
 void catalog_release(Catalog *catalog)
 {
-    while (catalog->first)
-        catalog_remove(catalog, catalog->first->name);
+    for (int shelf = 0; shelf < SHELF_COUNT; shelf++) {
+        let_go_of_all(catalog, catalog->first[shelf]);
+        catalog->first[shelf] = NULL;
+    }
 }

@@ -1,11 +1,11 @@
-/* The tables and views of a connection. They share one set of names.
+/* The tables, views, macros and indexes of a connection.
  *
  * Entries may be put, removed and held from any number of threads. An entry that
  * is replaced or removed lives on until the last who holds it lets go. */
 #pragma once
 
 #include "runtime/table.h"
-#include "support/names.h"
+#include "support/keys.h"
 
 #include <pthread.h>
 
@@ -20,14 +20,22 @@ typedef struct {
     void (*destroy)(FileTable *files);
 } FileOperations;
 
-/* Exactly one of `table`, `files` and `view_definition` is set. */
+/* Each has its own set of names. Views share that of the tables. */
+typedef enum { SHELF_TABLES, SHELF_MACROS, SHELF_TABLE_MACROS, SHELF_INDEXES, SHELF_COUNT } Shelf;
+
+/* Among the tables, exactly one of `table`, `files` and `view_definition` is set. */
 typedef struct CatalogEntry {
+    Shelf shelf;
     const char *name;
     Table *table;
-    LIST(OrdinalList) unique_keys; /* of `table` */
-    const char *table_definition;  /* its CREATE TABLE, if that has CHECK constraints */
     FileTable *files;
     const char *view_definition;
+
+    const char *definition; /* of a macro, or of a table whose columns were declared */
+    bool has_checks;
+    KeyList unique_keys; /* of `table`, or the one of a UNIQUE index */
+    ForeignKeyList foreign_keys;
+    const char *indexed_table;
 
     Arena arena;
     atomic_int holders; /* of which the catalog is one */
@@ -35,8 +43,8 @@ typedef struct CatalogEntry {
 } CatalogEntry;
 
 typedef struct {
-    CatalogEntry *first;
-    pthread_mutex_t lock; /* guards the list */
+    CatalogEntry *first[SHELF_COUNT];
+    pthread_mutex_t lock; /* guards the lists */
     /* Taken to watch a table, to read one that lives in files, and to destroy an entry. */
     pthread_mutex_t turn;
     const FileOperations *file_operations;
@@ -45,18 +53,23 @@ typedef struct {
 void catalog_initialise(Catalog *catalog);
 void catalog_release(Catalog *catalog);
 
-/* These two are for a call that has the connection to itself. The first returns
- * null if there is no such entry. */
-CatalogEntry *catalog_find(const Catalog *catalog, const char *name);
-NameList catalog_names(const Catalog *catalog, Arena *arena);
+/* These are for a call that has the connection to itself. */
 
 /* Returns null if there is no such entry. */
+CatalogEntry *catalog_find(const Catalog *catalog, Shelf shelf, const char *name);
+NameList catalog_names(const Catalog *catalog, Shelf shelf, Arena *arena);
+/* The unique keys of a table: those of its constraints, and those of its indexes. */
+KeyList catalog_keys(const Catalog *catalog, const CatalogEntry *table, Arena *arena);
+
+/* Returns null if there is no such table or view. */
 CatalogEntry *catalog_hold(Catalog *catalog, const char *name);
 /* Accepts null. The caller must not have the turn. */
 void catalog_let_go(Catalog *catalog, CatalogEntry *entry);
 
-/* Adds a copy of `entry` in place of any other of its name, and takes its table
- * or files. If it fails in `arena`, it has changed and taken nothing. */
+/* A table takes its indexes with it, and cannot go while another's foreign key refers to it.
+ * If either of these two fails in `arena`, it has changed and taken nothing. */
+
+/* Adds a copy of `entry` in place of any other of its name, and takes its table or files. */
 void catalog_put(Catalog *catalog, Arena *arena, const CatalogEntry *entry);
 /* Does nothing if there is no such entry. */
-void catalog_remove(Catalog *catalog, const char *name);
+void catalog_remove(Catalog *catalog, Arena *arena, Shelf shelf, const char *name);

@@ -34,7 +34,7 @@ static void parameters_take_their_first_cast(void **state)
 static void derive(Arena *arena, void *context)
 {
     Fixture *fixture = context;
-    derive_ranges(arena, &fixture->environment, fixture->statement->table_definition,
+    derive_ranges(arena, &fixture->environment, fixture->statement->definition,
                   &LAST(fixture->entries)->table);
 }
 

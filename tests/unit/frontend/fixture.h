@@ -55,6 +55,14 @@ static inline const char *find_view(Environment *environment, const char *name)
     return entry ? entry->view_definition : NULL;
 }
 
+/* There are no macros, and no table has a default or a key. */
+static inline const char *find_stored_text(Environment *environment, DefinitionKind kind,
+                                           const char *name)
+{
+    (void)environment, (void)kind, (void)name;
+    return NULL;
+}
+
 /* Every file has the columns of u. */
 static inline TableSource *open_file(Environment *environment, Arena *arena, const char *path,
                                      const char *format, Span span)
@@ -95,7 +103,8 @@ static inline void bind_script(Arena *arena, void *context)
         if (statement->kind != STATEMENT_CREATE_TABLE && statement->kind != STATEMENT_CREATE_VIEW)
             continue;
         Entry *entry = NEW(arena, Entry);
-        entry->view_definition = statement->view_definition;
+        if (statement->kind == STATEMENT_CREATE_VIEW)
+            entry->view_definition = statement->definition;
         entry->table = (TableSource){.name = statement->name,
                                      .columns = statement->columns.items,
                                      .column_count = (int)statement->columns.count};
@@ -151,6 +160,7 @@ static inline int set_up(void **state)
     Fixture *fixture = test_calloc(1, sizeof *fixture);
     fixture->environment = (Environment){.find_table = find_table,
                                          .find_view = find_view,
+                                         .find_definition = find_stored_text,
                                          .open_file = open_file,
                                          .list_names = list_names,
                                          .find_parameter = find_parameter};

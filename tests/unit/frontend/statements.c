@@ -29,7 +29,7 @@ static void create_table_as(void **state)
 static void views_lie_at_their_name(void **state)
 {
     Statement *view = bind_sql(*state, "  CREATE VIEW v (x) AS SELECT a + 1 FROM t ; ");
-    assert_string_equal(view->view_definition, "CREATE VIEW v (x) AS SELECT a + 1 FROM t");
+    assert_string_equal(view->definition, "CREATE VIEW v (x) AS SELECT a + 1 FROM t");
     const Query *query = bind_sql(*state, "FROM v")->query;
     assert_string_equal(query->output_names.items[0], "x");
     assert_int_equal(query->plan->expressions.items[0]->span.begin, 5);

@@ -95,8 +95,8 @@ static bool has_duplicate(const Fixture *fixture, tqp_column column, int64_t row
     column.name = "key";
     assert_int_equal(tqp_register_columns(connection, "k", &column, 1, rows, NULL), TQP_OK);
     int64_t row;
-    assert_true(table_find_duplicate(catalog_find(&connection->catalog, "k")->table, &(int){0}, 1,
-                                     &connection->resources, &row, &(Error){0}));
+    assert_true(table_find_duplicate(catalog_find(&connection->catalog, SHELF_TABLES, "k")->table,
+                                     &(int){0}, 1, &connection->resources, &row, &(Error){0}));
     return row != NO_ROW;
 }
 

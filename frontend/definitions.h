@@ -1,0 +1,60 @@
+/* What the binders of statements share.
+ *
+ * The catalog keeps a table's definition, a view and a macro as the text of the
+ * statement that made them. Each is parsed and bound again wherever it is used. */
+#pragma once
+
+#include "frontend/binder.h"
+
+/* bind_statement.c */
+/* Makes the relation the query's result. */
+Query *finish_query(Binder *binder, Relation *relation, Span span);
+/* The table that a statement names, which must not be a view. `action` is as in "insert into". */
+TableSource *require_table(const Scope *scope, const char *action, const char *name, Span span);
+
+/* definitions.c */
+/* The tree of a stored text, all of which lies at `span`. */
+Ast *parse_definition(Arena *arena, const char *text, Span span);
+/* The same, with its macros expanded. */
+Ast *recall_definition(Binder *binder, const char *text, Span span);
+/* The AST_CREATE_TABLE of a table, with macros not yet expanded. Null if it was made otherwise. */
+const Ast *find_declaration(const Binder *binder, const char *table, Span span);
+
+/* What the definition of a table says of one of its columns. */
+typedef struct {
+    Ast *default_value; /* may be null */
+    bool is_primary, is_unique;
+} ColumnTraits;
+
+ColumnTraits *column_traits(const Binder *binder, const TableSource *table, Span span);
+
+/* A constraint, and the columns that it names or stands with. */
+typedef struct {
+    const Ast *node;
+    AstList names;
+} Constraint;
+
+typedef LIST(Constraint) ConstraintList;
+
+/* Those of one kind, in the order of the text. `declaration` may be null. */
+ConstraintList list_constraints(Arena *arena, const Ast *declaration, AstKind kind);
+/* The positions of the named columns, each of which may be named once. */
+OrdinalList find_columns(Arena *arena, const TableSource *table, AstList names);
+
+/* bind_declaration.c */
+/* CREATE TABLE with a list of columns. */
+void bind_declaration(const Scope *top, Statement *statement, const Ast *node);
+void bind_index(const Scope *top, Statement *statement, const Ast *node);
+/* The value of a column that is given none. `value` is its DEFAULT, or null. */
+Expression *bind_default(Binder *binder, Ast *value, Type type);
+
+/* bind_change.c */
+void bind_insert(const Scope *top, Statement *statement, const Ast *node);
+/* UPDATE and DELETE. */
+void bind_edit(const Scope *top, Statement *statement, const Ast *node);
+
+/* macros.c */
+/* Returns the tree itself if it uses no macro, and else a copy without any. */
+Ast *expand_macros(Binder *binder, Ast *node);
+/* Checks an AST_CREATE_MACRO, as far as that is possible without arguments. */
+void check_macro(Binder *binder, const Ast *definition);
