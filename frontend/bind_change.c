@@ -117,9 +117,8 @@ static Relation *bind_numbered_rows(const Scope *top, const Ast *node, Column **
     Query *query = top->binder->query;
     Ast table = {.kind = AST_TABLE, .span = node->span, .text = node->text};
     Relation *rows = bind_table(top, &table);
-    if (node->change.alias)
-        FOR_EACH (field, rows->fields)
-            rows->fields.items[field_index].table = node->change.alias->text;
+    for (size_t index = 0; node->change.alias && index < rows->fields.count; index++)
+        rows->fields.items[index].table = node->change.alias->text;
     *number = query_add_column(query, "row", TYPE(BIGINT));
     rows->plan = plan_create(query, PLAN_NUMBER, rows->plan);
     PUSH(top->arena, rows->plan->columns, *number);

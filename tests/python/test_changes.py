@@ -54,19 +54,19 @@ def test_a_failed_update_changes_nothing(con: tqpc.Connection, change: str, mess
 def test_a_change_fails_cleanly_at_every_memory_limit(con: tqpc.Connection, change: str) -> None:
     create_table(con)
     before, memory = con.execute(SUMMARY).fetchall(), con.memory_in_use
-    failures = 0
+    failures = []
     for spare in range(0, 64 << 20, 512 << 10):
         con.set("memory_limit", f"{memory + spare}B")
         try:
             con.execute(change)
             break
         except tqpc.OperationalError as error:
-            assert "memory" in str(error)
-        failures += 1
+            failures.append(str(error))
         con.set("memory_limit", "1GB")
         assert (con.memory_in_use, con.execute(SUMMARY).fetchall()) == (memory, before)
     con.set("memory_limit", "1GB")
-    assert failures > 3
+    assert len(failures) > 3
+    assert all("memory" in failure for failure in failures)
     assert con.execute(SUMMARY).fetchall() != before
 
 
@@ -123,8 +123,9 @@ def test_random_changes_agree_with_duckdb(con: tqpc.Connection) -> None:
     statements = ["CREATE TABLE t (id BIGINT, a BIGINT DEFAULT 8, s VARCHAR, f DOUBLE)"]
     for step in range(40):
         column = choose(list(values))
+        rows = f"range({step * 50}, {step * 50 + 50}) r(i)"
         statements += [
-            f"INSERT INTO t SELECT i, i, 's' || i, i / 2 FROM range({step * 50}, {step * 50 + 50}) r(i)",
+            f"INSERT INTO t SELECT i, i, 's' || i, i / 2 FROM {rows}",
             f"UPDATE t SET {column} = {choose(values[column])} WHERE {choose(conditions)}",
             f"DELETE FROM t WHERE {choose(conditions)} AND id % 3 = {step % 3}",
         ]
