@@ -1,5 +1,6 @@
 """UPDATE and DELETE through the API: counts, failures, memory, and what outlives a change."""
 
+import contextlib
 import random
 from pathlib import Path
 
@@ -52,22 +53,29 @@ def test_a_failed_update_changes_nothing(con: tqpc.Connection, change: str, mess
     "change", ["UPDATE t SET s = s || w, k = -k WHERE k % 7 = 0", "DELETE FROM t WHERE k % 7 = 0"]
 )
 def test_a_change_fails_cleanly_at_every_memory_limit(con: tqpc.Connection, change: str) -> None:
+    """The memory is filled with ballast, which is dropped bit by bit until the change fits."""
     create_table(con)
-    before, memory = con.execute(SUMMARY).fetchall(), con.memory_in_use
-    failures = []
-    for spare in range(0, 64 << 20, 512 << 10):
-        con.set("memory_limit", f"{memory + spare}B")
-        try:
-            con.execute(change)
-            break
-        except tqpc.OperationalError as error:
-            failures.append(str(error))
-        con.set("memory_limit", "1GB")
-        assert (con.memory_in_use, con.execute(SUMMARY).fetchall()) == (memory, before)
-    con.set("memory_limit", "1GB")
-    assert len(failures) > 3
+    con.execute(change)
+    ballast, failures = pa.table({"x": [0.5] * 30_000}), []
+    with tqpc.connect(memory_limit="64MB", threads=2) as tight:
+        create_table(tight)
+        count = 0
+        with contextlib.suppress(tqpc.OperationalError):
+            for count in range(1000):
+                tight.register(f"ballast{count}", ballast)
+        for number in range(count):
+            memory = tight.memory_in_use
+            try:
+                tight.execute(change)
+                break
+            except tqpc.OperationalError as error:
+                failures.append(str(error))
+            assert tight.memory_in_use == memory
+            tight.execute(f"DROP TABLE ballast{number}")
+        tight.execute(";".join(f"DROP TABLE IF EXISTS ballast{n}" for n in range(count)))
+        assert tight.execute("FROM t").fetchall() == con.execute("FROM t").fetchall()
     assert all("memory" in failure for failure in failures)
-    assert con.execute(SUMMARY).fetchall() != before
+    assert any("adding rows" in failure for failure in failures)
 
 
 def test_results_outlive_the_rows_that_they_came_from(con: tqpc.Connection) -> None:
