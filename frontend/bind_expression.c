@@ -112,12 +112,6 @@ static Expression *bind_interval(const Scope *scope, const Ast *node)
     return make_interval(scope->arena, count, node->text, node->span);
 }
 
-void refuse_node(Arena *arena, const Ast *node, const char *feature)
-{
-    if (node)
-        fail(arena, ERROR_UNSUPPORTED, node->span, "%s is not supported", feature);
-}
-
 static void refuse_modifier(Arena *arena, const Ast *call, bool is_there, const char *modifier,
                             const char *needed)
 {

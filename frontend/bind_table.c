@@ -1,6 +1,6 @@
 /* Binds what FROM can name: tables, views, CTEs, files and table functions. */
 
-#include "frontend/binder.h"
+#include "frontend/definitions.h"
 
 #include <string.h>
 
@@ -103,8 +103,7 @@ typedef struct {
 static void expand_view(Arena *arena, void *context)
 {
     ViewUse *use = context;
-    Ast *root = parse_script(arena, use->definition, strlen(use->definition)).items[0]->root;
-    ast_relocate(root, use->span);
+    Ast *root = recall_definition(use->binder, use->definition, use->span);
     Scope top = {.binder = use->binder, .arena = arena};
     use->relation = bind_definition(&top, root);
 }

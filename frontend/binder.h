@@ -170,8 +170,6 @@ void check_column_count(Arena *arena, size_t count, Span span);
 void check_plan_depth(const Query *query, Span span);
 
 /* bind_expression.c */
-/* Fails unless `node` is null. */
-void refuse_node(Arena *arena, const Ast *node, const char *feature);
 Expression *bind_expression(const Scope *scope, const Ast *node);
 ExpressionList bind_items(const Scope *scope, const Ast *node);
 /* Fails if a call has what only an aggregate can: DISTINCT or FILTER. */

@@ -7,6 +7,7 @@
  * column of an argument, nor the caller's tables one of the body. */
 
 #include "frontend/definitions.h"
+#include "frontend/group_calls.h"
 
 enum { PARAMETER_LIMIT = 1000 };
 
@@ -279,6 +280,18 @@ static void check_parameters(Arena *arena, const Ast *macro)
     }
 }
 
+static void check_calls(Arena *arena, const Ast *node)
+{
+    if (!node)
+        return;
+    if (node->kind == AST_CALL && !is_aggregate_call(node) && !find_window_function(node->text))
+        check_function_name(arena, node->text, group_function_names(arena), node->span);
+    for (int index = 0; index < AST_CHILD_COUNT; index++)
+        check_calls(arena, node->children[index]);
+    FOR_EACH (item, node->items)
+        check_calls(arena, item);
+}
+
 /* One trial expansion finds any cycle that the macro would close. */
 void check_macro(Binder *binder, const Ast *definition)
 {
@@ -296,5 +309,5 @@ void check_macro(Binder *binder, const Ast *definition)
             ast_append(arena, call, ast_create(arena, (Ast){.kind = AST_NULL, .span = call->span}));
     Expander expander = {.binder = binder};
     PUSH(arena, expander.macros, definition);
-    expand_call(&expander, definition, call, (Place){0});
+    check_calls(arena, expand_call(&expander, definition, call, (Place){0}));
 }
