@@ -117,6 +117,7 @@ typedef enum {
     FLAG_GROUPS = 1 << 19,
     FLAG_EXCLUDE_ROW = 1 << 20, /* EXCLUDE GROUP is this and the next */
     FLAG_EXCLUDE_TIES = 1 << 21,
+    FLAG_ASCENDING = 1 << 22, /* only if it was written */
 } AstFlag;
 
 enum { AST_CHILD_COUNT = 8 };

@@ -54,7 +54,8 @@ static Column *group_by_item(const GroupBy *clause, size_t position)
 {
     Item *item = &clause->list->items.items[position];
     item->value = bind_item(*clause->scope, position);
-    return add_key(clause->scope->binder->query, clause->grouping, item->name, item->value);
+    item->key = add_key(clause->scope->binder->query, clause->grouping, item->name, item->value);
+    return item->key;
 }
 
 static Column *bind_key(const GroupBy *clause, const Ast *key)
@@ -129,18 +130,6 @@ static KeySetList combine_sets(Arena *arena, KeySetList earlier, KeySetList late
     return sets;
 }
 
-/* Elsewhere a constant stands for itself, but as a key it is NULL in the sets that lack it. */
-static void read_constant_keys(const GroupBy *clause)
-{
-    Arena *arena = clause->scope->arena;
-    FOR_EACH (item, clause->list->items)
-        if (item.value && item.value->kind == EXPRESSION_CONSTANT) {
-            Column *key = find_key(clause->grouping, item.value);
-            if (key)
-                clause->list->items.items[item_index].value = expression_column(arena, key);
-        }
-}
-
 static bool may_vary(const Ast *node)
 {
     return node->kind == AST_COLUMN || node->kind == AST_SUBQUERY || node->kind == AST_EXISTS ||
@@ -171,10 +160,8 @@ void bind_group_by(const Scope *scope, SelectList *list, Grouping *grouping, con
         if (lists_sets(element))
             grouping->sets = combine_sets(scope->arena, grouping->sets, bind_sets(&clause, element),
                                           element->span);
-    if (grouping->sets.count > 1) {
+    if (grouping->sets.count > 1)
         grouping->set_number = query_add_column(scope->binder->query, "set", TYPE(BIGINT));
-        read_constant_keys(&clause);
-    }
 }
 
 Expression *read_through_grouping(Binder *binder, Grouping *grouping, Expression *expression)

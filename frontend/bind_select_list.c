@@ -62,11 +62,12 @@ static void expand_star(const Scope *scope, SelectList *list, const Ast *star)
         const Ast *change = find_change(arena, changes, &field, is_used);
         Expression *value = star->qualifier ? field.value : field.unqualified;
         if (!change)
-            add_item(arena, list, (Item){NULL, field.name, read_value(arena, value, star->span)},
+            add_item(arena, list,
+                     (Item){.name = field.name, .value = read_value(arena, value, star->span)},
                      NULL, star->span);
         else if (change->kind == AST_ALIAS)
-            add_item(arena, list, (Item){change->operand, change->text, NULL}, change->text,
-                     star->span);
+            add_item(arena, list, (Item){.node = change->operand, .name = change->text},
+                     change->text, star->span);
     }
 
     if (names.count == 0 && star->qualifier)
@@ -96,11 +97,11 @@ SelectList expand_items(const Scope *scope, const Ast *items)
         if (node->kind == AST_STAR)
             expand_star(scope, &list, node);
         else if (node->kind == AST_ALIAS)
-            add_item(scope->arena, &list, (Item){node->operand, node->text, NULL}, node->text,
-                     node->span);
+            add_item(scope->arena, &list, (Item){.node = node->operand, .name = node->text},
+                     node->text, node->span);
         else
-            add_item(scope->arena, &list, (Item){node, item_name(scope, node), NULL}, NULL,
-                     node->span);
+            add_item(scope->arena, &list, (Item){.node = node, .name = item_name(scope, node)},
+                     NULL, node->span);
     }
     if (list.items.count == 0)
         fail(scope->arena, ERROR_QUERY, items->span, "EXCLUDE leaves no column to select");
@@ -111,5 +112,9 @@ Expression *bind_item(Scope scope, size_t position)
 {
     const Item *item = &scope.select_list->items.items[position];
     scope.visible_items = position;
+    /* Even a constant is NULL in a grouping set that lacks it. */
+    if (item->key && scope.grouping && item->value->type.kind != TYPE_NULL)
+        return read_value(scope.arena, expression_column(scope.arena, item->key),
+                          item->value->span);
     return item->value ? item->value : bind_expression(&scope, item->node);
 }

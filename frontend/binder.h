@@ -92,7 +92,8 @@ typedef struct {
 typedef struct {
     const Ast *node; /* null if it comes from a star */
     const char *name;
-    Expression *value;
+    Expression *value; /* set early if it comes from a star or is a key */
+    Column *key;       /* if GROUP BY names it */
 } Item;
 
 typedef struct {

@@ -2,16 +2,25 @@
  * code which picks columns by name works with either engine. */
 
 #include "frontend/ast.h"
-#include "frontend/types.h"
-#include "support/names.h"
+#include "frontend/vocabulary.h"
 #include "support/writer.h"
 
 #include <string.h>
 
 /* The functions whose names DuckDB takes for keywords, and so quotes. */
 static const char *const quoted_functions[] = {
-    "day",     "hour",  "left",   "minute", "month",     "nullif", "position", "quarter",
-    "replace", "right", "second", "trim",   "substring", "week",   "year",
+    "day",     "first",   "last",  "hour",   "left", "minute",    "month", "nullif", "position",
+    "quarter", "replace", "right", "second", "trim", "substring", "week",  "year",
+};
+
+/* Those that it prints under another name. */
+static const Synonym renamed_functions[] = {
+    {"coalesce", "COALESCE"},
+    {"ifnull", "COALESCE"},
+    {"grouping", "GROUPING"},
+    {"grouping_id", "GROUPING"},
+    {"percentile_cont", "quantile_cont"},
+    {"percentile_disc", "quantile_disc"},
 };
 
 static void write_expression(Writer *writer, const Ast *node);
@@ -103,6 +112,7 @@ static void write_order(Writer *writer, const Ast *order, const char *before)
             write_expression(writer, key->operand);
         else
             write_string(writer, "ALL");
+        write_string(writer, key->flags & FLAG_ASCENDING ? " ASC" : "");
         write_string(writer, key->flags & FLAG_DESCENDING ? " DESC" : "");
         write_string(writer, key->flags & FLAG_NULLS_FIRST ? " NULLS FIRST" : "");
         write_string(writer, key->flags & FLAG_NULLS_LAST ? " NULLS LAST" : "");
@@ -125,6 +135,11 @@ static void write_bound(Writer *writer, const Ast *bound)
 static void write_frame(Writer *writer, const Ast *frame, const char *before)
 {
     unsigned flags = frame->flags;
+    const Ast *start = frame->frame.start;
+    bool is_default = flags == FLAG_RANGE && start->kind == AST_PRECEDING && !start->operand &&
+                      frame->frame.end->kind == AST_CURRENT_ROW;
+    if (is_default)
+        return;
     write_format(writer, "%s%s BETWEEN ", before,
                  flags & FLAG_ROWS    ? "ROWS"
                  : flags & FLAG_RANGE ? "RANGE"
@@ -157,6 +172,16 @@ static void write_window(Writer *writer, const Ast *node)
     write_string(writer, ")");
 }
 
+static const char *printed_name(Arena *arena, const Ast *call)
+{
+    for (size_t index = 0; index < COUNT_OF(renamed_functions); index++)
+        if (strcmp(call->text, renamed_functions[index].name) == 0)
+            return renamed_functions[index].meaning;
+    bool is_quoted =
+        !call->call.window && is_listed(call->text, quoted_functions, COUNT_OF(quoted_functions));
+    return is_quoted ? arena_format(arena, "\"%s\"", call->text) : call->text;
+}
+
 static void write_call(Writer *writer, const Ast *node)
 {
     bool counts_rows = strcmp(node->text, "count") == 0 &&
@@ -166,11 +191,8 @@ static void write_call(Writer *writer, const Ast *node)
     } else if (counts_rows) {
         write_string(writer, node->call.window ? "count()" : "count_star()");
     } else {
-        bool coalesces = strcmp(node->text, "coalesce") == 0 || strcmp(node->text, "ifnull") == 0;
-        const char *quote =
-            is_listed(node->text, quoted_functions, COUNT_OF(quoted_functions)) ? "\"" : "";
-        write_format(writer, "%s%s%s%s(%s", node->flags & FLAG_SPELLED ? "main." : "", quote,
-                     coalesces ? "COALESCE" : node->text, quote,
+        write_format(writer, "%s%s(%s", node->flags & FLAG_SPELLED ? "main." : "",
+                     printed_name(writer->arena, node),
                      node->flags & FLAG_DISTINCT ? "DISTINCT " : "");
         write_items(writer, node, 0, ", ");
         write_order(writer, node->call.order, " ");

@@ -680,7 +680,7 @@ order_key
 
 direction
     : %empty                            { $$ = 0; }
-    | ASC                               { $$ = 0; }
+    | ASC                               { $$ = FLAG_ASCENDING; }
     | DESC                              { $$ = FLAG_DESCENDING; }
     ;
 

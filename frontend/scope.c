@@ -159,11 +159,10 @@ Expression *read_value(Arena *arena, const Expression *value, Span span)
 static Expression *expand_alias(const Scope *scope, int position)
 {
     Scope earlier = *scope;
-    earlier.visible_items = (size_t)position;
     earlier.prefers_aliases = false;
 
     scope->binder->open_expansions++;
-    Expression *value = bind_expression(&earlier, scope->select_list->items.items[position].node);
+    Expression *value = bind_item(earlier, (size_t)position);
     scope->binder->open_expansions--;
     return value;
 }

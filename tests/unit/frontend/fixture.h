@@ -155,6 +155,24 @@ static inline void expect_error(Fixture *fixture, const char *sql, ErrorKind kin
     assert_memory_equal(sql + error->span.begin, place, strlen(place));
 }
 
+static inline const Query *select_from_kinds(Fixture *fixture, const char *item)
+{
+    char sql[200];
+    snprintf(sql, sizeof sql, "SELECT %s FROM kinds", item);
+    return bind_sql(fixture, sql)->query;
+}
+
+static inline void expect_type(Fixture *fixture, const char *item, const char *type)
+{
+    TypeName found = type_name(select_from_kinds(fixture, item)->outputs.items[0]->type);
+    assert_string_equal(found.text, type);
+}
+
+static inline void expect_name(Fixture *fixture, const char *item, const char *name)
+{
+    assert_string_equal(select_from_kinds(fixture, item)->output_names.items[0], name);
+}
+
 static inline int set_up(void **state)
 {
     Fixture *fixture = test_calloc(1, sizeof *fixture);

@@ -2,24 +2,6 @@
 
 #include "tests/unit/frontend/fixture.h"
 
-static const Query *select_from_kinds(Fixture *fixture, const char *item)
-{
-    char sql[200];
-    snprintf(sql, sizeof sql, "SELECT %s FROM kinds", item);
-    return bind_sql(fixture, sql)->query;
-}
-
-static void expect_type(Fixture *fixture, const char *item, const char *type)
-{
-    TypeName found = type_name(select_from_kinds(fixture, item)->outputs.items[0]->type);
-    assert_string_equal(found.text, type);
-}
-
-static void expect_name(Fixture *fixture, const char *item, const char *name)
-{
-    assert_string_equal(select_from_kinds(fixture, item)->output_names.items[0], name);
-}
-
 static void literals(void **state)
 {
     expect_type(*state, "1", "INTEGER");
