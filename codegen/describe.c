@@ -84,6 +84,9 @@ static ProgramState describe_state(Describer *describer, const State *state)
                           .keys = keys,
                           .key_count = (int)(is_map ? map_key_count(state) : state->keys.count),
                           .existence_only = state->kind == STATE_INDEX,
+                          .probed_in_order = state->kind == STATE_INDEX,
+                          .cumulative = state->cumulative,
+                          .tree = state->tree,
                           .strategy = state->strategy,
                           .entry_bytes = is_map ? lay_out_entry(state, fields) : 0};
 }
@@ -148,6 +151,12 @@ static bool writes_made_text(Arena *arena, const Pipeline *pipeline)
     return false;
 }
 
+static void note_probe(ProgramState *index, const Value *probe)
+{
+    index->existence_only &= !probe_finds_rows(probe->mode);
+    index->probed_in_order &= probe->operands.count == 1 && probe->operands.items[0]->facts.sorted;
+}
+
 static Kernel describe_kernel(Describer *describer, const Pipeline *pipeline, ProgramKernel *entry)
 {
     Arena *arena = describer->arena;
@@ -162,9 +171,8 @@ static Kernel describe_kernel(Describer *describer, const Pipeline *pipeline, Pr
             slots[value->id] =
                 find_binding(arena, &bindings, binding_of(describer, pipeline, value));
         }
-        if (value->opcode == OPCODE_PROBE &&
-            (value->mode == PROBE_INNER || value->mode == PROBE_OUTER))
-            describer->states[describer->numbers[value->state->id]].existence_only = false;
+        if (value->opcode == OPCODE_PROBE)
+            note_probe(&describer->states[describer->numbers[value->state->id]], value);
     }
     ScanBound *bounds = NEW_ARRAY(arena, ScanBound, pipeline->bounds.count);
     FOR_EACH (bound, pipeline->bounds)

@@ -22,7 +22,7 @@
     _Static_assert(sizeof(type) == (bytes), "freeze each member of " #type)
 ASSERT_SIZE(ProgramField, 80);
 ASSERT_SIZE(ProgramKey, 8);
-ASSERT_SIZE(ProgramState, 96);
+ASSERT_SIZE(ProgramState, 104);
 ASSERT_SIZE(Binding, 20);
 ASSERT_SIZE(ScanBound, 48);
 ASSERT_SIZE(ProgramCheck, 16);
@@ -80,6 +80,7 @@ static const ProgramState *freeze_states(DataImage *image, const Program *progra
         KEEP(kind), KEEP(field_count), KEEP(table), KEEP(column), KEEP(rows), KEEP(row_bound),
             KEEP(ordered);
         KEEP(source), KEEP(key_count), KEEP(existence_only), KEEP(strategy), KEEP(entry_bytes);
+        KEEP(probed_in_order), KEEP(cumulative), KEEP(tree);
         to->estimate = exp2(ceil(log2(MAX(from->estimate, 1))));
         KEEP_STRING(name);
         POINT(fields, freeze_fields(image, from));

@@ -87,7 +87,7 @@ static double rows_of_work(const Pipeline *pipeline, double scanned)
     bool multiplies = false;
     FOR_EACH (value, pipeline->body) {
         multiplies |= may_multiply_rows(value);
-        if (may_multiply_rows(value) && value->state->keys.count == 0)
+        if (may_multiply_rows(value) && value->state->keys.count == 0 && value->mode != PROBE_RUN)
             scanned *= MAX(value->state->estimate, 1);
         if (multiplies && opcode_info[value->opcode].effect == EFFECT_WRITES)
             scanned = MAX(scanned, value_state(value)->estimate);

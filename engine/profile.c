@@ -6,15 +6,16 @@
 
 const char *describe_steps(Arena *arena, const Program *program, const StepProfile *profile)
 {
-    static const char *const seals[STATE_MARKS + 1] = {[STATE_BUFFER] = "collect",
-                                                       [STATE_MAP] = "merge",
-                                                       [STATE_INDEX] = "build",
-                                                       [STATE_ORDER] = "sort"};
+    static const char *const seals[STATE_ROUND + 1] = {
+        [STATE_TOTALS] = "total",   [STATE_TREE] = "build", [STATE_ROUND] = "begin",
+        [STATE_BUFFER] = "collect", [STATE_MAP] = "merge",  [STATE_INDEX] = "build",
+        [STATE_ORDER] = "sort"};
     Writer writer = {.arena = arena};
     for (int index = 0; index < program->step_count; index++) {
         Step step = program->steps[index];
-        const char *verb =
-            step.kind == STEP_SEAL ? seals[program->states[step.subject].kind] : NULL;
+        const char *verb = step.kind == STEP_SEAL || step.kind == STEP_LOOP
+                               ? seals[program->states[step.subject].kind]
+                               : NULL;
         if (step.kind != STEP_RUN && !verb)
             continue;
         write_format(&writer, "%9.3f ms %12" PRId64 " rows  ", 1e3 * profile[index].seconds,

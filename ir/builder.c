@@ -13,6 +13,14 @@ Builder builder_start(Module *module, State *source)
     return (Builder){.module = module, .pipeline = pipeline};
 }
 
+Builder builder_restart(Module *module, const Pipeline *original)
+{
+    Builder builder = builder_start(module, original->source);
+    builder.pipeline->bounds = original->bounds;
+    builder.pipeline->loop = original->loop;
+    return builder;
+}
+
 static uint64_t mix(uint64_t hash, uint64_t word)
 {
     hash = (hash ^ word) * UINT64_C(0x9E3779B97F4A7C15);
@@ -180,6 +188,16 @@ Value *emit_select(Builder *builder, Value *condition, Value *chosen, Value *oth
     return emit_plain(builder, OPCODE_SELECT, chosen->type, VALUES(condition, chosen, otherwise));
 }
 
+Value *emit_minimum(Builder *builder, Value *left, Value *right)
+{
+    return emit_select(builder, emit_binary(builder, OPCODE_LESS, left, right), left, right);
+}
+
+Value *emit_maximum(Builder *builder, Value *left, Value *right)
+{
+    return emit_select(builder, emit_binary(builder, OPCODE_LESS, left, right), right, left);
+}
+
 Value *emit_convert(Builder *builder, MachineType type, Value *operand)
 {
     if (operand->type == type)
@@ -228,7 +246,7 @@ static ValueList convert_keys(Builder *builder, ValueList keys)
 
 Value *emit_probe(Builder *builder, State *index, ProbeMode mode, ValueList keys)
 {
-    bool gives_row = mode == PROBE_INNER || mode == PROBE_OUTER || mode == PROBE_MARK;
+    bool gives_row = probe_finds_rows(mode) || mode == PROBE_MARK;
     return emit(builder, &(Value){.opcode = OPCODE_PROBE,
                                   .type = gives_row ? MACHINE_I32 : MACHINE_VOID,
                                   .operands = convert_keys(builder, keys),
@@ -300,9 +318,8 @@ void rewrite_module(Module *module, Rewriter *rewriter)
 {
     facts_forget(module);
     FOR_EACH (original, module->pipelines) {
-        Builder builder = builder_start(module, original->source);
+        Builder builder = builder_restart(module, original);
         builder.use_facts = rewriter->use_facts;
-        builder.pipeline->bounds = original->bounds;
         rewriter->builder = &builder;
         if (rewriter->begin)
             rewriter->begin(rewriter, original);

@@ -19,6 +19,8 @@ typedef struct {
 
 /* Starts a pipeline, which the caller adds to the module when it is complete. */
 Builder builder_start(Module *module, State *source);
+/* Starts one that is to take the place of another. */
+Builder builder_restart(Module *module, const Pipeline *original);
 
 /* Emits a copy of `instruction`, or something simpler. Returns null for an
  * effect that can never happen. */
@@ -46,6 +48,9 @@ Value *emit_not(Builder *builder, Value *operand);
 Value *emit_and(Builder *builder, Value *left, Value *right);
 Value *emit_or(Builder *builder, Value *left, Value *right);
 Value *emit_select(Builder *builder, Value *condition, Value *chosen, Value *otherwise);
+/* The smaller and the larger of two integers. */
+Value *emit_minimum(Builder *builder, Value *left, Value *right);
+Value *emit_maximum(Builder *builder, Value *left, Value *right);
 Value *emit_convert(Builder *builder, MachineType type, Value *operand);
 Value *emit_reinterpret(Builder *builder, MachineType type, Value *operand);
 /* Converts each argument to the type that the template takes. */

@@ -74,6 +74,23 @@ Expression *expression_binary(Arena *arena, Function function, Type type, Expres
     return call;
 }
 
+Expression *expression_test(Arena *arena, Function function, Expression *left, Expression *right)
+{
+    return expression_binary(arena, function, TYPE(BOOLEAN), left, right);
+}
+
+Expression *expression_cast(Arena *arena, Expression *operand, Type type)
+{
+    return type_equal(operand->type, type) ? operand
+                                           : expression_unary(arena, FUNCTION_CAST, type, operand);
+}
+
+Expression *expression_ordinal(Arena *arena, Expression *value, int side)
+{
+    return expression_binary(arena, FUNCTION_ORDINAL, TYPE(HUGEINT), value,
+                             expression_integer(arena, TYPE(INTEGER), side));
+}
+
 Expression *expression_aggregate(Arena *arena, Aggregate aggregate, Type type, Expression *argument)
 {
     Expression *expression = create(arena, EXPRESSION_AGGREGATE, type);

@@ -60,8 +60,8 @@ typedef enum {
     AGGREGATE_COMOMENT,
     AGGREGATE_FIRST,
     AGGREGATE_LAST,
-    /* (value, q), for a DOUBLE q from 0 to 1 that reads no column. Of n values in
-     * order, numbered from 0, they give number max(ceil(n * q) - 1, 0),
+    /* (value, q), for a DOUBLE or DECIMAL q from 0 to 1 that reads no column. Of n values
+     * in order, numbered from 0, they give number max(n - floor(n - n * q), 1) - 1,
      * floor((n - 1) * q) and ceil((n - 1) * q). */
     AGGREGATE_QUANTILE,
     AGGREGATE_QUANTILE_BELOW,
@@ -131,7 +131,7 @@ struct Expression {
     Function function;
     Aggregate aggregate;
     ExpressionList arguments;
-    bool distinct;      /* of an aggregate */
+    bool distinct;      /* of an aggregate: over all of its arguments, sort keys too */
     Expression *filter; /* of an aggregate, or null */
     /* Of an aggregate: one for each of its sort keys, which are its last arguments. */
     DirectionList directions;
@@ -151,6 +151,12 @@ Expression *expression_call(Arena *arena, Function function, Type type, Expressi
 Expression *expression_unary(Arena *arena, Function function, Type type, Expression *operand);
 Expression *expression_binary(Arena *arena, Function function, Type type, Expression *left,
                               Expression *right);
+/* A BOOLEAN call: a comparison, AND or OR. */
+Expression *expression_test(Arena *arena, Function function, Expression *left, Expression *right);
+/* Returns the operand itself if it has the type. */
+Expression *expression_cast(Arena *arena, Expression *operand, Type type);
+/* A call of ORDINAL. */
+Expression *expression_ordinal(Arena *arena, Expression *value, int side);
 /* `argument` is null for count(*). */
 Expression *expression_aggregate(Arena *arena, Aggregate aggregate, Type type,
                                  Expression *argument);

@@ -1,5 +1,5 @@
-/* Interval arithmetic over straight-line code. There are no loops and writers
- * precede readers, so one forward walk is exact about what it can express.
+/* Interval arithmetic over straight-line code. Writers precede readers, and
+ * nothing is assumed of a round, so one forward walk is exact about what it can express.
  * Whatever may wrap gets the whole range of its type. */
 
 #include "ir/facts.h"
@@ -123,9 +123,17 @@ static Facts call_facts(const Value *value)
     return (Facts){{lowest.integer, highest.integer}, argument.sorted};
 }
 
+static int64_t saturate(Int128 rows)
+{
+    return (int64_t)MIN(rows, INT64_MAX);
+}
+
 static int64_t row_bound(const State *state)
 {
     switch (state->kind) {
+    case STATE_ROUND: return INT64_MAX;
+    case STATE_TREE: return 1;
+    case STATE_TOTALS: return saturate((Int128)row_bound(state->source) + 1);
     case STATE_INDEX:
     case STATE_MARKS: return row_bound(state->source);
     case STATE_ORDER:
@@ -147,6 +155,17 @@ static Range row_numbers(const State *state)
 static Range narrow_row_numbers(const State *state)
 {
     return (Range){0, MIN(row_numbers(state).maximum, INT32_MAX)};
+}
+
+/* The runtime adds up no more rows than an I32 numbers. */
+static Range range_of_totals(const State *totals)
+{
+    const Field *key = totals->keys.items[0].field;
+    Range sums =
+        range_of_sums(key->type == MACHINE_TEXT ? (Range){0, TEXT_LENGTH_LIMIT} : key->facts.range,
+                      MIN(row_bound(totals->source), INT32_MAX));
+    Range possible = machine_range(totals->fields.items[0]->type);
+    return range_contains(possible, sums) ? sums : possible;
 }
 
 static Facts binary_facts(Opcode opcode, Facts left, Facts right)
@@ -184,6 +203,8 @@ static Facts unwrapped_facts(const Pipeline *pipeline, const Value *value)
     case OPCODE_LOOKUP:
         if (value->field->state->kind == STATE_ORDER)
             return (Facts){.range = narrow_row_numbers(value->field->state->source)};
+        if (value->field->state->kind == STATE_TOTALS && field_position(value->field) == 0)
+            return (Facts){.range = range_of_totals(value->field->state)};
         return (Facts){value->field->facts.range,
                        value->field->facts.sorted && operands[0]->facts.sorted};
     case OPCODE_SELECT:
@@ -227,11 +248,6 @@ void facts_forget(Module *module)
     }
 }
 
-static int64_t saturate(Int128 rows)
-{
-    return (int64_t)MIN(rows, INT64_MAX);
-}
-
 static void record_value(Field *field, Facts facts)
 {
     if (field->writers++ > 0)
@@ -255,6 +271,10 @@ static void record_reduction(Field *field, const Value *value, int64_t rows)
 static void record_row(const Value *write, int64_t rows)
 {
     State *state = write->state;
+    if (state->kind == STATE_ROUND) {
+        state->row_bound = INT64_MAX;
+        return;
+    }
     bool keeps_order = state->kind == STATE_BUFFER || state->strategy == MAP_RUNS;
     state->row_bound = saturate((Int128)state->row_bound + rows);
     FOR_EACH (operand, write->operands)
@@ -284,4 +304,7 @@ void analyse_facts(Module *module)
             facts_infer(pipeline, value);
         facts_record_writes(pipeline);
     }
+    FOR_EACH (state, module->states)
+        if (state->kind == STATE_TOTALS)
+            state->fields.items[0]->facts.range = range_of_totals(state);
 }

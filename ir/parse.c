@@ -227,10 +227,18 @@ static State *parse_derived(Parser *parser, StateKind kind, const char *name)
     State *state = module_add_derived(parser->module, kind, name, parse_state_name(parser));
     for (bool more = accept_word(parser, "by"); more; more = accept(parser, ',')) {
         Field *field = parse_field_name(parser, state->source);
-        PUSH(parser->arena, state->keys, (Key){field, accept_word(parser, "descending")});
+        state_add_key(parser->module, state, field, accept_word(parser, "descending"));
     }
     state->unique = accept_word(parser, "unique");
+    state->cumulative = accept_word(parser, "cumulative");
+    if (kind == STATE_TREE)
+        state->tree = (TreeKind)parse_choice(parser, tree_kind_words, "a kind of tree");
     return state;
+}
+
+static State *parse_loop(Parser *parser)
+{
+    return accept_word(parser, "in") ? parse_state_name(parser) : NULL;
 }
 
 static void parse_state(Parser *parser)
@@ -238,11 +246,12 @@ static void parse_state(Parser *parser)
     StateKind kind = (StateKind)parse_choice(parser, state_kind_words, "a declaration");
     expect(parser, '@');
     const char *name = parse_name(parser);
-    bool derived = kind == STATE_INDEX || kind == STATE_ORDER || kind == STATE_MARKS;
+    bool derived = kind >= STATE_INDEX && kind <= STATE_TREE;
     State *state =
         derived ? parse_derived(parser, kind, name) : module_add_state(parser->module, kind, name);
     if (kind == STATE_MAP)
         state->strategy = (MapStrategy)parse_choice(parser, map_strategy_words, "a strategy");
+    state->loop = parse_loop(parser);
     if (accept_word(parser, "rows"))
         state->rows = parse_count(parser);
     if (accept_word(parser, "estimate"))
@@ -358,6 +367,7 @@ static void parse_pipeline(Parser *parser)
         expected(parser, "\"scan\"");
     parser->builder = builder_start(parser->module, parse_state_name(parser));
     Pipeline *pipeline = parser->builder.pipeline;
+    pipeline->loop = parse_loop(parser);
     parser->values.count = 0;
     PUSH(parser->arena, parser->values, (NamedValue){"row", pipeline->row});
 

@@ -35,7 +35,20 @@ State *module_add_derived(Module *module, StateKind kind, const char *name, Stat
         state_add_field(module, state, "position", MACHINE_I32);
     if (kind == STATE_MARKS)
         state_add_field(module, state, "marked", MACHINE_I1);
+    if (kind == STATE_TREE)
+        state_add_field(module, state, "tree", MACHINE_TEXT);
     return state;
+}
+
+void state_add_key(Module *module, State *state, Field *field, bool descending)
+{
+    PUSH(module->arena, state->keys, (Key){field, descending});
+    if (state->kind != STATE_TOTALS)
+        return;
+    state_add_field(module, state, "total",
+                    field->type == MACHINE_I128 ? MACHINE_I128 : MACHINE_I64);
+    if (field->type == MACHINE_TEXT)
+        state_add_field(module, state, "bytes", MACHINE_I8);
 }
 
 Field *state_add_field(Module *module, State *state, const char *name, MachineType type)
@@ -60,6 +73,7 @@ void module_remove_unused_states(Module *module)
     note_use(used, module->result);
     FOR_EACH (pipeline, module->pipelines) {
         note_use(used, pipeline->source);
+        note_use(used, pipeline->loop);
         FOR_EACH (value, pipeline->body)
             note_use(used, value_state(value));
     }
@@ -82,6 +96,13 @@ size_t field_position(const Field *field)
     return position;
 }
 
+bool loop_is_within(const State *inner, const State *outer)
+{
+    while (inner && inner != outer)
+        inner = inner->loop;
+    return inner == outer;
+}
+
 MachineType loaded_type(MachineType stored)
 {
     return stored == MACHINE_I24 ? MACHINE_I32 : stored;
@@ -92,6 +113,11 @@ MachineType key_type(MachineType stored)
     return stored < MACHINE_I64 ? MACHINE_I64 : stored;
 }
 
+bool probe_finds_rows(ProbeMode mode)
+{
+    return mode == PROBE_INNER || mode == PROBE_OUTER || mode == PROBE_RUN;
+}
+
 bool has_effect(const Value *value)
 {
     return opcode_info[value->opcode].effect != EFFECT_NONE;
@@ -99,8 +125,7 @@ bool has_effect(const Value *value)
 
 bool may_multiply_rows(const Value *value)
 {
-    return value->opcode == OPCODE_PROBE && !value->state->unique &&
-           (value->mode == PROBE_INNER || value->mode == PROBE_OUTER);
+    return value->opcode == OPCODE_PROBE && !value->state->unique && probe_finds_rows(value->mode);
 }
 
 bool may_drop_rows(const Value *value)
@@ -133,7 +158,7 @@ State *value_state(const Value *value)
 
 static bool is_or_is_over(const State *outer, const State *state)
 {
-    return outer && (outer == state || outer->source == state);
+    return outer && (outer == state || is_or_is_over(outer->source, state));
 }
 
 bool pipeline_reads(const Pipeline *pipeline, const State *state)

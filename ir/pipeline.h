@@ -5,6 +5,10 @@
  * what happens to one row. All the writers of a state come before its readers.
  * A pipeline appends to at most one buffer, as the last thing that it does.
  *
+ * The exception is a round, a buffer that stands for a loop. The pipelines of the
+ * loop are adjacent. They read what was appended to the round before it, then what
+ * they appended themselves, and so on until that is nothing.
+ *
  * Nothing of SQL is left here. A nullable value is two values, a decimal is an
  * integer, and an overflow check is a comparison and a `fail_if`.
  *
@@ -102,7 +106,8 @@ struct State {
     FieldList fields;
 
     /* Constants, direct map: the number of rows. Table, dictionary: at most
-     * this many. Buffer, order: keeps only this many, unless it is negative. */
+     * this many. Buffer, order: keeps only this many, unless it is negative.
+     * Round: the same, and needs no more from all of its rounds together. */
     int64_t rows;
     int64_t row_bound; /* proved; kept with the facts */
     double estimate;   /* of the rows that it has or, for a map, that reach it */
@@ -110,10 +115,13 @@ struct State {
 
     TableSource *table; /* of a table or dictionary */
     int column;         /* of a dictionary */
-    State *source;      /* of an index, order or marks */
-    LIST(Key) keys;     /* of an index or order: fields of the source */
+    State *source;      /* that it is built over, or null */
+    LIST(Key) keys;     /* the fields of the source that it is built from */
     bool unique;        /* of an index: no probe has two matches */
+    bool cumulative;    /* of an index over a round: it has the rows of every round so far */
     MapStrategy strategy;
+    TreeKind tree;
+    State *loop; /* the round for each of which it is made anew, or null */
 };
 
 typedef struct Value Value;
@@ -158,6 +166,7 @@ typedef struct {
     ValueList body;
     LIST(Bound) bounds;
     LIST(Stage) stages;
+    State *loop; /* the round of the innermost loop that it is in, or null */
 } Pipeline;
 
 typedef struct {
@@ -181,8 +190,10 @@ typedef struct {
 
 Module *module_create(Arena *arena);
 State *module_add_state(Module *module, StateKind kind, const char *name);
-/* An index, order or marks over `source`, with the fields that its kind has. */
+/* A state over `source`, with the fields that its kind always has. */
 State *module_add_derived(Module *module, StateKind kind, const char *name, State *source);
+/* Totals get their fields with their key. */
+void state_add_key(Module *module, State *state, Field *field, bool descending);
 Field *state_add_field(Module *module, State *state, const char *name, MachineType type);
 /* Forgets the states that no pipeline uses. */
 void module_remove_unused_states(Module *module);
@@ -190,11 +201,16 @@ void module_remove_unused_states(Module *module);
 size_t map_key_count(const State *map);
 size_t field_position(const Field *field);
 
+/* Whether `inner` is the loop `outer` or lies in it. Null is the whole module. */
+bool loop_is_within(const State *inner, const State *outer);
+
 /* The type of a value loaded from an array of `stored`. */
 MachineType loaded_type(MachineType stored);
 /* The type in which a kernel hands over a key of a field of this type. */
 MachineType key_type(MachineType stored);
 
+/* Whether a probe's value is a row of the indexed state. */
+bool probe_finds_rows(ProbeMode mode);
 bool has_effect(const Value *value);
 /* Whether an instruction can send one row on more than once, or not at all. */
 bool may_multiply_rows(const Value *value);

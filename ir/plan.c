@@ -23,6 +23,11 @@ SharedPlan *query_add_shared(Query *query, const char *name, Plan *plan)
     return shared;
 }
 
+bool plan_unites(const Plan *plan)
+{
+    return plan->kind == PLAN_UNION || plan->kind == PLAN_RECURSION;
+}
+
 Plan *plan_create(Query *query, PlanKind kind, Plan *input)
 {
     Plan *plan = NEW(query->arena, Plan);

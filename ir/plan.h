@@ -45,7 +45,8 @@ typedef enum {
      * has `partition_count` keys, and a sort key for each of `directions`. */
     PLAN_WINDOW,
     /* A union whose right input is evaluated in rounds, each on the rows that the
-     * last one gave, until one gives none. `input` gives the first rows. With
+     * last one gave, until one gives none. `input` gives the first rows, and there
+     * is a round on those even if there are none. With
      * `distinct`, a row that has been given before is dropped. */
     PLAN_RECURSION,
     /* The rows of the last round of `recursion`, in whose right input it lies:
@@ -102,6 +103,7 @@ struct Plan {
 
     /* Set by passes. */
     bool build_left;    /* a join indexes its left input rather than its right */
+    bool sorts;         /* a join sorts that input and searches it, rather than hashing it */
     LIST(Sieve) sieves; /* applied to this operator's output */
     double rows;        /* estimated; zero until then */
 };
@@ -121,6 +123,9 @@ typedef struct {
 Query *query_create(Arena *arena);
 Column *query_add_column(Query *query, const char *name, Type type);
 SharedPlan *query_add_shared(Query *query, const char *name, Plan *plan);
+
+/* Whether it is a union or a recursion. */
+bool plan_unites(const Plan *plan);
 
 Plan *plan_create(Query *query, PlanKind kind, Plan *input);
 /* One row without columns: the source of a SELECT without FROM. */

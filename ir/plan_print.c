@@ -158,7 +158,7 @@ static void print_expression(Printer *printer, const Expression *expression, boo
 /* Columns `first` to `end`, each with its expression if the operator has one per column. */
 static void print_columns(Printer *printer, const Plan *plan, size_t first, size_t end)
 {
-    bool has_two_sides = plan->kind == PLAN_UNION || plan->kind == PLAN_RECURSION;
+    bool has_two_sides = plan_unites(plan);
     bool defined = plan->kind == PLAN_COMPUTE || plan->kind == PLAN_AGGREGATE ||
                    plan->kind == PLAN_WINDOW || plan->kind == PLAN_SHARED || has_two_sides;
     for (size_t index = first; index < end; index++) {
@@ -190,6 +190,7 @@ static void print_join(Printer *printer, const Plan *join)
     write_string(out, join->expressions.count > 0 ? " on " : "");
     print_list(printer, join->expressions, ", ", false);
     write_string(out, join->build_left ? " [build left]" : "");
+    write_string(out, join->sorts ? " [sorted]" : "");
 }
 
 static void print_values(Printer *printer, const Plan *values)

@@ -15,19 +15,22 @@ const char *const state_kind_words[] = {[STATE_TABLE] = "table",
                                         [STATE_INDEX] = "index",
                                         [STATE_ORDER] = "order",
                                         [STATE_MARKS] = "marks",
+                                        [STATE_TOTALS] = "totals",
+                                        [STATE_TREE] = "tree",
+                                        [STATE_ROUND] = "round",
                                         NULL};
-const char *const probe_mode_words[] = {[PROBE_INNER] = "inner",
-                                        [PROBE_OUTER] = "outer",
-                                        [PROBE_MARK] = "mark",
-                                        [PROBE_SEMI] = "semi",
-                                        [PROBE_ANTI] = "anti",
-                                        [PROBE_SIEVE] = "sieve",
-                                        NULL};
+const char *const probe_mode_words[] = {
+    [PROBE_INNER] = "inner", [PROBE_OUTER] = "outer", [PROBE_MARK] = "mark", [PROBE_SEMI] = "semi",
+    [PROBE_ANTI] = "anti",   [PROBE_SIEVE] = "sieve", [PROBE_RUN] = "run",   NULL};
 const char *const reduction_words[] = {
     [REDUCE_NONE] = "key", [REDUCE_ADD] = "add", [REDUCE_MIN] = "min",
     [REDUCE_MAX] = "max",  [REDUCE_ANY] = "any", NULL};
 const char *const map_strategy_words[] = {
     [MAP_HASHED] = "hashed", [MAP_RUNS] = "runs", [MAP_DIRECT] = "direct", NULL};
+const char *const tree_kind_words[] = {[TREE_SORTED] = "sorted",     [TREE_MAX] = "max",
+                                       [TREE_MAX_WIDE] = "max_wide", [TREE_SUM] = "sum",
+                                       [TREE_MIN_TEXT] = "min_text", [TREE_MAX_TEXT] = "max_text",
+                                       [TREE_COMOMENT] = "comoment", NULL};
 
 typedef struct {
     Writer out;
@@ -58,6 +61,14 @@ static const char *field_name(const Printer *printer, const Field *field)
 static void print_state_name(Printer *printer, const State *state)
 {
     write_format(&printer->out, " @%s", printer->state_names[state->id]);
+}
+
+static void print_loop(Printer *printer, const State *loop)
+{
+    if (!loop)
+        return;
+    write_string(&printer->out, " in");
+    print_state_name(printer, loop);
 }
 
 static void print_field_path(Printer *printer, const Field *field)
@@ -103,6 +114,11 @@ static void print_state(Printer *printer, const State *state)
                      key.descending ? " descending" : "");
     if (state->unique)
         write_string(out, " unique");
+    if (state->cumulative)
+        write_string(out, " cumulative");
+    if (state->kind == STATE_TREE)
+        write_format(out, " %s", tree_kind_words[state->tree]);
+    print_loop(printer, state->loop);
     if (state->rows >= 0)
         write_format(out, " rows %" PRId64, state->rows);
     if (state->estimate > 0 && !state->source)
@@ -182,6 +198,7 @@ static void print_pipeline(Printer *printer, const Pipeline *pipeline)
     name_values(printer, pipeline);
     write_string(out, pipeline->stages.count > 0 ? "\nkernel scan" : "\npipeline scan");
     print_state_name(printer, pipeline->source);
+    print_loop(printer, pipeline->loop);
     write_string(out, " {\n");
     FOR_EACH (bound, pipeline->bounds) {
         write_string(out, "  bound");

@@ -15,3 +15,4 @@ extern const char *const state_kind_words[];
 extern const char *const probe_mode_words[];
 extern const char *const reduction_words[];
 extern const char *const map_strategy_words[];
+extern const char *const tree_kind_words[];

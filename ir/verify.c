@@ -57,6 +57,9 @@ static bool has_typed_keys(const Value *value)
     if (probes ? state->kind != STATE_INDEX
                : state->kind != STATE_MAP || state->strategy == MAP_DIRECT)
         return false;
+    if (probes && value->mode == PROBE_RUN)
+        return state->keys.count == 0 && !state->unique && value->operands.count == 2 &&
+               operands_have_type(value, 0, MACHINE_I64) && value->type == MACHINE_I32;
     if (value->operands.count != (probes ? state->keys.count : map_key_count(state)))
         return false;
     FOR_EACH (key, value->operands) {
@@ -83,7 +86,8 @@ static bool is_typed_reduction(const Value *value)
 
 static bool is_typed_append(const Value *value)
 {
-    if (value->state->kind != STATE_BUFFER || value->operands.count != value->state->fields.count)
+    if ((value->state->kind != STATE_BUFFER && value->state->kind != STATE_ROUND) ||
+        value->operands.count != value->state->fields.count)
         return false;
     FOR_EACH (field, value->state->fields)
         if (value->operands.items[field_index]->type != field->type)
@@ -216,9 +220,58 @@ static void verify_pipeline(const Verifier *verifier, const Pipeline *pipeline)
         if (opcode_info[value->opcode].effect == EFFECT_WRITES)
             require(verifier,
                     verifier->declared[value_state(value)->id] &&
-                        !verifier->read[value_state(value)->id],
+                        (!verifier->read[value_state(value)->id] ||
+                         value_state(value) == pipeline->loop),
                     value, "its state has been read, or is not in the module");
     verify_stages(verifier, pipeline);
+}
+
+static bool is_loop(const Verifier *verifier, const State *loop)
+{
+    return !loop || (loop->kind == STATE_ROUND && verifier->declared[loop->id]);
+}
+
+/* No pipeline comes back to a loop that an earlier one has left. */
+static void verify_loops(const Verifier *verifier)
+{
+    bool *left = NEW_ARRAY(verifier->module->arena, bool, (size_t)verifier->module->states_created);
+    const State *open = NULL;
+    FOR_EACH (pipeline, verifier->module->pipelines) {
+        require(verifier, is_loop(verifier, pipeline->loop), NULL, "a loop is not a round");
+        for (; open && !loop_is_within(pipeline->loop, open); open = open->loop)
+            left[open->id] = true;
+        open = pipeline->loop;
+        for (const State *loop = open; loop; loop = loop->loop)
+            require(verifier, !left[loop->id], NULL, "the pipelines of a loop are not adjacent");
+    }
+}
+
+static bool suits_tree(TreeKind kind, MachineType type)
+{
+    switch (kind) {
+    case TREE_SORTED: return !machine_is_float(type);
+    case TREE_MAX: return type <= MACHINE_I64;
+    case TREE_MAX_WIDE: return machine_is_integer(type);
+    case TREE_SUM:
+    case TREE_COMOMENT: return type == MACHINE_F64;
+    default: return type == MACHINE_TEXT;
+    }
+}
+
+static bool has_right_keys(const State *state)
+{
+    size_t values = state->tree == TREE_COMOMENT ? 2 : 1;
+    FOR_EACH (key, state->keys) {
+        MachineType type = key.field->type;
+        bool suits = state->kind != STATE_TREE ? !machine_is_float(type)
+                     : key_index < values      ? suits_tree(state->tree, type)
+                                               : type == MACHINE_I1 && key_index == values;
+        if (!suits || key.field->state != state->source)
+            return false;
+    }
+    if (state->kind == STATE_TOTALS)
+        return state->keys.count == 1;
+    return state->kind != STATE_TREE || state->keys.count >= values;
 }
 
 static void verify_state(const Verifier *verifier, const State *state)
@@ -228,9 +281,14 @@ static void verify_state(const Verifier *verifier, const State *state)
             NULL, "a state is not built over rows declared before it");
     bool counted = state->kind <= STATE_CONSTANTS || state->strategy == MAP_DIRECT;
     require(verifier, !counted || state->rows >= 0, NULL, "a state lacks its number of rows");
-    FOR_EACH (key, state->keys)
-        require(verifier, key.field->state == source && !machine_is_float(key.field->type), NULL,
-                "a key is not an integer or text field of the source");
+    require(verifier, has_right_keys(state), NULL,
+            "a state's keys are not fields of its source that suit it");
+    require(verifier, is_loop(verifier, state->loop), NULL,
+            "a loop is not a round declared before");
+    require(verifier,
+            !state->cumulative || (state->kind == STATE_INDEX && source &&
+                                   source->kind == STATE_ROUND && state->keys.count > 0),
+            NULL, "only an index with keys over a round is cumulative");
 
     size_t key_count = state->kind == STATE_MAP ? map_key_count(state) : 0;
     FOR_EACH (field, state->fields) {
@@ -250,6 +308,7 @@ void module_verify(const Module *module, ErrorKind kind)
                          NEW_ARRAY(module->arena, bool, count)};
     FOR_EACH (state, module->states)
         verify_state(&verifier, state);
+    verify_loops(&verifier);
     FOR_EACH (pipeline, module->pipelines)
         verify_pipeline(&verifier, pipeline);
 

@@ -19,10 +19,13 @@ static const Pass passes[] = {
     {"push-filters",        PHASE_PLAN,     OPTIONAL, push_filters,        NULL},
     {"unnest",              PHASE_PLAN,     REQUIRED, unnest_subqueries,   NULL},
     {"expand-marks",        PHASE_PLAN,     REQUIRED, expand_marks,        NULL},
+    {"expand-aggregates",   PHASE_PLAN,     REQUIRED, expand_aggregates,   NULL},
+    {"derive-bands",        PHASE_PLAN,     OPTIONAL, derive_bands,        NULL},
     {"push-filters",        PHASE_PLAN,     OPTIONAL, push_filters,        NULL},
     {"drop-dependent-keys", PHASE_PLAN,     OPTIONAL, drop_dependent_keys, NULL},
     {"prune-columns",       PHASE_PLAN,     REQUIRED, prune_columns,       NULL},
     {"order-joins",         PHASE_PLAN,     OPTIONAL, order_joins,         NULL},
+    {"sort-joins",          PHASE_PLAN,     OPTIONAL, sort_joins,          NULL},
     {"aggregate-early",     PHASE_PLAN,     OPTIONAL, aggregate_early,     NULL},
     {"place-sieves",        PHASE_PLAN,     OPTIONAL, place_sieves,        NULL},
 

@@ -40,8 +40,11 @@ void derive_filters(Query *query);
 void push_filters(Query *query);
 void unnest_subqueries(Query *query);
 void expand_marks(Query *query);
+void expand_aggregates(Query *query);
+void derive_bands(Query *query);
 void drop_dependent_keys(Query *query);
 void order_joins(Query *query);
+void sort_joins(Query *query);
 void aggregate_early(Query *query);
 void place_sieves(Query *query);
 

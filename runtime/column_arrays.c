@@ -5,12 +5,11 @@
 #include "runtime/column_arrays.h"
 
 #include "support/arena.h"
+#include "templates/primitives.h"
 
 #include <string.h>
 
 enum { STAGING_COUNT = 1024 };
-
-#define SPECIALISED static inline __attribute__((always_inline))
 
 SPECIALISED void load_as(MachineType type, int64_t *target, const void *source, int64_t count)
 {

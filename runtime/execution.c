@@ -3,6 +3,8 @@
 #include "support/arena.h"
 #include "support/clock.h"
 
+#include <string.h>
+
 const Batch *execution_result(const Execution *execution)
 {
     return execution->result;
@@ -14,34 +16,87 @@ void execution_destroy(Execution *execution)
         execution->destroy(execution);
 }
 
-static bool take_step(Step step, const StepActions *actions, void *context, int64_t *rows,
-                      Error *error)
+typedef struct {
+    const Program *program;
+    const StepActions *actions;
+    void *context;
+    const Resources *resources;
+    StepProfile *profile;
+    Error *error;
+} Stepper;
+
+static bool act(const Stepper *stepper, Step step, int64_t *rows)
 {
+    const StepActions *actions = stepper->actions;
     if (step.kind == STEP_RUN)
-        return actions->run(context, step.subject, rows, error);
-    if (step.kind == STEP_SEAL)
-        return actions->seal(context, step.subject, rows, error);
-    actions->release(context, step.subject);
+        return actions->run(stepper->context, step.subject, rows, stepper->error);
+    if (step.kind != STEP_RELEASE)
+        return actions->seal(stepper->context, step.subject, rows, stepper->error);
+    actions->release(stepper->context, step.subject);
+    return true;
+}
+
+static double seconds_working(const Stepper *stepper)
+{
+    return clock_seconds() - stepper->actions->seconds_compiling(stepper->context);
+}
+
+static bool take_step(const Stepper *stepper, const Step *step, int64_t *rows)
+{
+    double started = stepper->profile ? seconds_working(stepper) : 0;
+    if (!check_not_cancelled(stepper->resources, stepper->error) || !act(stepper, *step, rows))
+        return false;
+    if (!stepper->profile)
+        return true;
+    if (stepper->actions->wait)
+        stepper->actions->wait(stepper->context);
+    StepProfile *profile = &stepper->profile[step - stepper->program->steps];
+    profile->seconds += seconds_working(stepper) - started;
+    profile->rows += *rows;
+    profile->times++;
+    if (step->kind == STEP_SEAL && stepper->program->states[step->subject].kind == STATE_INDEX)
+        profile->index = stepper->actions->index(stepper->context, step->subject)->kind;
+    return true;
+}
+
+static bool take_steps(const Stepper *stepper, const Step *step, const Step *end);
+
+static bool take_rounds(const Stepper *stepper, const Step *loop, const Step *repeat)
+{
+    int64_t limit = stepper->program->states[loop->subject].rows;
+    for (int64_t round = 0, total = 0, rows; round == 0 || limit < 0 || total < limit; round++) {
+        if (!take_step(stepper, loop, &rows))
+            return false;
+        if (rows == 0 && round > 0)
+            break;
+        if (!take_steps(stepper, loop + 1, repeat))
+            return false;
+        total += rows;
+    }
+    return true;
+}
+
+static bool take_steps(const Stepper *stepper, const Step *step, const Step *end)
+{
+    for (; step < end; step++) {
+        const Step *first = step;
+        if (first->kind == STEP_LOOP)
+            while (step->kind != STEP_REPEAT || step->subject != first->subject)
+                step++;
+        if (!(step == first ? take_step(stepper, step, &(int64_t){0})
+                            : take_rounds(stepper, first, step)))
+            return false;
+    }
     return true;
 }
 
 bool run_steps(const Program *program, const StepActions *actions, void *context,
                const Resources *resources, StepProfile *profile, Error *error)
 {
-    for (int number = 0; number < program->step_count; number++) {
-        double started = profile ? clock_seconds() - actions->seconds_compiling(context) : 0;
-        int64_t rows = 0;
-        if (!check_not_cancelled(resources, error) ||
-            !take_step(program->steps[number], actions, context, &rows, error))
-            return false;
-        if (!profile)
-            continue;
-        if (actions->wait)
-            actions->wait(context);
-        profile[number] =
-            (StepProfile){clock_seconds() - actions->seconds_compiling(context) - started, rows};
-    }
-    return true;
+    if (profile)
+        memset(profile, 0, (size_t)program->step_count * sizeof *profile);
+    return take_steps(&(Stepper){program, actions, context, resources, profile, error},
+                      program->steps, program->steps + program->step_count);
 }
 
 const char *state_activity(const ProgramState *state)
@@ -51,8 +106,32 @@ const char *state_activity(const ProgramState *state)
     case STATE_INDEX:
     case STATE_MARKS: return "joining";
     case STATE_ORDER: return "sorting";
+    case STATE_TOTALS:
+    case STATE_TREE: return "summarising sorted rows";
     default: return ACTIVITY_COLLECTING;
     }
+}
+
+bool state_takes_rows(const ProgramState *state)
+{
+    return state->kind == STATE_BUFFER || state->kind == STATE_ROUND;
+}
+
+bool state_numbers_rows(const ProgramState *state)
+{
+    return state->kind == STATE_INDEX || state->kind == STATE_ORDER ||
+           state->kind == STATE_TOTALS || state->kind == STATE_TREE;
+}
+
+Tree tree_over(const ProgramState *state, const Array *keys, int64_t rows)
+{
+    int values = state->tree == TREE_COMOMENT ? 2 : 1;
+    return (Tree){state->tree,
+                  keys[0].type,
+                  rows,
+                  keys[0].data,
+                  keys[values - 1].data,
+                  .present = state->key_count > values ? keys[values].data : NULL};
 }
 
 bool binding_is_written(const Binding *binding)
@@ -84,6 +163,9 @@ int64_t order_rows(const ProgramState *order, int64_t source_rows)
 
 int64_t probe_fan_out(const Index *index, ProbeMode mode)
 {
+    /* How long its runs are is anyone's guess. */
+    if (mode == PROBE_RUN)
+        return MAX(MIN(index->rows, TREE_FAN_OUT), 1);
     bool multiplies = index->starts && (mode == PROBE_INNER || mode == PROBE_OUTER);
     return multiplies && index->distinct > 0 ? index->rows / index->distinct : 1;
 }

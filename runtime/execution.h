@@ -4,10 +4,13 @@
 #include "runtime/program.h"
 #include "runtime/table.h"
 #include "templates/index.h"
+#include "templates/tree.h"
 
 typedef struct {
-    double seconds; /* without the time spent compiling */
-    int64_t rows;   /* that a kernel scanned, or that a state was sealed with */
+    double seconds;  /* without the time spent compiling */
+    int64_t rows;    /* that a kernel scanned, or that a state was sealed with */
+    int64_t times;   /* that the step was taken. The two above are sums over those */
+    IndexKind index; /* that it last built, if it builds one */
 } StepProfile;
 
 /* A program that has run to its end. Each executor's own record starts with this. */
@@ -29,6 +32,7 @@ typedef struct {
     /* These serve only a profile. `wait` is null if a step is over when it returns. */
     void (*wait)(void *context);
     double (*seconds_compiling)(void *context); /* so far */
+    const Index *(*index)(void *context, int state);
 } StepActions;
 
 /* Takes the steps in order, until one fails or the work is cancelled. `profile` is null,
@@ -41,6 +45,13 @@ bool run_steps(const Program *program, const StepActions *actions, void *context
 
 /* What a user would call the work of filling or sealing a state. */
 const char *state_activity(const ProgramState *state);
+
+/* Whether kernels append to it. */
+bool state_takes_rows(const ProgramState *state);
+/* Whether its source's rows must be numbered in 32 bits. */
+bool state_numbers_rows(const ProgramState *state);
+/* A tree without its levels. `keys` are the arrays of its keys. */
+Tree tree_over(const ProgramState *state, const Array *keys, int64_t rows);
 
 /* Whether the kernel adds to a buffer or a map through it. */
 bool binding_is_written(const Binding *binding);

@@ -60,8 +60,18 @@ IndexKind index_kind_from_bitmap(KeySurvey survey, int32_t distinct, bool existe
     return INDEX_ARRAY;
 }
 
-void index_size_hash_table(Index *index)
+bool index_prefers_merging(const Index *index, KeySurvey survey, bool probed_in_order)
 {
-    index->bucket_shift = 64 - (ceiling_log2(index->rows) + 1);
-    index->filter_shift = 64 - ceiling_log2(index->rows / ROWS_PER_FILTER_WORD + 64);
+    return index->kind == INDEX_HASHED && survey.ascending && probed_in_order;
+}
+
+void index_size_hash_table(Index *index, int64_t rows)
+{
+    index->bucket_shift = 64 - (ceiling_log2(rows) + 1);
+    index->filter_shift = 64 - ceiling_log2(rows / ROWS_PER_FILTER_WORD + 64);
+}
+
+int64_t index_hash_table_room(const Index *index)
+{
+    return index->buckets ? INT64_C(1) << (63 - index->bucket_shift) : 0;
 }

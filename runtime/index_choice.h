@@ -23,5 +23,10 @@ void index_apply_survey(Index *index, KeySurvey survey);
 IndexKind index_kind_from_survey(KeySurvey survey);
 IndexKind index_kind_from_bitmap(KeySurvey survey, int32_t distinct, bool existence_only);
 
-/* Sets the two shifts of a hashed index, from its rows. */
-void index_size_hash_table(Index *index);
+/* Whether an index that a survey has left hashed should be INDEX_SORTED instead. */
+bool index_prefers_merging(const Index *index, KeySurvey survey, bool probed_in_order);
+
+/* Sets the two shifts of a hashed index, so that it has room for `rows`. */
+void index_size_hash_table(Index *index, int64_t rows);
+/* The most rows for which those leave room. */
+int64_t index_hash_table_room(const Index *index);

@@ -38,7 +38,9 @@ typedef struct {
 typedef struct {
     StateKind kind;
     const char *name;
-    /* An order has one I32 field, marks have one I1 field, and an index has none. */
+    /* An order has one I32 field, marks have one I1 field, a tree has one text, and an
+     * index has none. Totals have an I64 or I128 field. Those of a text count its
+     * bytes, and have a second field with them, which lasts as long as the result. */
     const ProgramField *fields;
     int field_count;
 
@@ -49,7 +51,8 @@ typedef struct {
     /* Constants and direct maps: the number of rows.
      * Table: the most rows that the code allows for.
      * Buffer and order: only this many first rows are kept, or all if it is
-     * negative. A kernel that fills such a buffer may be stopped early. */
+     * negative. A kernel that fills such a buffer may be stopped early.
+     * Round: the same, and its loop ends once the rounds have had that many in all. */
     int64_t rows;
     /* Buffer, map: no more than `row_bound` rows or keys can come, and about
      * `estimate` are expected, which may be far off. */
@@ -58,14 +61,20 @@ typedef struct {
     /* Buffer: someone can tell the order of its rows. If not, any order will do. */
     bool ordered;
 
-    /* Index, order, marks: the sealed state that it is built over. */
+    /* Index, order, marks, totals, tree: the sealed state that it is built over. */
     int source;
     /* Index, order: the keys, which are integers or text. An index may have
-     * none, and then every row matches. An order is stable. */
+     * none, and then every row matches. An order is stable.
+     * Totals, tree: the fields that it is made from. */
     const ProgramKey *keys;
     int key_count;
     /* Index: no probe needs to know which rows match. */
     bool existence_only;
+    /* Index: every kernel probes it with keys that ascend. */
+    bool probed_in_order;
+    /* Index: each time that it is sealed, it gains the rows that its source then has. */
+    bool cumulative;
+    TreeKind tree;
 
     /* Map: the first `key_count` fields are its keys, which are I64, I128 or
      * text. A direct map is sealed with all of its entries, used or not. */
@@ -123,6 +132,10 @@ typedef enum {
     STEP_RUN,     /* runs a kernel over its source */
     STEP_SEAL,    /* binds, merges, builds or sorts a state, so that it can be read */
     STEP_RELEASE, /* frees a state; text that it pointed to lives on */
+    /* Seals a round in place of its last, and takes the steps up to its STEP_REPEAT. It
+     * does so once in any case, and again while the round has rows. */
+    STEP_LOOP,
+    STEP_REPEAT,
 } StepKind;
 
 typedef struct {

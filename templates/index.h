@@ -17,7 +17,10 @@ typedef enum {
     INDEX_ARRAY,  /* a bitmap; a key's group is its offset */
     INDEX_RANKED, /* a bitmap; a key's group is the number of keys below it */
     INDEX_HASHED, /* a key's group is one of the rows that have it */
+    INDEX_SORTED, /* the keys ascend, and are searched; a key's group is its first row */
 } IndexKind;
+
+enum { SORTED_PADDING = 8 };
 
 typedef struct {
     IndexKind kind;
@@ -37,6 +40,9 @@ typedef struct {
     const KeyColumn *keys; /* of each row */
     int key_count;
 
+    /* The key of each row, and then SORTED_PADDING times INT64_MAX. */
+    const int64_t *sorted;
+
     /* Group g has the positions from starts[g] up to starts[g + 1]. */
     const int32_t *starts;
     const int32_t *members;
@@ -47,10 +53,10 @@ static inline int64_t index_bitmap_words(const Index *index)
     return (int64_t)(index->span / 64) + 1;
 }
 
-/* Some groups may be empty, if the index is hashed or an array. No key leads to those. */
+/* Some groups may be empty, if the index is hashed, sorted or an array. No key leads to those. */
 static inline int64_t index_group_count(const Index *index)
 {
-    if (index->kind == INDEX_HASHED)
+    if (index->kind == INDEX_HASHED || index->kind == INDEX_SORTED)
         return index->rows;
     return index->kind == INDEX_ARRAY ? (int64_t)index->span : index->distinct;
 }
@@ -123,4 +129,30 @@ static inline int32_t index_find_hashed(const Index *index, const KeyColumn *key
                           keys_equal(index->keys, group, keys, row, index->key_count)))
             return group;
     }
+}
+
+/* The first row from `low` on whose key is at least `key`, or `rows`, in a sorted
+ * index. It looks twice as far at each step, so a near row is found soon. */
+static inline int32_t index_gallop(const Index *index, int64_t low, int64_t key)
+{
+    int64_t count = 1;
+    for (; low + count <= index->rows && index->sorted[low + count - 1] < key; count *= 2)
+        low += count;
+    for (count = low + count <= index->rows ? count : index->rows - low; count > 0; count /= 2)
+        low += (count - count / 2) & -(int64_t)(index->sorted[low + count / 2] < key);
+    return (int32_t)low;
+}
+
+/* Returns whether a row of a sorted index starts a group. If so, gives `starts` its two ends. */
+static inline bool index_start_sorted_group(const Index *index, int32_t *starts, int32_t row)
+{
+    int64_t key = index->sorted[row];
+    if (row > 0 && index->sorted[row - 1] == key)
+        return false;
+    int32_t end = key == INT64_MAX ? index->rows : index_gallop(index, row + 1, key + 1);
+    starts[row] = row;
+    /* After a group of one row, the next group writes the same. */
+    if (end > row + 1 || end == index->rows)
+        starts[row + 1] = end;
+    return true;
 }

@@ -94,6 +94,7 @@ typedef enum {
     PROBE_SEMI,  /* the row once if it has a match; no value */
     PROBE_ANTI,  /* the row if it has no match; no value */
     PROBE_SIEVE, /* as PROBE_SEMI, but rows without a match may pass too */
+    PROBE_RUN,   /* each row in [begin, end), which stand for the keys of an index that has none */
 } ProbeMode;
 
 /* How a field of a map combines values. ADD is for integers (it wraps) and
@@ -117,4 +118,19 @@ typedef enum {
     STATE_INDEX,      /* finds the rows of another state by key */
     STATE_ORDER,      /* the row numbers of another state, sorted */
     STATE_MARKS,      /* one flag per row of another state, false at first */
+    STATE_TOTALS,     /* row n has the sum of a field over the first n rows of another state */
+    STATE_TREE,       /* searches or combines any run of another state's rows; see tree.h */
+    STATE_ROUND,      /* a buffer that a loop scans, while it appends the rows of its next round */
 } StateKind;
+
+/* The keys of a tree are its values, then their partners if it has moments, and then
+ * perhaps a flag for the rows that count. */
+typedef enum {
+    TREE_SORTED, /* integers or texts that ascend. It is only searched, and has no levels */
+    TREE_MAX,    /* of integers of up to 64 bits */
+    TREE_MAX_WIDE,
+    TREE_SUM, /* of doubles */
+    TREE_MIN_TEXT,
+    TREE_MAX_TEXT,
+    TREE_COMOMENT,
+} TreeKind;

@@ -12,6 +12,9 @@
 
 #include "templates/machine.h"
 
+/* For a function that is written once, and compiled for each constant that it is given. */
+#define SPECIALISED static inline __attribute__((always_inline))
+
 #define TABLE_LENGTH(table) ((int)(sizeof(table) / sizeof((table)[0])))
 
 #if defined(__CUDACC_RTC__) || defined(__CUDA_ARCH__)

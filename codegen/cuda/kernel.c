@@ -116,7 +116,8 @@ static void open_match_loop(const Body *body, const Value *probe)
     Generator *generator = body->generator;
     const char *matches = new_name(generator, "matches"), *index = binding(generator, probe);
     const char *match = generator->names[probe->id] = new_name(generator, probe->name);
-    line(generator, "SharedMatches %s(live ? index_find(%s%s) : Matches{}, %s);", matches, index,
+    line(generator, "SharedMatches %s(live ? %s(%s%s) : Matches{}, %s);", matches,
+         probe->mode == PROBE_RUN ? "index_run" : "index_find", index,
          operands_from(generator, probe, 0), probe->mode == PROBE_OUTER ? "live" : "false");
     open_block(generator, "for (int32_t %s; %s.next(%s, %s, live);)", match, matches, index, match);
     generator->row = from_owner(generator, matches, MACHINE_I64, "row", generator->row);

@@ -7,11 +7,14 @@
  *
  * A row that cannot match, because a key is NULL or a condition on its own side
  * fails, is dropped at once if the join allows. If not, one more key
- * keeps it from matching. */
+ * keeps it from matching.
+ *
+ * A sort-based join differs only in how a row finds its candidates: the stored side
+ * is sorted, and they are a run of it. */
 
 #include "passes/lower/operators.h"
 
-#include "passes/plan/properties.h"
+#include "passes/lower/search.h"
 
 /* The values of that key. */
 enum { UNMATCHABLE_BUILT_ROW, MATCHABLE_ROW, UNMATCHABLE_PROBING_ROW };
@@ -30,6 +33,7 @@ typedef struct {
     JoinConditions conditions;
     Side build, probe;
     State *index;
+    Search search; /* without bounds, unless the join is sort-based */
 } Join;
 
 static bool keeps_unmatched_rows(JoinKind kind)
@@ -37,7 +41,8 @@ static bool keeps_unmatched_rows(JoinKind kind)
     return kind != JOIN_INNER && kind != JOIN_SEMI;
 }
 
-/* `values` gets one value for each of the plan's keys. Returns all of the index's keys. */
+/* `values` gets one value for each of the plan's keys. Returns all of the index's keys, and
+ * then a value for each bound. */
 static ValueList lower_keys(const Join *join, const Side *side, ValueList *values)
 {
     Lowering *lowering = join->lowering;
@@ -63,6 +68,12 @@ static ValueList lower_keys(const Join *join, const Side *side, ValueList *value
         }
         PUSH(lowering->arena, keys, operand.value);
         PUSH(lowering->arena, *values, operand.value);
+    }
+    FOR_EACH (bound, join->search.band.bounds) {
+        const Expression *expression = side == &join->build ? bound.built : bound.probing;
+        Operand operand = lower_value(row, expression);
+        can_match = emit_and(builder, can_match, operand.valid);
+        PUSH(lowering->arena, keys, to_comparable(builder, expression->type, operand.value));
     }
     row->reached = emit_true(builder);
 
@@ -98,15 +109,19 @@ static void build_index(Join *join)
     ValueList values = {0};
     ValueList keys = lower_keys(join, side, &values);
     const char *name = name_of(side->plan);
-    FieldList fields = {0};
-    side->relation = end_in_keyed_buffer(lowering, arena_format(arena, "%s_rows", name), side->plan,
-                                         keys, &fields);
+    NewBuffer buffer = begin_buffer(lowering, arena_format(arena, "%s_rows", name), side->plan);
+    FieldList fields = join->plan->sorts
+                           ? sort_for_search(lowering, &join->search, side->plan, &buffer, keys)
+                           : buffer_keys(lowering, &buffer, keys);
+    side->relation = end_buffer(lowering, buffer);
 
     join->index = module_add_derived(lowering->module, STATE_INDEX,
                                      arena_format(arena, "%s_index", name), side->relation.state);
-    join->index->unique = join_side_is_unique(lowering->query, join->plan, side->is_left);
-    FOR_EACH (field, fields)
-        PUSH(arena, join->index->keys, (Key){field, false});
+    if (!join->plan->sorts) {
+        join->index->unique = join_side_is_unique(lowering->query, join->plan, side->is_left);
+        FOR_EACH (field, fields)
+            state_add_key(lowering->module, join->index, field, false);
+    }
 
     BuiltJoin built = {.join = join->plan, .index = join->index};
     FOR_EACH (key, join->conditions.keys) {
@@ -129,7 +144,7 @@ static State *sieve_index(Lowering *lowering, const BuiltJoin *built, Field *fie
     State *index = module_add_derived(lowering->module, STATE_INDEX,
                                       arena_format(lowering->arena, "%s_sieve", field->name),
                                       built->index->source);
-    PUSH(lowering->arena, index->keys, (Key){field, false});
+    state_add_key(lowering->module, index, field, false);
     return index;
 }
 
@@ -153,8 +168,9 @@ static Value *begin_probe(Join *join, ProbeMode mode)
     Lowering *lowering = join->lowering;
     join->probe.relation = lower_plan(lowering, join->probe.plan);
     begin_scan(lowering, &join->probe.relation);
-    return emit_probe(lowering->builder, join->index, mode,
-                      lower_keys(join, &join->probe, &(ValueList){0}));
+    ValueList keys = lower_keys(join, &join->probe, &(ValueList){0});
+    return join->plan->sorts ? emit_search(lowering->builder, &join->search, join->index, keys)
+                             : emit_probe(lowering->builder, join->index, mode, keys);
 }
 
 static Value *is_row(Builder *builder, Value *match)
@@ -270,8 +286,14 @@ Relation lower_join(Lowering *lowering, Plan *plan)
                  .conditions = classify_conditions(lowering->query, plan),
                  .build = plan->build_left ? left : right,
                  .probe = plan->build_left ? right : left};
+    if (plan->sorts) {
+        join.search.band =
+            find_band(lowering->query, plan, join.conditions.residual, plan->build_left);
+        join.conditions.residual = join.search.band.residual;
+    }
     build_index(&join);
-    bool needs_marks = join.build.accounted_for ||
-                       (join.probe.accounted_for && join.conditions.residual.count > 0);
+    bool needs_marks =
+        join.build.accounted_for ||
+        (join.probe.accounted_for && (plan->sorts || join.conditions.residual.count > 0));
     return needs_marks ? join_by_marks(&join) : join_by_mode(&join);
 }

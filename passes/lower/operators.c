@@ -101,32 +101,13 @@ static Relation lower_union(Lowering *lowering, Plan *plan)
 /* `wanted` is how many of the first rows matter, or negative for all. */
 static Relation lower_sort(Lowering *lowering, Plan *sort, int64_t wanted)
 {
-    Builder *builder = lowering->builder;
     Relation input = lower_plan(lowering, sort->input);
     begin_scan(lowering, &input);
-    ValueList keys = {0};
-    LIST(bool) descending = {0};
-    FOR_EACH (expression, sort->expressions) {
-        Direction direction = sort->directions.items[expression_index];
-        Operand key = lower_value(&lowering->row, expression);
-        if (!is_constant(key.valid)) {
-            PUSH(lowering->arena, keys, key.valid);
-            PUSH(lowering->arena, descending, !direction.nulls_first);
-        }
-        key.value = to_comparable(builder, expression->type, key.value);
-        PUSH(lowering->arena, keys, value_or_zero(builder, key));
-        PUSH(lowering->arena, descending, direction.descending);
-    }
-    FieldList fields = {0};
-    Relation unsorted = end_in_keyed_buffer(lowering, "unsorted", sort->input, keys, &fields);
-
-    State *order = module_add_derived(lowering->module, STATE_ORDER, "order", unsorted.state);
-    order->rows = wanted;
-    FOR_EACH (field, fields)
-        PUSH(lowering->arena, order->keys, (Key){field, AT(descending, field_index)});
-    begin_pipeline(lowering, order);
-    bind_row(lowering, &unsorted,
-             emit_load(builder, order->fields.items[0], builder->pipeline->row));
+    SortKeys keys = {0};
+    FOR_EACH (key, sort->expressions)
+        add_sort_keys(lowering, &keys, key->type, lower_value(&lowering->row, key),
+                      sort->directions.items[key_index]);
+    begin_sorted_scan(lowering, begin_buffer(lowering, "unsorted", sort->input), keys, wanted);
     return end_in_buffer(lowering, "sorted", sort);
 }
 
@@ -165,7 +146,9 @@ static Relation lower_limit(Lowering *lowering, Plan *limit)
     if (limit->input->kind == PLAN_SORT) {
         kept = lower_sort(lowering, limit->input, wanted);
     } else {
-        Relation input = lower_plan(lowering, limit->input);
+        Relation input = limit->input->kind == PLAN_RECURSION
+                             ? lower_recursion(lowering, limit->input, wanted)
+                             : lower_plan(lowering, limit->input);
         begin_scan(lowering, &input);
         kept = end_in_buffer(lowering, "limited", limit);
         kept.state->rows = wanted;
@@ -206,6 +189,9 @@ static Relation lower_operator(Lowering *lowering, Plan *plan)
     case PLAN_SORT: return lower_sort(lowering, plan, -1);
     case PLAN_LIMIT: return lower_limit(lowering, plan);
     case PLAN_UNION: return lower_union(lowering, plan);
+    case PLAN_WINDOW: return lower_window(lowering, plan);
+    case PLAN_RECURSION: return lower_recursion(lowering, plan, -1);
+    case PLAN_ROUND: return lower_round(lowering, plan);
     default: return lower_row_by_row(lowering, plan);
     }
 }

@@ -26,12 +26,18 @@ typedef struct {
 } LoweredShared;
 
 typedef struct {
+    const Plan *recursion;
+    Relation relation;
+} LoweredRound;
+
+typedef struct {
     Query *query;
     Arena *arena;
     Module *module;
     State *parameters;
     LIST(BuiltJoin) joins;
     LIST(LoweredShared) shared;
+    LIST(LoweredRound) rounds;
 
     /* The pipeline being built, and the columns that its row has. */
     Row row;
@@ -43,6 +49,10 @@ typedef struct {
 Relation lower_plan(Lowering *lowering, Plan *plan);
 Relation lower_join(Lowering *lowering, Plan *plan);
 Relation lower_aggregate(Lowering *lowering, Plan *plan);
+Relation lower_window(Lowering *lowering, Plan *plan);
+/* `wanted` is how many of the first rows matter, or negative for all. */
+Relation lower_recursion(Lowering *lowering, Plan *plan, int64_t wanted);
+Relation lower_round(Lowering *lowering, const Plan *plan);
 void lower_sieve(Lowering *lowering, Sieve sieve);
 
 /* Starts a pipeline over a state, with no columns. */
@@ -62,6 +72,26 @@ Relation declare_buffer(Lowering *lowering, const char *name, Plan *plan, bool a
 void end_with_append(Lowering *lowering, const Relation *buffer);
 /* Both at once. */
 Relation end_in_buffer(Lowering *lowering, const char *name, Plan *plan);
-/* The same, with further values, whose fields are added to `fields`. */
-Relation end_in_keyed_buffer(Lowering *lowering, const char *name, Plan *plan, ValueList keys,
-                             FieldList *fields);
+
+/* The same in steps, between which the buffer may be given further values. */
+typedef struct {
+    Relation relation;
+    ValueList values; /* by field */
+} NewBuffer;
+
+NewBuffer begin_buffer(Lowering *lowering, const char *name, Plan *plan);
+/* The field that holds the value, which is added unless there is one. */
+Field *buffer_value(Lowering *lowering, NewBuffer *buffer, const char *name, Value *value);
+FieldList buffer_keys(Lowering *lowering, NewBuffer *buffer, ValueList keys);
+Relation end_buffer(Lowering *lowering, NewBuffer buffer);
+
+typedef struct {
+    ValueList values;
+    LIST(bool) descending;
+} SortKeys;
+
+/* Adds the one or two keys that order an SQL value. */
+void add_sort_keys(Lowering *lowering, SortKeys *keys, Type type, Operand key, Direction direction);
+/* Ends the buffer, and starts a scan of its first `wanted` rows in order, or of all if that is
+ * negative. The scanned state has the keys' fields. Returns the row's number in the buffer. */
+Value *begin_sorted_scan(Lowering *lowering, NewBuffer buffer, SortKeys keys, int64_t wanted);

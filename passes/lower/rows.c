@@ -82,27 +82,65 @@ void end_with_append(Lowering *lowering, const Relation *buffer)
     end_pipeline(lowering);
 }
 
-Relation end_in_buffer(Lowering *lowering, const char *name, Plan *plan)
+NewBuffer begin_buffer(Lowering *lowering, const char *name, Plan *plan)
 {
-    return end_in_keyed_buffer(lowering, name, plan, (ValueList){0}, NULL);
+    Relation relation = declare_buffer(lowering, name, plan, false);
+    return (NewBuffer){relation, values_for(lowering, &relation)};
 }
 
-Relation end_in_keyed_buffer(Lowering *lowering, const char *name, Plan *plan, ValueList keys,
-                             FieldList *fields)
+Field *buffer_value(Lowering *lowering, NewBuffer *buffer, const char *name, Value *value)
 {
-    Relation buffer = declare_buffer(lowering, name, plan, false);
-    ValueList values = values_for(lowering, &buffer);
-    FOR_EACH (key, keys) {
-        size_t position = 0;
-        while (position < values.count && values.items[position] != key)
-            position++;
-        if (position == values.count) {
-            state_add_field(lowering->module, buffer.state, "key", key->type);
-            PUSH(lowering->arena, values, key);
-        }
-        PUSH(lowering->arena, *fields, buffer.state->fields.items[position]);
-    }
-    emit_append(lowering->builder, buffer.state, values);
+    State *state = buffer->relation.state;
+    FOR_EACH (stored, buffer->values)
+        if (stored == value)
+            return state->fields.items[stored_index];
+    PUSH(lowering->arena, buffer->values, value);
+    return state_add_field(lowering->module, state, name, value->type);
+}
+
+FieldList buffer_keys(Lowering *lowering, NewBuffer *buffer, ValueList keys)
+{
+    FieldList fields = {0};
+    FOR_EACH (key, keys)
+        PUSH(lowering->arena, fields, buffer_value(lowering, buffer, "key", key));
+    return fields;
+}
+
+Relation end_buffer(Lowering *lowering, NewBuffer buffer)
+{
+    emit_append(lowering->builder, buffer.relation.state, buffer.values);
     end_pipeline(lowering);
-    return buffer;
+    return buffer.relation;
+}
+
+Relation end_in_buffer(Lowering *lowering, const char *name, Plan *plan)
+{
+    return end_buffer(lowering, begin_buffer(lowering, name, plan));
+}
+
+void add_sort_keys(Lowering *lowering, SortKeys *keys, Type type, Operand key, Direction direction)
+{
+    Builder *builder = lowering->builder;
+    if (!is_constant(key.valid)) {
+        PUSH(lowering->arena, keys->values, key.valid);
+        PUSH(lowering->arena, keys->descending, !direction.nulls_first);
+    }
+    key.value = to_comparable(builder, type, key.value);
+    PUSH(lowering->arena, keys->values, value_or_zero(builder, key));
+    PUSH(lowering->arena, keys->descending, direction.descending);
+}
+
+Value *begin_sorted_scan(Lowering *lowering, NewBuffer buffer, SortKeys keys, int64_t wanted)
+{
+    FieldList fields = buffer_keys(lowering, &buffer, keys.values);
+    Relation unsorted = end_buffer(lowering, buffer);
+    State *order = module_add_derived(lowering->module, STATE_ORDER, "order", unsorted.state);
+    order->rows = wanted;
+    FOR_EACH (field, fields)
+        state_add_key(lowering->module, order, field, AT(keys.descending, field_index));
+    begin_pipeline(lowering, order);
+    Value *position =
+        emit_load(lowering->builder, order->fields.items[0], lowering->builder->pipeline->row);
+    bind_row(lowering, &unsorted, position);
+    return position;
 }

@@ -67,6 +67,10 @@ Value *is_outside(Builder *builder, Value *value, Range range)
 void fail_if(Row *row, const Expression *source, Value *failed, const char *message, Value *detail)
 {
     Value *operands[] = {emit_and(&row->builder, failed, row->reached), detail};
+    if (row->failed) {
+        row->failed = emit_or(&row->builder, row->failed, operands[0]);
+        return;
+    }
     emit(&row->builder, &(Value){.opcode = OPCODE_FAIL_IF,
                                  .operands = {operands, detail ? 2 : 1, 0},
                                  .message = message,

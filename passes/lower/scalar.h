@@ -19,6 +19,7 @@ typedef struct {
     /* Whether the expression at hand is evaluated at all, as far as SQL is concerned.
      * It is computed regardless, and this masks its errors. */
     Value *reached;
+    Value *failed;      /* if not null, errors are not raised, but gathered here */
     State **parameters; /* the module's state for them, made on first use */
 } Row;
 

@@ -3,7 +3,8 @@
  * here can save reading a column, and each field copying one.
  *
  * Uses follow definitions and readers follow writers, so one backward sweep over
- * the module finds everything that is live. A field's `number` is its flag. */
+ * the module finds everything that is live. Rounds break that rule, and are kept whole.
+ * A field's `number` is its flag. */
 
 #include "passes/passes.h"
 
@@ -14,7 +15,8 @@ static void keep_state(bool *live_states, const State *state)
         FOR_EACH (key, state->keys)
             key.field->number = true;
         FOR_EACH (field, state->fields)
-            if (state->source || (state->kind == STATE_MAP && field->reduction == REDUCE_NONE))
+            if (state->source || state->kind == STATE_ROUND ||
+                (state->kind == STATE_MAP && field->reduction == REDUCE_NONE))
                 field->number = true;
     }
 }
@@ -77,6 +79,8 @@ void remove_dead_values(Module *module)
     FOR_EACH (state, module->states)
         FOR_EACH (field, state->fields)
             field->number = false;
+    FOR_EACH (pipeline, module->pipelines)
+        keep_state(live_states, pipeline->loop);
     keep_state(live_states, module->result);
     FOR_EACH (output, module->outputs) {
         output.value->number = true;

@@ -4,7 +4,7 @@
  *
  * The writers move down to where the reader was, since the indexes that the
  * reader probes are built in between. That is valid unless something in between
- * needs another effect of theirs. */
+ * needs another effect of theirs, or a loop begins or ends there. */
 
 #include "ir/builder.h"
 #include "passes/passes.h"
@@ -61,7 +61,8 @@ static int count_probes(const Pipeline *pipeline)
 static bool can_move(BuilderList open, size_t writer, const Pipeline *reader)
 {
     const Pipeline *pipeline = open.items[writer]->pipeline;
-    if (pipeline->body.count + reader->body.count > FUSED_SIZE_LIMIT ||
+    if (pipeline->loop != reader->loop ||
+        pipeline->body.count + reader->body.count > FUSED_SIZE_LIMIT ||
         (count_probes(reader) > 0 && count_probes(pipeline) >= PROBE_LIMIT))
         return false;
     FOR_EACH (value, pipeline->body) {
@@ -121,8 +122,8 @@ void fuse_pipelines(Module *module)
     FOR_EACH (reader, module->pipelines) {
         State *source = reader->source;
         BuilderList writers = {0};
-        if (source->kind == STATE_BUFFER && source->rows < 0 && uses[source->id] == 1 &&
-            writer_counts[source->id] <= WRITER_LIMIT)
+        if (source->kind == STATE_BUFFER && source->rows < 0 && source->loop == reader->loop &&
+            uses[source->id] == 1 && writer_counts[source->id] <= WRITER_LIMIT)
             writers = take_writers(arena, &open, reader, writer_counts[source->id]);
         FOR_EACH (field, source->fields)
             field->number = (int)field_index;
@@ -133,7 +134,7 @@ void fuse_pipelines(Module *module)
         }
         if (writers.count == 0) {
             PUSH(arena, open, NEW(arena, Builder));
-            *LAST(open) = builder_start(module, source);
+            *LAST(open) = builder_restart(module, reader);
             continue_with(LAST(open), reader, NULL);
         }
         if (reader->body.count > 0 && LAST(reader->body)->opcode == OPCODE_APPEND)

@@ -36,7 +36,8 @@ static bool is_plain_copy(const Module *module, const Pipeline *writer)
 {
     const Value *append = LAST(writer->body);
     State *buffer = append->state;
-    if (append->opcode != OPCODE_APPEND || buffer == module->result || buffer->rows >= 0)
+    if (append->opcode != OPCODE_APPEND || buffer == module->result || buffer->rows >= 0 ||
+        buffer->kind != STATE_BUFFER || buffer->loop != writer->loop)
         return false;
     FOR_EACH (value, writer->body)
         if (value != append && has_effect(value))

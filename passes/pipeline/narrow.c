@@ -23,6 +23,10 @@ static MachineType arithmetic_type(Range range, MachineType original)
 
 static void narrow_fields(const Module *module, const State *state)
 {
+    if (state->kind == STATE_TOTALS) {
+        Field *total = state->fields.items[0];
+        total->type = MAX(machine_holding(total->facts.range), MACHINE_I64);
+    }
     if (state == module->result || (state->kind != STATE_BUFFER && state->kind != STATE_MAP))
         return;
     /* A key's type says in which type it is looked up. */

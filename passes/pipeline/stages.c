@@ -162,10 +162,9 @@ void cut_stages(Module *module)
 {
     FOR_EACH (pipeline, module->pipelines) {
         Stager stager = {.original = pipeline,
-                         .builder = builder_start(module, pipeline->source),
+                         .builder = builder_restart(module, pipeline),
                          .seen = NEW_ARRAY(module->arena, int, pipeline->body.count)};
         stager.copier = copier_start(&stager.builder, pipeline);
-        stager.builder.pipeline->bounds = pipeline->bounds;
         schedule_effects(&stager);
         module->pipelines.items[pipeline_index] = stager.builder.pipeline;
     }

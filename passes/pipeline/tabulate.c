@@ -90,7 +90,11 @@ static void tabulate(Module *module, Pipeline *pipeline, const Dependence *known
         function->operands.count = 1;
     }
     emit_append(&builder, table, results);
-    PUSH(arena, module->pipelines, builder.pipeline);
+    /* It is the same in every round, so it goes ahead of any loop. */
+    size_t place = module->pipelines.count;
+    while (place > 0 && module->pipelines.items[place - 1]->loop)
+        place--;
+    PUSH_AT(arena, module->pipelines, place, builder.pipeline);
 }
 
 static void tabulate_in(Module *module, Pipeline *pipeline)

@@ -42,11 +42,6 @@ static bool is_worthwhile(Query *query, Plan *aggregate, JoinConditions conditio
     return groups * LEAST_REDUCTION <= rows && 2 * estimate_rows(query, join) >= rows;
 }
 
-static Expression *cast(Arena *arena, Expression *expression, Type type)
-{
-    return expression_unary(arena, FUNCTION_CAST, type, expression);
-}
-
 /* Counts are summed, and a sum has another type and is NULL where a count is 0. */
 static void combine_parts(Query *query, Plan *aggregate, Plan *partial, Plan *above)
 {
@@ -68,7 +63,7 @@ static void combine_parts(Query *query, Plan *aggregate, Plan *partial, Plan *ab
         PUSH(arena, above->columns, column);
         PUSH(arena, above->expressions,
              expression_binary(arena, FUNCTION_COALESCE, column->type,
-                               cast(arena, expression_column(arena, sum), column->type),
+                               expression_cast(arena, expression_column(arena, sum), column->type),
                                expression_integer(arena, column->type, 0)));
     }
 }
@@ -83,9 +78,8 @@ static Plan *split_aggregate(Query *query, Plan *aggregate, JoinConditions condi
     FOR_EACH (key, conditions.keys) {
         Column *grouped = add_group_key(query, partial, left ? key.left : key.right);
         PUSH(arena, equalities,
-             expression_binary(arena, key.nulls_match ? FUNCTION_NOT_DISTINCT : FUNCTION_EQUAL,
-                               TYPE(BOOLEAN), left ? key.right : key.left,
-                               expression_column(arena, grouped)));
+             expression_test(arena, key.nulls_match ? FUNCTION_NOT_DISTINCT : FUNCTION_EQUAL,
+                             left ? key.right : key.left, expression_column(arena, grouped)));
     }
     join->expressions = equalities;
 

@@ -33,8 +33,7 @@ static bool deduce(const Plan *plan, ColumnSet *known)
                 grew |= learn(known, column);
         return grew;
     }
-    if (!plan->input || plan->kind == PLAN_UNION ||
-        (plan->kind == PLAN_JOIN && plan->join == JOIN_FULL))
+    if (!plan->input || plan_unites(plan) || (plan->kind == PLAN_JOIN && plan->join == JOIN_FULL))
         return false;
 
     bool inner_join = plan->kind == PLAN_JOIN && plan->join == JOIN_INNER;

@@ -38,8 +38,8 @@ ExpressionList match_domains(Query *query, const Substitution *left, const Subst
         Expression *first =
             left ? AT(left->expressions, outer_index) : expression_column(query->arena, outer);
         PUSH(query->arena, conditions,
-             expression_binary(query->arena, FUNCTION_NOT_DISTINCT, TYPE(BOOLEAN), first,
-                               right->expressions.items[outer_index]));
+             expression_test(query->arena, FUNCTION_NOT_DISTINCT, first,
+                             right->expressions.items[outer_index]));
     }
     return conditions;
 }
@@ -91,40 +91,75 @@ static Plan *push_into_aggregate(Query *query, Plan *aggregate, const Domain *do
     return count_missing_groups(query, join, aggregate);
 }
 
-/* A limit for each value of the domain: the rows are brought together by value,
- * keeping their order, and numbered, and each is compared with its group's first. */
+/* A limit for each value of the domain. The rows of each keep their order, as a window's sort is
+ * stable. */
 static Plan *push_into_limit(Query *query, Plan *limit, const Substitution *inner)
 {
     Arena *arena = query->arena;
-    Plan *sort = plan_create(query, PLAN_SORT, limit->input);
-    FOR_EACH (key, inner->expressions) {
-        PUSH(arena, sort->expressions, key);
-        PUSH(arena, sort->directions, (Direction){0});
-    }
-    Plan *numbered = plan_create(query, PLAN_NUMBER, sort);
-    PUSH(arena, numbered->columns, query_add_column(query, "position", TYPE(BIGINT)));
-    Expression *position = expression_column(arena, numbered->columns.items[0]);
-    Plan *rows = share_plan(query, numbered, "numbered");
-
-    Substitution renaming = {0};
-    Plan *firsts = plan_create(query, PLAN_AGGREGATE, read_again(query, rows, &renaming));
-    Column *first = plan_define(query, firsts, "first",
-                                expression_aggregate(arena, AGGREGATE_MIN, TYPE(BIGINT),
-                                                     substitute(arena, position, &renaming)));
-    Substitution groups = {inner->columns, substitute_all(arena, inner->expressions, &renaming)};
-    group_by_domain(query, firsts, &groups);
+    Plan *sort = limit->input->kind == PLAN_SORT ? limit->input
+                                                 : plan_create(query, PLAN_SORT, limit->input);
+    Plan *numbered =
+        plan_window(query, sort->input, inner->expressions, sort->expressions, sort->directions);
+    Expression *number =
+        expression_column(arena, plan_define(query, numbered, "number",
+                                             expression_window(arena, WINDOW_ROW_NUMBER,
+                                                               TYPE(BIGINT), (ExpressionList){0})));
 
     RowWindow window = evaluate_limit(query, limit);
-    Expression *rank = expression_binary(arena, FUNCTION_SUBTRACT, TYPE(BIGINT), position,
-                                         expression_column(arena, first));
-    ExpressionList conditions = match_domains(query, inner, &groups);
+    ExpressionList conditions = {0};
     PUSH(arena, conditions,
-         expression_binary(arena, FUNCTION_GREATER_EQUAL, TYPE(BOOLEAN), rank,
-                           expression_integer(arena, TYPE(BIGINT), window.offset)));
+         expression_test(arena, FUNCTION_GREATER, number,
+                         expression_integer(arena, TYPE(BIGINT), window.offset)));
     PUSH(arena, conditions,
-         expression_binary(arena, FUNCTION_LESS, TYPE(BOOLEAN), rank,
-                           expression_integer(arena, TYPE(BIGINT), window.offset + window.count)));
-    return plan_join(query, JOIN_INNER, rows, firsts, conditions);
+         expression_test(arena, FUNCTION_LESS_EQUAL, number,
+                         expression_integer(arena, TYPE(BIGINT), window.offset + window.count)));
+    return plan_filter(query, numbered, conditions);
+}
+
+static void substitute_in_plan(Arena *arena, Plan *plan, const Substitution *substitution)
+{
+    if (!plan)
+        return;
+    substitute_in_operator(arena, plan, substitution);
+    substitute_in_plan(arena, plan->input, substitution);
+    substitute_in_plan(arena, plan->right, substitution);
+}
+
+/* Gives the operator one more column for each of the domain's. */
+static Substitution add_domain_columns(Query *query, Plan *plan, const Domain *domain)
+{
+    Substitution added = {0};
+    FOR_EACH (outer, domain->outer) {
+        PUSH(query->arena, plan->columns, query_add_column(query, outer->name, outer->type));
+        substitution_add(query->arena, &added, outer, LAST(plan->columns));
+    }
+    return added;
+}
+
+/* Makes each read of the recursion's round see only the rows for the outer values at hand. */
+static Plan *correlate_rounds(Query *query, Plan *plan, const Plan *recursion, const Domain *domain)
+{
+    if (!plan)
+        return NULL;
+    plan->input = correlate_rounds(query, plan->input, recursion, domain);
+    plan->right = correlate_rounds(query, plan->right, recursion, domain);
+    if (plan->kind != PLAN_ROUND || plan->recursion != recursion)
+        return plan;
+    Substitution own = add_domain_columns(query, plan, domain);
+    return plan_filter(query, plan, match_domains(query, NULL, &own));
+}
+
+/* The rounds for all values of the domain run together. The right input becomes a subquery
+ * of the values that still have rows, and has its turn later. */
+static Plan *push_into_rounds(Query *query, Plan *recursion, const Domain *domain,
+                              Substitution *inner)
+{
+    Plan *term = correlate_rounds(query, recursion->right, recursion, domain);
+    Plan *active = plan_create(query, PLAN_AGGREGATE, plan_round(query, recursion));
+    *inner = add_domain_columns(query, active->input, domain);
+    group_by_domain(query, active, inner);
+    substitute_in_plan(query->arena, term, inner);
+    return plan_join(query, JOIN_INNER, active, term, (ExpressionList){0});
 }
 
 static Plan *push_into_union(Query *query, Plan *plan, const Domain *domain, Substitution *inner)
@@ -132,7 +167,8 @@ static Plan *push_into_union(Query *query, Plan *plan, const Domain *domain, Sub
     Arena *arena = query->arena;
     Substitution sides[2] = {0};
     plan->input = push_domain(query, plan->input, domain, &sides[0]);
-    plan->right = push_domain(query, plan->right, domain, &sides[1]);
+    plan->right = plan->kind == PLAN_RECURSION ? push_into_rounds(query, plan, domain, &sides[1])
+                                               : push_domain(query, plan->right, domain, &sides[1]);
 
     ExpressionList expressions = {0};
     for (size_t side = 0; side < 2; side++) {
@@ -144,11 +180,7 @@ static Plan *push_into_union(Query *query, Plan *plan, const Domain *domain, Sub
             PUSH(arena, expressions, value);
     }
     plan->expressions = expressions;
-    *inner = (Substitution){0};
-    FOR_EACH (outer, domain->outer) {
-        PUSH(arena, plan->columns, query_add_column(query, outer->name, outer->type));
-        substitution_add(arena, inner, outer, LAST(plan->columns));
-    }
+    *inner = add_domain_columns(query, plan, domain);
     return plan;
 }
 
@@ -176,15 +208,6 @@ static Plan *push_into_full_join(Query *query, Plan *join, const Domain *domain,
     return compute;
 }
 
-static void substitute_in_plan(Arena *arena, Plan *plan, const Substitution *substitution)
-{
-    if (!plan)
-        return;
-    substitute_in_operator(arena, plan, substitution);
-    substitute_in_plan(arena, plan->input, substitution);
-    substitute_in_plan(arena, plan->right, substitution);
-}
-
 static bool needs_domain_only_on_right(Query *query, const Plan *join, const Domain *domain)
 {
     ColumnSet left = offered_set(query->arena, join->input);
@@ -197,7 +220,7 @@ Plan *push_domain(Query *query, Plan *plan, const Domain *domain, Substitution *
     if (!plan_reads_any(plan, &domain->outer_set))
         return plan_join(query, JOIN_INNER, plan, read_domain(query, domain, inner),
                          (ExpressionList){0});
-    if (plan->kind == PLAN_UNION)
+    if (plan_unites(plan))
         return push_into_union(query, plan, domain, inner);
     if (plan->kind == PLAN_JOIN && plan->join == JOIN_FULL)
         return push_into_full_join(query, plan, domain, inner);
@@ -213,5 +236,8 @@ Plan *push_domain(Query *query, Plan *plan, const Domain *domain, Substitution *
 
     if (plan->kind == PLAN_AGGREGATE)
         return push_into_aggregate(query, plan, domain, inner);
+    for (size_t key = 0; plan->kind == PLAN_WINDOW && key < inner->expressions.count; key++)
+        PUSH_AT(query->arena, plan->expressions, plan->columns.count + plan->partition_count++,
+                inner->expressions.items[key]);
     return plan->kind == PLAN_LIMIT ? push_into_limit(query, plan, inner) : plan;
 }

@@ -116,6 +116,10 @@ static double estimate_operator(Query *query, Plan *plan)
     case PLAN_JOIN: return estimate_join(query, plan);
     case PLAN_AGGREGATE: return estimate_groups(query, plan);
     case PLAN_UNION: return estimate_rows(query, plan->input) + estimate_rows(query, plan->right);
+    case PLAN_ROUND: return estimate_rows(query, plan->recursion->input);
+    case PLAN_RECURSION:
+        return estimate_rows(query, plan->input) +
+               EXPECTED_ROUNDS * estimate_rows(query, plan->right);
     case PLAN_LIMIT: {
         double count =
             limit_is_known(plan) ? (double)evaluate_limit(query, plan).count : ROW_ESTIMATE_LIMIT;

@@ -3,6 +3,8 @@
 
 #include "passes/plan/properties.h"
 
+#define EXPECTED_ROUNDS 20.0
+
 /* At least 1. It is remembered in `rows`, so ask only once the subplan is final. */
 double estimate_rows(Query *query, Plan *plan);
 /* How many values the expression takes on the unfiltered data beneath `plan`. */

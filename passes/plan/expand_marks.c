@@ -14,24 +14,38 @@ static Expression *add_mark(Query *query, Plan **plan, const Plan *model, Plan *
 {
     Arena *arena = query->arena;
     ExpressionList conditions = substitute_all(arena, model->expressions, renaming);
-    PUSH(arena, conditions, substitute(arena, condition, renaming));
+    expression_split(arena, substitute(arena, condition, renaming), FUNCTION_AND, &conditions);
     *plan = plan_join(query, JOIN_MARK, *plan, right, conditions);
     PUSH(arena, (*plan)->columns, query_add_column(query, "exists", TYPE(BOOLEAN)));
     return expression_column(arena, LAST((*plan)->columns));
 }
 
-/* The expressions of which at least one is NULL exactly when the test is. */
+static Expression *is_null(Arena *arena, Expression *expression)
+{
+    return expression_unary(arena, FUNCTION_IS_NULL, TYPE(BOOLEAN), expression);
+}
+
+/* Conditions of which at least one holds exactly when the test is NULL. Each starts with
+ * one side's own NULL, if it can, so that few rows have to be paired. */
 static ExpressionList causes_of_null(Query *query, const Plan *join)
 {
-    ExpressionList causes = {0};
-    if (join->test->kind != EXPRESSION_CALL || join->test->function < FUNCTION_EQUAL ||
-        join->test->function > FUNCTION_GREATER_EQUAL) {
-        PUSH(query->arena, causes, join->test);
-        return causes;
+    Arena *arena = query->arena;
+    ExpressionList terms = {0}, causes = {0};
+    expression_split(arena, join->test, FUNCTION_AND, &terms);
+    FOR_EACH (term, terms) {
+        bool compares = term->kind == EXPRESSION_CALL && term->function >= FUNCTION_EQUAL &&
+                        term->function <= FUNCTION_GREATER_EQUAL;
+        ExpressionList parts = compares ? term->arguments : expression_slice(terms, term_index, 1);
+        FOR_EACH (part, parts) {
+            if (!may_be_null(join, part))
+                continue;
+            Expression *cause = is_null(arena, part);
+            PUSH(arena, causes,
+                 terms.count == 1
+                     ? cause
+                     : expression_test(arena, FUNCTION_AND, cause, is_null(arena, join->test)));
+        }
     }
-    FOR_EACH (argument, join->test->arguments)
-        if (may_be_null(join, argument))
-            PUSH(query->arena, causes, argument);
     return causes;
 }
 
@@ -43,7 +57,7 @@ static Plan *expand(Query *query, Plan *join)
         return join;
     ExpressionList causes = causes_of_null(query, join);
     if (causes.count == 0) {
-        PUSH(arena, join->expressions, join->test);
+        expression_split(arena, join->test, FUNCTION_AND, &join->expressions);
         join->test = NULL;
         return join;
     }
@@ -54,17 +68,14 @@ static Plan *expand(Query *query, Plan *join)
     FOR_EACH (cause, causes) {
         Substitution renaming = {0};
         Plan *again = read_again(query, candidates, &renaming);
-        PUSH(arena, doubts,
-             add_mark(query, &plan, join, again, &renaming,
-                      expression_unary(arena, FUNCTION_IS_NULL, TYPE(BOOLEAN), cause)));
+        PUSH(arena, doubts, add_mark(query, &plan, join, again, &renaming, cause));
     }
-    Expression *unknown = expression_binary(arena, FUNCTION_AND, TYPE(BOOLEAN),
-                                            expression_connect(arena, FUNCTION_OR, doubts),
-                                            expression_null(arena, TYPE(BOOLEAN)));
+    Expression *unknown =
+        expression_test(arena, FUNCTION_AND, expression_connect(arena, FUNCTION_OR, doubts),
+                        expression_null(arena, TYPE(BOOLEAN)));
     Plan *compute = plan_create(query, PLAN_COMPUTE, plan);
     compute->columns = join->columns;
-    PUSH(arena, compute->expressions,
-         expression_binary(arena, FUNCTION_OR, TYPE(BOOLEAN), found, unknown));
+    PUSH(arena, compute->expressions, expression_test(arena, FUNCTION_OR, found, unknown));
     return compute;
 }
 

@@ -22,6 +22,7 @@ typedef struct Tree {
     RelationSet relations, neighbours;
     const struct Tree *left, *right; /* null for a single relation */
     bool build_left;
+    bool varies; /* from one round of a recursion to the next */
     double rows, cost;
 } Tree;
 
@@ -92,8 +93,12 @@ static double join_cost(const JoinGraph *graph, const Tree *build, const Tree *p
 {
     bool in_place = !build->left && relation_of(graph, build)->plan->kind == PLAN_SCAN;
     double duplicates = MAX(pairs / probe->rows, 1);
-    return build->rows * (in_place && duplicates < 2 ? BUILD_IN_PLACE_COST : BUILD_COST) +
-           probe->rows + pairs * (build->rows > CACHED_ROWS ? UNCACHED_MATCH_COST : MATCH_COST);
+    double building = in_place && duplicates < 2 ? BUILD_IN_PLACE_COST : BUILD_COST;
+    /* An index that no round changes is built once, and a round then costs only what it matches. */
+    if (probe->varies && !build->varies && (build->neighbours & probe->relations))
+        building = 0;
+    return build->rows * building + probe->rows +
+           pairs * (build->rows > CACHED_ROWS ? UNCACHED_MATCH_COST : MATCH_COST);
 }
 
 /* Returns false if the two cannot be joined yet. */
@@ -108,7 +113,8 @@ static bool combine(const JoinGraph *graph, const Tree *left, const Tree *right,
     *joined = (Tree){.relations = left->relations | right->relations,
                      .neighbours = left->neighbours | right->neighbours,
                      .left = left,
-                     .right = right};
+                     .right = right,
+                     .varies = left->varies || right->varies};
     JoinKind kind = attached ? attached->join->join : JOIN_INNER;
     double pairs = left->rows * right->rows *
                    (attached ? attached->selectivity
@@ -210,8 +216,7 @@ static ExpressionList equalities_at(const JoinGraph *graph, const Tree *tree)
             bool own = !tree->left && (tree->relations >> member.relation & 1);
             if (first && member.expression != first && (own || member.expression == second))
                 PUSH(arena, equalities,
-                     expression_binary(arena, FUNCTION_EQUAL, TYPE(BOOLEAN), first,
-                                       member.expression));
+                     expression_test(arena, FUNCTION_EQUAL, first, member.expression));
         }
     }
     return equalities;
@@ -242,13 +247,18 @@ static Plan *build_plan(const JoinGraph *graph, const Tree *tree)
     return plan;
 }
 
+static double rows_to_build(Query *query, Plan *plan)
+{
+    return estimate_rows(query, plan) * (reads_a_round(plan) ? EXPECTED_ROUNDS : 1);
+}
+
 static Plan *reorder(Query *query, Plan *plan)
 {
     if (!is_reorderable(query, plan)) {
         rewrite_inputs(query, plan, reorder);
         if (plan->kind == PLAN_JOIN)
             plan->build_left =
-                estimate_rows(query, plan->input) < estimate_rows(query, plan->right);
+                rows_to_build(query, plan->input) < rows_to_build(query, plan->right);
         return plan;
     }
 
@@ -257,7 +267,8 @@ static Plan *reorder(Query *query, Plan *plan)
     FOR_EACH (relation, graph.relations) {
         Tree *leaf = leaves[relation_index] = NEW(query->arena, Tree);
         *leaf = (Tree){.relations = (RelationSet)1 << relation_index,
-                       .neighbours = relation.neighbours};
+                       .neighbours = relation.neighbours,
+                       .varies = reads_a_round(relation.plan)};
         leaf->rows = estimate_rows(query, relation.plan) * predicate_selectivity(&graph, leaf);
     }
     const Tree *tree =

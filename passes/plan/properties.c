@@ -24,6 +24,8 @@ static bool definition_may_be_null(const Plan *plan, size_t position)
     case PLAN_SCAN: return plan->table->columns[column->ordinal].facts.has_nulls;
     case PLAN_RANGE:
     case PLAN_NUMBER: return false;
+    case PLAN_RECURSION:
+    case PLAN_ROUND: return true;
     case PLAN_JOIN: return plan->test != NULL;
     case PLAN_SHARED: return may_be_null(plan->shared->plan, plan->expressions.items[position]);
     case PLAN_VALUES:
@@ -71,7 +73,9 @@ bool may_be_null(const Plan *plan, const Expression *expression)
     case EXPRESSION_CALL: break;
     }
     Function function = expression->function;
-    if (function != FUNCTION_CAST && function_info[function].partial)
+    bool only_from_arguments =
+        function == FUNCTION_CAST || function == FUNCTION_AND || function == FUNCTION_OR;
+    if (!only_from_arguments && function_info[function].partial)
         return true;
     FOR_EACH (argument, expression->arguments)
         if (may_be_null(plan, argument))
@@ -201,6 +205,14 @@ static const Column *column_behind(const Expression *expression)
     return expression->kind == EXPRESSION_COLUMN ? expression->column : NULL;
 }
 
+bool reads_a_round(const Plan *plan)
+{
+    if (!plan || plan->kind == PLAN_ROUND)
+        return plan != NULL;
+    return reads_a_round(plan->input) ||
+           (plan->kind != PLAN_RECURSION && reads_a_round(plan->right));
+}
+
 /* A constraint says nothing about rows with NULLs. */
 static bool covers_key(const Plan *scan, const ColumnSet *columns, const SourceKey *key)
 {
@@ -244,7 +256,9 @@ static bool is_unique(Proof *proof, const Plan *plan, const ColumnSet *columns)
     case PLAN_VALUES: return plan->row_count <= 1;
     case PLAN_RANGE:
         return plan->columns.count > 0 && set_contains(columns, plan->columns.items[0]);
-    case PLAN_UNION: return false;
+    case PLAN_UNION:
+    case PLAN_RECURSION:
+    case PLAN_ROUND: return false;
     case PLAN_SHARED:
         FOR_EACH (column, plan->columns)
             if (set_contains(columns, column))

@@ -15,6 +15,10 @@ bool equal_means_same(Type type);
 /* Whether the expression is `a = b` for two columns of such a type. */
 bool equates_columns(const Expression *expression);
 
+/* Whether it reads the round of a recursion that lies above it. One in a shared plan may be missed.
+ */
+bool reads_a_round(const Plan *plan);
+
 /* Whether no two rows of a scan agree in all of the columns. */
 bool scan_is_unique(const Plan *scan, const ColumnSet *columns);
 

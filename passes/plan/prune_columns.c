@@ -5,7 +5,7 @@
  * Columns are identities, so one set of needed columns serves the whole query,
  * provided that readers are visited before what they read: parents before
  * children, a join's right input (which may depend on its left) first, and
- * shared plans last. */
+ * shared plans last. A recursion reads itself, and keeps all of its columns. */
 
 #include "passes/passes.h"
 #include "passes/plan/columns.h"
@@ -69,6 +69,9 @@ static void keep_needed(Arena *arena, Plan *plan, const ColumnSet *needed, size_
                      AT(plan->expressions, layer * plan->columns.count + column_index));
         }
     }
+    for (size_t key = plan->columns.count;
+         plan->kind == PLAN_WINDOW && key < plan->expressions.count; key++)
+        PUSH(arena, expressions, plan->expressions.items[key]);
     plan->columns = columns;
     plan->expressions = expressions;
 }
@@ -81,12 +84,14 @@ static Plan *prune(Arena *arena, Plan *plan, ColumnSet *needed)
     case PLAN_UNION: keep_needed(arena, plan, needed, 2); break;
     case PLAN_SHARED:
     case PLAN_COMPUTE:
+    case PLAN_WINDOW:
     case PLAN_AGGREGATE: keep_needed(arena, plan, needed, 1); break;
     default: break;
     }
     bool unused_mark = plan->kind == PLAN_JOIN && plan->join == JOIN_MARK &&
                        !set_contains(needed, plan->columns.items[0]);
-    if (unused_mark || (plan->kind == PLAN_COMPUTE && plan->columns.count == 0))
+    bool only_adds_columns = plan->kind == PLAN_COMPUTE || plan->kind == PLAN_WINDOW;
+    if (unused_mark || (only_adds_columns && plan->columns.count == 0))
         return prune(arena, plan->input, needed);
 
     FOR_EACH (expression, plan->expressions)

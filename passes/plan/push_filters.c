@@ -60,6 +60,17 @@ static int spend_on_nodes(const Expression *expression, int budget)
     return budget - 1;
 }
 
+/* Whether the condition keeps or drops each partition whole. */
+static bool reads_only_partition(Arena *arena, const Plan *window, const Expression *condition)
+{
+    ColumnSet keys = {.arena = arena};
+    ExpressionList partition = window_partition(window);
+    FOR_EACH (key, partition)
+        if (key->kind == EXPRESSION_COLUMN && equal_means_same(key->type))
+            set_add(&keys, key->column);
+    return reads_only(condition, &keys);
+}
+
 /* The condition in terms of an operator's input, or null if it should stay above. */
 static Expression *translate(Query *query, const Plan *plan, Expression *condition, size_t side)
 {
@@ -68,6 +79,8 @@ static Expression *translate(Query *query, const Plan *plan, Expression *conditi
     if (side == 1 && width > 0)
         definitions.expressions.items += width;
 
+    if (plan->kind == PLAN_WINDOW && !reads_only_partition(query->arena, plan, condition))
+        return NULL;
     if (plan->kind == PLAN_AGGREGATE) {
         ColumnSet blocking = {.arena = query->arena};
         FOR_EACH (column, plan->columns)
@@ -82,7 +95,7 @@ static Expression *translate(Query *query, const Plan *plan, Expression *conditi
     return can_fail(query, translated) ? NULL : translated;
 }
 
-/* Through a sort, a computation, the keys of an aggregate, or both sides of a union. */
+/* Through a sort, a computation, the keys of an aggregate or a window, or both sides of a union. */
 static Plan *push_through(Query *query, Plan *plan, ExpressionList conditions)
 {
     ExpressionList above = {0}, left = {0}, right = {0};
@@ -141,7 +154,7 @@ static Plan *absorb_mark(Query *query, Plan *join, const Expression *condition)
     PUSH(query->arena, constant->expressions,
          expression_integer(query->arena, TYPE(BOOLEAN), !negated));
     if (join->test)
-        PUSH(query->arena, join->expressions, join->test);
+        expression_split(query->arena, join->test, FUNCTION_AND, &join->expressions);
     join->join = negated ? JOIN_ANTI : JOIN_SEMI;
     join->columns = (ColumnList){0};
     join->test = NULL;
@@ -221,6 +234,7 @@ static Plan *push(Query *query, Plan *plan, ExpressionList conditions)
     case PLAN_SORT:
     case PLAN_COMPUTE:
     case PLAN_AGGREGATE:
+    case PLAN_WINDOW:
     case PLAN_UNION: return push_through(query, plan, conditions);
     default: rewrite_inputs(query, plan, push_nothing); return stop_above(query, plan, conditions);
     }

@@ -60,8 +60,8 @@ static void lift_through_aggregate(Query *query, Plan *aggregate, const ColumnSe
         int side = inner_side(equality, outer);
         Column *key = add_group_key(query, aggregate, equality->arguments.items[side]);
         PUSH(arena, *lifted,
-             expression_binary(arena, FUNCTION_EQUAL, TYPE(BOOLEAN),
-                               equality->arguments.items[!side], expression_column(arena, key)));
+             expression_test(arena, FUNCTION_EQUAL, equality->arguments.items[!side],
+                             expression_column(arena, key)));
     }
 }
 

@@ -1,5 +1,6 @@
 #include "runtime/cpu/execution.h"
 #include "runtime/cpu/sort.h"
+#include "runtime/cpu/summaries.h"
 #include "runtime/ranges.h"
 #include "support/arena.h"
 #include "support/clock.h"
@@ -13,7 +14,7 @@ Sink *execution_sink(CpuExecution *execution, int state)
     if (live->sink)
         return live->sink;
     Sink *(*create)(const ProgramState *, const Resources *, Holdings *) =
-        described->kind == STATE_BUFFER     ? buffer_create
+        state_takes_rows(described)         ? buffer_create
         : described->strategy == MAP_DIRECT ? direct_map_create
         : described->strategy == MAP_RUNS   ? run_map_create
                                             : hashed_map_create;
@@ -29,16 +30,23 @@ static void release_sink(LiveState *live)
     holdings_release(&live->sink_holdings);
 }
 
-static void release_state(LiveState *live)
+static void release_rows(LiveState *live)
 {
-    release_sink(live);
     holdings_release(&live->relation.holdings);
     live->relation = (Relation){.holdings = live->relation.holdings};
     live->index = NULL;
 }
 
+static void release_state(LiveState *live)
+{
+    release_sink(live);
+    release_rows(live);
+}
+
+/* A round still has the rows of the last. */
 static bool seal_sink(CpuExecution *execution, int state)
 {
+    release_rows(&execution->states[state]);
     Sink *sink = execution_sink(execution, state);
     bool sealed = sink && sink->seal(sink, &execution->states[state].relation);
     release_sink(&execution->states[state]);
@@ -56,9 +64,12 @@ static bool seal_marks(Relation *marks, const ProgramState *state, const Relatio
 static bool seal_index(CpuExecution *execution, LiveState *live, const ProgramState *state)
 {
     const Relation *source = &execution->states[state->source].relation;
-    live->relation.rows = source->rows;
-    live->index = index_build(state, &execution->program->states[state->source], source,
-                              &execution->resources, &live->relation.holdings);
+    live->relation.rows += source->rows;
+    live->index = state->cumulative
+                      ? index_extend(live->index, state, source, &execution->resources,
+                                     &live->relation.holdings)
+                      : index_build(state, &execution->program->states[state->source], source,
+                                    &execution->resources, &live->relation.holdings);
     return live->index;
 }
 
@@ -86,9 +97,9 @@ static bool try_to_seal(CpuExecution *execution, int number, Error *error)
 {
     const ProgramState *state = &execution->program->states[number];
     LiveState *live = &execution->states[number];
-    if ((state->kind == STATE_INDEX || state->kind == STATE_ORDER) &&
-        !check_row_numbers_fit(execution->states[state->source].relation.rows,
-                               state_activity(state), error))
+    const Relation *source = &execution->states[MAX(state->source, 0)].relation;
+    if (state_numbers_rows(state) &&
+        !check_row_numbers_fit(live->relation.rows + source->rows, state_activity(state), error))
         return false;
     switch (state->kind) {
     case STATE_TABLE:
@@ -97,8 +108,11 @@ static bool try_to_seal(CpuExecution *execution, int number, Error *error)
     case STATE_CONSTANTS: return relation_of_constants(&live->relation, state);
     case STATE_INDEX: return seal_index(execution, live, state);
     case STATE_ORDER: return seal_order(execution, &live->relation, state, error);
-    case STATE_MARKS:
-        return seal_marks(&live->relation, state, &execution->states[state->source].relation);
+    case STATE_MARKS: return seal_marks(&live->relation, state, source);
+    case STATE_TOTALS:
+        return build_totals(&live->relation, state, source, &execution->resources,
+                            &execution->workers[0].texts);
+    case STATE_TREE: return build_tree(&live->relation, state, source, &execution->resources);
     default: return seal_sink(execution, number);
     }
 }
@@ -139,6 +153,11 @@ static void release_step(void *context, int number)
 static double seconds_compiling(void *context)
 {
     return ((const CpuExecution *)context)->seconds_compiling;
+}
+
+static const Index *sealed_index(void *context, int number)
+{
+    return ((const CpuExecution *)context)->states[number].index;
 }
 
 static void destroy_execution(Execution *outcome)
@@ -186,7 +205,8 @@ static CpuExecution *execution_create(const Program *program, const Table *const
 
 static bool take_steps(CpuExecution *execution, StepProfile *profile, Error *error)
 {
-    static const StepActions actions = {run_step, seal_step, release_step, NULL, seconds_compiling};
+    static const StepActions actions = {run_step, seal_step,         release_step,
+                                        NULL,     seconds_compiling, sealed_index};
     const Program *program = execution->program;
     if (!run_steps(program, &actions, execution, &execution->resources, profile, error))
         return false;

@@ -106,6 +106,8 @@ static bool build(IndexBuilder *builder, const ProgramState *source_state)
         if (!survey_keys(builder, source_state))
             return false;
         index_apply_survey(index, builder->survey);
+        if (index_prefers_merging(index, builder->survey, builder->state->probed_in_order))
+            return build_sorted(builder);
     }
     if (index->kind == INDEX_RANGE)
         return true;
@@ -114,21 +116,45 @@ static bool build(IndexBuilder *builder, const ProgramState *source_state)
     return builder->state->existence_only || build_groups(builder);
 }
 
+static IndexBuilder start_builder(const ProgramState *state, const Relation *source,
+                                  const Resources *resources, Holdings *holdings)
+{
+    return (IndexBuilder){.state = state,
+                          .source = source,
+                          .resources = resources,
+                          .vectors = vector_routines(resources),
+                          .index = hold_new(holdings, 1, sizeof(Index)),
+                          .holdings = holdings,
+                          .scratch = {.pool = resources->memory}};
+}
+
 const Index *index_build(const ProgramState *state, const ProgramState *source_state,
                          const Relation *source, const Resources *resources, Holdings *holdings)
 {
-    Index *index = hold_new(holdings, 1, sizeof *index);
-    if (!index)
+    IndexBuilder builder = start_builder(state, source, resources, holdings);
+    if (!builder.index)
         return NULL;
-    *index = index_start((int32_t)source->rows, state->key_count);
-    IndexBuilder builder = {.state = state,
-                            .source = source,
-                            .resources = resources,
-                            .vectors = vector_routines(resources),
-                            .index = index,
-                            .holdings = holdings,
-                            .scratch = {.pool = resources->memory}};
+    *builder.index = index_start((int32_t)source->rows, state->key_count);
     bool built = build(&builder, source_state);
     holdings_release(&builder.scratch);
-    return built ? index : NULL;
+    return built ? builder.index : NULL;
+}
+
+const Index *index_extend(const Index *index, const ProgramState *state, const Relation *source,
+                          const Resources *resources, Holdings *holdings)
+{
+    Holdings fresh = {.pool = resources->memory};
+    IndexBuilder builder = start_builder(state, source, resources, &fresh);
+    if (!builder.index)
+        return NULL;
+    *builder.index = index ? *index : (Index){.kind = INDEX_HASHED, .key_count = state->key_count};
+    bool extended = extend_hash_table(&builder);
+    if (index && builder.index->buckets == index->buckets) {
+        *(Index *)index = *builder.index;
+        holdings_release(&fresh);
+        return extended ? index : NULL;
+    }
+    holdings_release(holdings);
+    *holdings = fresh;
+    return extended ? builder.index : NULL;
 }

@@ -25,6 +25,10 @@ static inline Array builder_key(const IndexBuilder *builder, int key)
 /* Each of these also counts the distinct keys, and settles the kind. */
 bool build_bitmap(IndexBuilder *builder);
 bool build_hash_table(IndexBuilder *builder);
+bool build_sorted(IndexBuilder *builder);
+/* The source's rows follow those that the table has. If it lacks room, `builder->index`
+ * gets a larger one in the builder's holdings. */
+bool extend_hash_table(IndexBuilder *builder);
 
 /* Leads from each group to its rows, which it lists in ascending order. */
 bool build_groups(IndexBuilder *builder);

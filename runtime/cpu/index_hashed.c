@@ -9,6 +9,7 @@
 #include "runtime/cpu/index_builder.h"
 #include "runtime/ranges.h"
 #include "support/arena.h"
+#include "support/integers.h"
 
 #include <string.h>
 
@@ -17,30 +18,41 @@ enum { PREFETCH_DISTANCE = 16 };
 typedef struct {
     const IndexBuilder *builder;
     _Atomic uint64_t *buckets, *filter;
-    char *records;
     int32_t *groups;
+    int64_t
+        first_copied; /* the row that the source's first becomes. Earlier ones have their records */
+    int64_t first_inserted;
     atomic_int distinct;
 } Hashing;
 
-static void copy_and_hash(const Hashing *hashing, int64_t first, int32_t count, uint64_t *hashes)
+static void copy_key(const Hashing *hashing, int key, int64_t first, int32_t count)
 {
     const IndexBuilder *builder = hashing->builder;
-    int64_t widened[BLOCK_ROWS + BLOCK_SLACK_ROWS];
+    int64_t widened[BLOCK_ROWS + BLOCK_SLACK_ROWS], source_row = first - hashing->first_copied;
+    Array array = builder_key(builder, key);
+    KeyColumn copy = builder->index->keys[key];
+    KeyColumn original = {copy.type, element_at(array.type, array.data, source_row),
+                          (int64_t)machine_size(copy.type)};
+    if (array.type != copy.type) {
+        builder->vectors->widen(array, source_row, count, widened);
+        original.values = (const char *)widened;
+    }
+    char *target = (char *)key_address(copy, first);
+    for (int32_t row = 0; row < count; row++, target += copy.stride)
+        key_copy(copy.type, target, key_address(original, row));
+}
+
+static void copy_and_hash(const Hashing *hashing, int64_t first, int32_t count, uint64_t *hashes)
+{
+    const Index *index = hashing->builder->index;
+    int64_t first_new = MAX(first, hashing->first_copied);
     memset(hashes, 0, (size_t)(count + PREFETCH_DISTANCE) * sizeof *hashes);
-    for (int key = 0; key < builder->index->key_count; key++) {
-        Array array = builder_key(builder, key);
-        KeyColumn copy = builder->index->keys[key];
-        KeyColumn original = {copy.type, element_at(array.type, array.data, first),
-                              (int64_t)machine_size(copy.type)};
-        if (array.type != copy.type) {
-            builder->vectors->widen(array, first, count, widened);
-            original.values = (const char *)widened;
-        }
-        char *target = hashing->records + (key_address(copy, first) - hashing->records);
-        for (int32_t row = 0; row < count; row++, target += copy.stride) {
-            key_copy(copy.type, target, key_address(original, row));
-            hashes[row] = hash_key(hashes[row], copy.type, key_address(original, row));
-        }
+    for (int key = 0; key < index->key_count; key++) {
+        if (first_new < first + count)
+            copy_key(hashing, key, first_new, (int32_t)(first + count - first_new));
+        KeyColumn column = index->keys[key];
+        for (int32_t row = 0; row < count; row++)
+            hashes[row] = hash_key(hashes[row], column.type, key_address(column, first + row));
     }
 }
 
@@ -69,7 +81,8 @@ static void insert_range(void *context, int64_t begin, int64_t end)
     const Index *index = hashing->builder->index;
     uint64_t hashes[BLOCK_ROWS + PREFETCH_DISTANCE];
     int32_t distinct = 0;
-    for (int64_t first = begin; first < end; first += BLOCK_ROWS) {
+    end += hashing->first_inserted;
+    for (int64_t first = hashing->first_inserted + begin; first < end; first += BLOCK_ROWS) {
         int32_t count = (int32_t)MIN(end - first, BLOCK_ROWS);
         copy_and_hash(hashing, first, count, hashes);
         for (int32_t offset = 0, row = (int32_t)first; offset < count; offset++, row++) {
@@ -85,7 +98,7 @@ static void insert_range(void *context, int64_t begin, int64_t end)
     hashing->distinct += distinct;
 }
 
-static bool lay_out_records(Hashing *hashing, IndexBuilder *builder)
+static bool lay_out_records(IndexBuilder *builder, int64_t rows)
 {
     Index *index = builder->index;
     KeyColumn *keys = hold_new(builder->holdings, (size_t)index->key_count, sizeof *keys);
@@ -96,14 +109,13 @@ static bool lay_out_records(Hashing *hashing, IndexBuilder *builder)
         keys[key].type = MAX(builder_key(builder, key).type, MACHINE_I64);
         record_bytes += machine_size(keys[key].type);
     }
-    const char *next = hashing->records =
-        hold_new(builder->holdings, (size_t)index->rows, record_bytes);
+    const char *next = hold_new(builder->holdings, (size_t)rows, record_bytes);
     for (int key = 0; next && key < index->key_count; key++) {
         keys[key] = (KeyColumn){keys[key].type, next, (int64_t)record_bytes};
         next += machine_size(keys[key].type);
     }
     index->keys = keys;
-    return hashing->records;
+    return next;
 }
 
 static void clear_range(void *context, int64_t begin, int64_t end)
@@ -120,25 +132,52 @@ static void *new_words(IndexBuilder *builder, int log2_count)
     return cleared ? words : NULL;
 }
 
-bool build_hash_table(IndexBuilder *builder)
+static bool make_table(IndexBuilder *builder, int64_t rows)
 {
     Index *index = builder->index;
-    index_size_hash_table(index);
-    Hashing hashing = {.builder = builder,
-                       .buckets = new_words(builder, 64 - index->bucket_shift),
-                       .filter = new_words(builder, 64 - index->filter_shift)};
-    index->buckets = (const uint64_t *)hashing.buckets;
-    index->filter = (const uint64_t *)hashing.filter;
+    index_size_hash_table(index, rows);
+    index->buckets = new_words(builder, 64 - index->bucket_shift);
+    index->filter = new_words(builder, 64 - index->filter_shift);
+    return index->buckets && index->filter && lay_out_records(builder, rows);
+}
+
+static bool insert_rows(Hashing *hashing)
+{
+    const IndexBuilder *builder = hashing->builder;
+    Index *index = builder->index;
+    hashing->buckets = (_Atomic uint64_t *)index->buckets;
+    hashing->filter = (_Atomic uint64_t *)index->filter;
+    bool inserted = for_each_range(builder->resources, index->rows - hashing->first_inserted,
+                                   range_rows(builder->resources), insert_range, hashing);
+    index->distinct = (int32_t)hashing->first_inserted + hashing->distinct;
+    return inserted;
+}
+
+bool build_hash_table(IndexBuilder *builder)
+{
+    Hashing hashing = {.builder = builder};
     if (!builder->state->existence_only) {
         builder->groups = hashing.groups =
-            hold_new(&builder->scratch, (size_t)index->rows, sizeof(int32_t));
+            hold_new(&builder->scratch, (size_t)builder->index->rows, sizeof(int32_t));
         if (!hashing.groups)
             return false;
     }
-    if (!hashing.buckets || !hashing.filter || !lay_out_records(&hashing, builder) ||
-        !for_each_range(builder->resources, index->rows, range_rows(builder->resources),
-                        insert_range, &hashing))
-        return false;
-    index->distinct = hashing.distinct;
-    return true;
+    return make_table(builder, builder->index->rows) && insert_rows(&hashing);
+}
+
+bool extend_hash_table(IndexBuilder *builder)
+{
+    Index *index = builder->index, before = *index;
+    Hashing hashing = {
+        .builder = builder, .first_copied = before.rows, .first_inserted = before.rows};
+    index->rows += (int32_t)builder->source->rows;
+    if (index->rows >= index_hash_table_room(&before)) {
+        if (!make_table(builder, INT64_C(1) << ceiling_log2((int64_t)index->rows + 1)))
+            return false;
+        if (before.rows > 0)
+            memcpy((char *)index->keys[0].values, before.keys[0].values,
+                   (size_t)(before.rows * before.keys[0].stride));
+        hashing.first_inserted = 0;
+    }
+    return insert_rows(&hashing);
 }

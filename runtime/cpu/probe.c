@@ -27,6 +27,7 @@ struct Prober {
     Worker *worker;
     const VectorRoutines *vectors;
     int64_t tested, passed, resting;
+    int32_t cursor; /* in a sorted index: where the last key was, or would have been */
 
     /* A block's results are pending if it has been looked up, and 0 has not yet been returned. */
     bool pending;
@@ -160,11 +161,43 @@ SPECIALISED int32_t confirm_candidates(Prober *prober, int32_t *selection, int32
     return confirmed;
 }
 
-/* Selects the rows that have a match. A hashed index finds their groups on the way. */
+/* A merge: each key is looked for just after the last one, with no branch if it is near. */
+static int32_t select_by_merging(Prober *prober, const int64_t *keys, int32_t count,
+                                 int32_t *selection)
+{
+    const Index index = prober->index;
+    int32_t cursor = prober->cursor, matched = 0;
+    for (int32_t row = 0; row < count; row++) {
+        int64_t key = keys[row];
+        if (cursor > 0 && index.sorted[cursor - 1] >= key)
+            cursor = 0;
+        int32_t below = 0;
+#pragma GCC unroll 8
+        for (int ahead = 0; ahead < SORTED_PADDING; ahead++)
+            below += index.sorted[cursor + ahead] < key;
+        cursor =
+            below < SORTED_PADDING ? cursor + below : index_gallop(&index, cursor + below, key);
+        selection[matched] = row;
+        prober->groups[matched] = cursor;
+        matched += (cursor < index.rows) & (index.sorted[cursor] == key);
+    }
+    prober->cursor = cursor;
+    return matched;
+}
+
+/* Whether the only exact test of a key also finds its group. */
+static bool must_search(const Index *index)
+{
+    return index->kind == INDEX_HASHED || index->kind == INDEX_SORTED;
+}
+
+/* Selects the rows that have a match. A search leaves their groups in the prober. */
 static int32_t select_matching(Prober *prober, const void *const *keys, int32_t count,
                                int32_t *selection)
 {
     const Index *index = &prober->index;
+    if (index->kind == INDEX_SORTED)
+        return select_by_merging(prober, keys[0], count, selection);
     if (index->kind != INDEX_HASHED)
         return select_passing(prober, keys, count, selection);
     hash_block(prober, keys, count);
@@ -179,7 +212,7 @@ static int32_t select_unmatched(Prober *prober, const void *const *keys, int32_t
                                 int32_t *selection)
 {
     RowMask mask = {{0}};
-    if (prober->index.kind == INDEX_HASHED) {
+    if (must_search(&prober->index)) {
         int32_t matched = select_matching(prober, keys, count, selection);
         for (int32_t item = 0; item < matched; item++)
             index_set_bit(mask.words, (uint64_t)selection[item]);
@@ -197,7 +230,7 @@ static int32_t find_groups(Prober *prober, const void *const *keys, int32_t coun
     int32_t matched = select_matching(prober, keys, count, selection);
     if (prober->index.kind == INDEX_ALL)
         memset(groups, 0, (size_t)matched * sizeof *groups);
-    else if (prober->index.kind == INDEX_HASHED)
+    else if (must_search(&prober->index))
         memmove(groups, prober->groups, (size_t)matched * sizeof *groups);
     else
         prober->vectors->find_groups(&prober->index, keys[0], matched == count ? NULL : selection,
@@ -258,6 +291,18 @@ static void find_positions(Prober *prober, const void *const *keys, int32_t coun
     prober->count = outer ? select_all(prober, count, prober->rows) : matched;
 }
 
+static void take_runs(Prober *prober, const int64_t *begins, const int64_t *ends, int32_t count)
+{
+    prober->next = prober->count = 0;
+    for (int32_t row = 0; row < count; row++) {
+        int64_t begin = MAX(begins[row], 0), end = MIN(ends[row], prober->index.rows);
+        prober->rows[prober->count] = row;
+        prober->begins[prober->count] = (int32_t)begin;
+        prober->ends[prober->count] = (int32_t)end;
+        prober->count += begin < end;
+    }
+}
+
 /* Each row stores a whole vector of results, and the next overwrites those too many. */
 static int32_t give_positions(Prober *prober, int32_t *selection, int32_t *positions)
 {
@@ -296,7 +341,12 @@ static int32_t begin_block(Prober *prober, const void *const *keys, int32_t coun
                            int32_t *selection, int32_t *matches)
 {
     switch (prober->mode) {
-    case PROBE_SIEVE: return sieve(prober, keys, count, selection);
+    case PROBE_RUN:
+        take_runs(prober, keys[0], keys[1], count);
+        return give_matches(prober, selection, matches);
+    case PROBE_SIEVE:
+        return prober->index.kind == INDEX_SORTED ? select_matching(prober, keys, count, selection)
+                                                  : sieve(prober, keys, count, selection);
     case PROBE_SEMI: return select_matching(prober, keys, count, selection);
     case PROBE_ANTI: return select_unmatched(prober, keys, count, selection);
     case PROBE_MARK:

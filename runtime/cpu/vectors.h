@@ -10,9 +10,6 @@
 #include "runtime/index_choice.h"
 #include "runtime/resources.h"
 
-/* For a function that is written once, and compiled for each constant that it is given. */
-#define SPECIALISED static inline __attribute__((always_inline))
-
 enum { STEP_ROWS = 16 };
 
 /* A bit for each row of a block. Those past the block's last row mean nothing. */

@@ -26,10 +26,15 @@ int32_t *gpu_sort_rows(Device *device, const SortKey *keys, int key_count, int32
 typedef struct {
     Index index;     /* as a kernel takes it */
     void *blocks[8]; /* that it owns; the rest are null */
+    char *records;   /* of a cumulative index: its keys */
 } GpuIndex;
 
 /* `keys` are integers of any width or text. Only the bytes of texts must outlive the
  * index. It has blocks to free even if the device fails. */
 GpuIndex gpu_index_build(Device *device, const Array *keys, int key_count, int32_t rows,
                          bool existence_only);
+/* The same with rows that follow those of `earlier`, or of no index if that is null. Their keys
+ * must be new. It has blocks only if it has moved out of those of `earlier`. */
+GpuIndex gpu_index_extend(Device *device, const GpuIndex *earlier, const Array *keys, int key_count,
+                          int32_t rows);
 void gpu_index_free(Device *device, GpuIndex *index);

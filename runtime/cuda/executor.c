@@ -148,6 +148,11 @@ static double seconds_compiling(void *attempt)
     return total_times(((const Attempt *)attempt)->gpus).compiling;
 }
 
+static const Index *index_at_home(void *attempt, int state)
+{
+    return state_index(&((Attempt *)attempt)->sites[0], state);
+}
+
 /* The execution takes over every block that the attempt has on the host. */
 static GpuExecution *hand_over(Attempt *attempt, Rows rows)
 {
@@ -171,8 +176,8 @@ static GpuExecution *hand_over(Attempt *attempt, Rows rows)
 
 static void make_attempt(Arena *arena, void *context)
 {
-    static const StepActions actions = {run_step, seal_step, release_step, wait_at_home,
-                                        seconds_compiling};
+    static const StepActions actions = {run_step,     seal_step,         release_step,
+                                        wait_at_home, seconds_compiling, index_at_home};
     Work *work = context;
     Attempt *attempt = &work->attempt;
     const Program *program = attempt->program;

@@ -22,6 +22,7 @@ typedef struct {
     void **blocks;
     KeySurvey survey; /* zeroed, unless there is one narrow integer key */
     int32_t *groups;  /* of each row, if the index is hashed and may need them */
+    char *records;    /* of a hashed index */
 } Builder;
 
 static void *owned(Builder *builder, void *block)
@@ -113,40 +114,66 @@ static size_t key_bytes(const Builder *builder, int key)
 }
 
 /* The keys of a row lie side by side, so that comparing them takes one cache miss. */
-static void copy_keys(Builder *builder)
+static size_t record_bytes(const Builder *builder)
 {
+    size_t bytes = 0;
+    for (int key = 0; key < builder->index.key_count; key++)
+        bytes += key_bytes(builder, key);
+    return bytes;
+}
+
+static void make_hash_table(Builder *builder, int64_t rows)
+{
+    Device *device = builder->device;
     Index *index = &builder->index;
-    size_t record_bytes = 0;
-    for (int key = 0; key < index->key_count; key++)
-        record_bytes += key_bytes(builder, key);
-    KeyColumn *columns = owned(
-        builder, device_allocate(builder->device, (size_t)index->key_count * sizeof *columns));
-    char *next =
-        owned(builder, device_allocate(builder->device, (size_t)index->rows * record_bytes));
-    for (int key = 0; columns && next && key < index->key_count; key++) {
-        KeyCopying copying = {key_of(builder, key), index->rows, next, (int64_t)record_bytes,
-                              &columns[key]};
-        for_each_row(builder, "copy_key", &copying);
+    index_size_hash_table(index, rows);
+    index->keys =
+        owned(builder, device_allocate(device, (size_t)index->key_count * sizeof(KeyColumn)));
+    builder->records =
+        owned(builder, device_allocate(device, (size_t)rows * record_bytes(builder)));
+    index->buckets =
+        owned(builder, new_clear_words(builder, INT64_C(1) << (64 - index->bucket_shift)));
+    index->filter =
+        owned(builder, new_clear_words(builder, INT64_C(1) << (64 - index->filter_shift)));
+}
+
+/* Gives the builder's keys to the rows from `first` on. */
+static void copy_keys(const Builder *builder, int32_t first)
+{
+    const Index *index = &builder->index;
+    char *next = builder->records;
+    for (int key = 0; index->keys && next && key < index->key_count; key++) {
+        KeyCopying copying = {key_of(builder, key),
+                              first,
+                              index->rows - first,
+                              next,
+                              (int64_t)record_bytes(builder),
+                              (KeyColumn *)&index->keys[key]};
+        launch_over(builder->device, kernels, "copy_key", copying.rows + 1, &copying);
         next += key_bytes(builder, key);
     }
-    index->keys = columns;
+}
+
+static void insert_rows(Builder *builder, int32_t first)
+{
+    const Index *index = &builder->index;
+    Hashing hashing = {*index,
+                       first,
+                       (uint64_t *)index->buckets,
+                       (uint64_t *)index->filter,
+                       builder->groups,
+                       device_allocate_zeroed(builder->device, sizeof(int32_t))};
+    launch_over(builder->device, kernels, "insert_rows", index->rows - first + 1, &hashing);
+    settle_distinct(builder, hashing.distinct);
 }
 
 static void build_hash_table(Builder *builder)
 {
-    Index *index = &builder->index;
-    index_size_hash_table(index);
-    copy_keys(builder);
+    make_hash_table(builder, builder->index.rows);
+    copy_keys(builder, 0);
     if (!builder->existence_only && !builder->survey.strict)
-        builder->groups = new_numbers(builder, index->rows);
-    Hashing hashing = {
-        *index, owned(builder, new_clear_words(builder, INT64_C(1) << (64 - index->bucket_shift))),
-        owned(builder, new_clear_words(builder, INT64_C(1) << (64 - index->filter_shift))),
-        builder->groups, device_allocate_zeroed(builder->device, sizeof(int32_t))};
-    index->buckets = hashing.buckets;
-    index->filter = hashing.filter;
-    for_each_row(builder, "insert_rows", &hashing);
-    settle_distinct(builder, hashing.distinct);
+        builder->groups = new_numbers(builder, builder->index.rows);
+    insert_rows(builder, 0);
 }
 
 /* Returns the rows as items, in the order of their groups. */
@@ -212,6 +239,34 @@ GpuIndex gpu_index_build(Device *device, const Array *keys, int key_count, int32
     else
         build(&builder);
     built.index = builder.index;
+    return built;
+}
+
+GpuIndex gpu_index_extend(Device *device, const GpuIndex *earlier, const Array *keys, int key_count,
+                          int32_t rows)
+{
+    GpuIndex before = earlier ? *earlier
+                              : (GpuIndex){.index = {.kind = INDEX_HASHED, .key_count = key_count}},
+             built = {0};
+    Builder builder = {device,
+                       keys,
+                       true,
+                       before.index,
+                       built.blocks,
+                       .survey = {.strict = true},
+                       .records = before.records};
+    int32_t first = before.index.rows;
+    builder.index.rows += rows;
+    bool moves = builder.index.rows >= index_hash_table_room(&before.index);
+    if (moves)
+        make_hash_table(&builder, INT64_C(1) << ceiling_log2((int64_t)builder.index.rows + 1));
+    if (moves && first > 0)
+        device_copy(device, builder.records, before.records,
+                    (size_t)first * record_bytes(&builder));
+    copy_keys(&builder, first);
+    insert_rows(&builder, moves ? 0 : first);
+    built.index = builder.index;
+    built.records = builder.records;
     return built;
 }
 

@@ -328,7 +328,7 @@ Rows pieces_seal(Site *site, int state)
     }
     if (own->pieces.count == 0)
         return rows_allocate(keeper(site, state), rows_describe(site, kind, 0), 0);
-    if (own->pieces.count > 1 && kind->kind == STATE_BUFFER)
+    if (own->pieces.count > 1 && state_takes_rows(kind))
         return concatenate(keeper(site, state), kind, own);
     if (own->pieces.count > 1)
         merge_map(site, state);

@@ -5,6 +5,7 @@
 #include "runtime/cuda/states.h"
 
 #include "runtime/cuda/pieces.h"
+#include "runtime/cuda/summaries.h"
 #include "support/clock.h"
 #include "support/integers.h"
 #include "templates/cuda/pieces.h"
@@ -96,12 +97,41 @@ static void *fetch_array(Site *site, int state, int field)
     return copy ? copy : mapped_array(site, whole);
 }
 
+static Array *key_arrays(Site *site, const ProgramState *state)
+{
+    Array *keys = NEW_ARRAY(site->arena, Array, (size_t)state->key_count);
+    for (int key = 0; key < state->key_count; key++) {
+        int field = state->keys[key].field;
+        keys[key] = (Array){site->attempt->program->states[state->source].fields[field].type,
+                            state_array(site, state->source, field)};
+    }
+    return keys;
+}
+
+/* The rows of its source, which must be few enough to number even after `earlier` ones. */
+static int64_t source_rows(Site *site, const ProgramState *state, int64_t earlier)
+{
+    int64_t rows = state_rows(site->attempt, state->source);
+    if (!check_row_numbers_fit(earlier + rows, state_activity(state), site->arena->error))
+        fail_with_error(site->arena);
+    return rows;
+}
+
+static Rows build_summary(Site *site, const ProgramState *state)
+{
+    int64_t rows = source_rows(site, state, 0);
+    return summary_build(site, state, key_arrays(site, state), rows);
+}
+
+/* Like an index, a summary is built wherever it is needed. */
 void *state_array(Site *site, int state, int field)
 {
-    Attempt *attempt = site->attempt;
+    const ProgramState *described = &site->attempt->program->states[state];
     Rows *rows = &site->states[state].rows;
     if (!rows->fields)
-        *rows = rows_describe(site, &attempt->program->states[state], state_rows(attempt, state));
+        *rows = described->kind == STATE_TOTALS || described->kind == STATE_TREE
+                    ? build_summary(site, described)
+                    : rows_describe(site, described, state_rows(site->attempt, state));
     if (!rows->fields[field].data)
         rows->fields[field].data = fetch_array(site, state, field);
     return rows->fields[field].data;
@@ -127,42 +157,43 @@ ScannedArray state_scanned_array(Site *site, int state, int field, int64_t begin
     return (ScannedArray){pinned_array(site, whole), true};
 }
 
-static Array key_array(Site *site, const ProgramState *state, int key)
-{
-    int field = state->keys[key].field;
-    return (Array){site->attempt->program->states[state->source].fields[field].type,
-                   state_array(site, state->source, field)};
-}
-
 static void free_index(Site *site, const GpuIndex *index)
 {
     for (size_t block = 0; index && block < COUNT_OF(index->blocks); block++)
         site_free(site, index->blocks[block]);
 }
 
-const Index *state_index(Site *site, int number)
+/* A cumulative index extends the one that the site has, and keeps its blocks unless it has outgrown
+ * them. */
+static void build_index(Site *site, int number)
 {
-    if (site->states[number].index)
-        return &site->states[number].index->index;
     const ProgramState *state = &site->attempt->program->states[number];
-    int64_t rows = state_rows(site->attempt, state->source);
-    if (!check_row_numbers_fit(rows, state_activity(state), site->arena->error))
-        fail_with_error(site->arena);
-    Array *keys = NEW_ARRAY(site->arena, Array, (size_t)state->key_count);
-    for (int key = 0; key < state->key_count; key++)
-        keys[key] = key_array(site, state, key);
-
-    GpuIndex *index = NEW(site->arena, GpuIndex);
+    GpuIndex *earlier = site->states[number].index, *index = NEW(site->arena, GpuIndex);
+    int32_t rows = (int32_t)source_rows(site, state, earlier ? earlier->index.rows : 0);
+    const Array *keys = key_arrays(site, state);
     site_reserve(site, COUNT_OF(index->blocks));
     do {
         free_index(site, index);
-        *index = gpu_index_build(site->device, keys, state->key_count, (int32_t)rows,
-                                 state->existence_only);
+        *index = state->cumulative
+                     ? gpu_index_extend(site->device, earlier, keys, state->key_count, rows)
+                     : gpu_index_build(site->device, keys, state->key_count, rows,
+                                       state->existence_only);
         for (size_t block = 0; block < COUNT_OF(index->blocks); block++)
             site_adopt(site, index->blocks[block]);
     } while (site_must_retry(site, (size_t)rows * sizeof(int64_t)));
+    if (earlier && !index->blocks[0]) {
+        earlier->index = index->index;
+        return;
+    }
+    free_index(site, earlier);
     site->states[number].index = index;
-    return &index->index;
+}
+
+const Index *state_index(Site *site, int number)
+{
+    if (!site->states[number].index)
+        build_index(site, number);
+    return &site->states[number].index->index;
 }
 
 static Rows seal_order(Site *home, const ProgramState *state)
@@ -172,8 +203,9 @@ static Rows seal_order(Site *home, const ProgramState *state)
     if (order.count == 0)
         return rows_allocate(home, order, 0);
     SortKey *keys = NEW_ARRAY(home->arena, SortKey, (size_t)state->key_count);
+    const Array *arrays = key_arrays(home, state);
     for (int key = 0; key < state->key_count; key++)
-        keys[key] = (SortKey){key_array(home, state, key), state->keys[key].descending};
+        keys[key] = (SortKey){arrays[key], state->keys[key].descending};
     order.fields[0].data = site_sort(home, keys, state->key_count, rows, order.count);
     return order;
 }
@@ -222,6 +254,17 @@ static Rows bind_constants(Site *host, const ProgramState *state)
     return rows;
 }
 
+/* It takes the place of the last round, and leaves no pieces. */
+static Rows seal_round(Site *home, int number)
+{
+    SiteState appended = {.pieces = home->states[number].pieces};
+    state_release(home->attempt, number);
+    home->states[number] = appended;
+    Rows rows = pieces_seal(home, number);
+    home->states[number].pieces.count = 0;
+    return rows;
+}
+
 static Rows sealed_rows(Site *origin, int number)
 {
     const ProgramState *state = &origin->attempt->program->states[number];
@@ -229,7 +272,12 @@ static Rows sealed_rows(Site *origin, int number)
     case STATE_TABLE:
     case STATE_DICTIONARY: return bind_table(origin->attempt, number);
     case STATE_CONSTANTS: return bind_constants(origin, state);
-    case STATE_INDEX: return (Rows){.count = state_index(origin, number)->rows};
+    case STATE_INDEX:
+        build_index(origin, number);
+        return (Rows){.count = state_index(origin, number)->rows};
+    case STATE_TOTALS:
+    case STATE_TREE: return build_summary(origin, state);
+    case STATE_ROUND: return seal_round(origin, number);
     case STATE_ORDER: return seal_order(origin, state);
     case STATE_MARKS: return seal_marks(origin, state);
     default: return pieces_seal(&origin->attempt->sites[0], number);
@@ -246,7 +294,11 @@ void state_release(Attempt *attempt, int state)
 {
     for (int number = 0; number < attempt->gpus->count; number++) {
         Site *site = &attempt->sites[number];
-        rows_free(site, site->states[state].rows);
+        Rows rows = site->states[state].rows;
+        /* Texts may still point to the bytes that follow totals. */
+        if (attempt->program->states[state].kind == STATE_TOTALS)
+            rows.field_count = MIN(rows.field_count, 1);
+        rows_free(site, rows);
         free_index(site, site->states[state].index);
         site->states[state] = (SiteState){0};
     }

@@ -92,7 +92,7 @@ extern "C" __global__ void copy_key(const KeyCopying copying)
         *copying.description = {wide ? copying.key.type : MACHINE_I64, copying.target,
                                 copying.stride};
     for (int64_t row = thread_in_grid(); row < copying.rows; row += threads_in_grid()) {
-        int64_t *target = (int64_t *)(copying.target + row * copying.stride);
+        int64_t *target = (int64_t *)(copying.target + (copying.first + row) * copying.stride);
         if (wide) {
             target[0] = ((const int64_t *)copying.key.values)[2 * row];
             target[1] = ((const int64_t *)copying.key.values)[2 * row + 1];
@@ -136,7 +136,8 @@ extern "C" __global__ void insert_rows(const Hashing hashing)
 {
     const Index &index = hashing.index;
     int32_t distinct = 0;
-    for (int64_t row = thread_in_grid(); row - lane() < index.rows; row += threads_in_grid()) {
+    for (int64_t row = hashing.first + thread_in_grid(); row - lane() < index.rows;
+         row += threads_in_grid()) {
         bool present = row < index.rows;
         uint64_t hash = present ? hash_of_row(index, row) : 0;
         /* Of the lanes that seem to share a key, one goes first, and the others find its bucket. */

@@ -39,7 +39,7 @@ typedef struct {
 /* Copies one key into the records of a hashed index, and describes it. */
 typedef struct {
     IndexKey key;
-    int32_t rows;
+    int32_t first, rows; /* the record of its first row, and how many it has */
     char *target;
     int64_t stride;
     KeyColumn *description;
@@ -47,9 +47,10 @@ typedef struct {
 
 typedef struct {
     Index index;
-    uint64_t *buckets, *filter; /* zeros */
-    int32_t *groups;            /* null, or gets that of each row */
-    int32_t *distinct;          /* zero */
+    int32_t first; /* the rows before this one are in the table */
+    uint64_t *buckets, *filter;
+    int32_t *groups;   /* null, or gets that of each row */
+    int32_t *distinct; /* zero */
 } Hashing;
 
 /* An item is a row's number under its group. */

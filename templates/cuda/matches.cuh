@@ -48,6 +48,14 @@ class SharedMatches
     }
 };
 
+/* The rows in [begin, end) that an index without keys has. */
+inline Matches index_run(const Index &index, int64_t begin, int64_t end)
+{
+    begin = max(begin, (int64_t)0);
+    end = min(end, (int64_t)index.rows);
+    return begin < end ? Matches{(int32_t)begin, (int32_t)end} : Matches{};
+}
+
 /* For an index that has at most one. */
 inline int32_t only_match(const Index &index, Matches matches)
 {

@@ -1,0 +1,156 @@
+/* A recursion, from a round and a buffer.
+ *
+ * Both inputs append to the round. Its loop copies each round's rows to the result, and
+ * runs the right input on them. UNION keeps an index of the rows of all rounds, and
+ * appends only those that it lacks.
+ *
+ * Only the pipelines that depend on the round stay in the loop. The others move ahead of
+ * it, so their buffers and indexes are built once. */
+
+#include "passes/lower/operators.h"
+
+#include "passes/plan/estimate.h"
+#include "passes/plan/properties.h"
+
+/* Each column has a validity, a value and, if that cannot serve as its key, a key. */
+static Relation declare_round(Lowering *lowering, Plan *plan, State **seen)
+{
+    Module *module = lowering->module;
+    Relation round = {.state = module_add_state(module, STATE_ROUND, "round")};
+    round.state->estimate = estimate_rows(lowering->query, plan->input);
+    *seen = plan->distinct ? module_add_derived(module, STATE_INDEX, "seen", round.state) : NULL;
+    FOR_EACH (column, plan->columns) {
+        StoredColumn stored = {.column = column,
+                               .validity = add_validity_field(module, round.state, column->name)};
+        Field *key = stored.value =
+            state_add_field(module, round.state, column->name, type_machine(column->type));
+        PUSH(lowering->arena, round.columns, stored);
+        if (!*seen)
+            continue;
+        if (!equal_means_same(column->type))
+            key = state_add_field(module, round.state, "key", MACHINE_I128);
+        (*seen)->cumulative = true;
+        state_add_key(module, *seen, stored.validity, false);
+        state_add_key(module, *seen, key, false);
+    }
+    return round;
+}
+
+/* `seen` is null for the first rows, and for UNION ALL. */
+static void append_to_round(Lowering *lowering, const Plan *plan, const Plan *input, State *round,
+                            State *seen)
+{
+    Builder *builder = lowering->builder;
+    Arena *arena = lowering->arena;
+    size_t first = input == plan->input ? 0 : plan->columns.count;
+    ValueList values = {0}, keys = {0};
+    FOR_EACH (column, plan->columns) {
+        Operand operand =
+            lower_value(&lowering->row, plan->expressions.items[first + column_index]);
+        PUSH(arena, values, operand.valid);
+        PUSH(arena, values, value_or_zero(builder, operand));
+        if (plan->distinct && !equal_means_same(column->type))
+            PUSH(arena, values,
+                 emit_convert(builder, MACHINE_I128,
+                              to_comparable(builder, column->type, LAST(values))));
+        PUSH(arena, keys, operand.valid);
+        PUSH(arena, keys, LAST(values));
+    }
+    if (seen)
+        emit_probe(builder, seen, PROBE_ANTI, keys);
+    emit_append(builder, round, values);
+    end_pipeline(lowering);
+}
+
+static bool state_varies(const bool *varies, const State *state)
+{
+    return state && (varies[state->id] || state_varies(varies, state->source));
+}
+
+static bool pipeline_varies(const bool *varies, const Pipeline *pipeline)
+{
+    FOR_EACH (value, pipeline->body)
+        if (state_varies(varies, value_state(value)))
+            return true;
+    return state_varies(varies, pipeline->source) || state_varies(varies, pipeline->loop);
+}
+
+/* A state that is filled anew needs all of its writers to run again, and an inner loop runs as a
+ * whole. */
+static bool spread_variation(bool *varies, const Pipeline *pipeline)
+{
+    bool spread = false;
+    FOR_EACH (value, pipeline->body) {
+        if (opcode_info[value->opcode].effect == EFFECT_WRITES) {
+            spread |= !varies[value_state(value)->id];
+            varies[value_state(value)->id] = true;
+        }
+    }
+    for (const State *loop = pipeline->loop; loop; loop = loop->loop) {
+        spread |= !varies[loop->id];
+        varies[loop->id] = true;
+    }
+    return spread;
+}
+
+/* Makes a loop of the pipelines and states, from these on, that depend on the round. */
+static void enclose(Module *module, State *round, size_t first_pipeline, size_t first_state)
+{
+    Arena *arena = module->arena;
+    bool *varies = NEW_ARRAY(arena, bool, (size_t)module->states_created);
+    varies[round->id] = true;
+    PipelineList candidates = {0}, inside = {0};
+    for (size_t index = first_pipeline; index < module->pipelines.count; index++)
+        PUSH(arena, candidates, module->pipelines.items[index]);
+    for (bool spread = true; spread;) {
+        spread = false;
+        FOR_EACH (pipeline, candidates)
+            spread |= pipeline_varies(varies, pipeline) && spread_variation(varies, pipeline);
+    }
+
+    module->pipelines.count = first_pipeline;
+    FOR_EACH (pipeline, candidates)
+        PUSH(arena, *(pipeline_varies(varies, pipeline) ? &inside : &module->pipelines), pipeline);
+    FOR_EACH (pipeline, inside) {
+        pipeline->loop = pipeline->loop ? pipeline->loop : round;
+        PUSH(arena, module->pipelines, pipeline);
+    }
+    FOR_EACH (state, module->states)
+        if (state_index >= first_state && !state->loop && state_varies(varies, state))
+            state->loop = round;
+}
+
+Relation lower_recursion(Lowering *lowering, Plan *plan, int64_t wanted)
+{
+    Module *module = lowering->module;
+    Relation first = lower_plan(lowering, plan->input);
+    State *seen;
+    Relation round = declare_round(lowering, plan, &seen);
+    round.state->rows = wanted;
+    PUSH(lowering->arena, lowering->rounds, (LoweredRound){plan, round});
+    begin_scan(lowering, &first);
+    append_to_round(lowering, plan, plan->input, round.state, NULL);
+
+    size_t first_pipeline = module->pipelines.count;
+    begin_scan(lowering, &round);
+    Relation all = end_in_buffer(lowering, "rounds", plan);
+    size_t first_state = module->states.count;
+    Relation next = lower_plan(lowering, plan->right);
+    begin_scan(lowering, &next);
+    append_to_round(lowering, plan, plan->right, round.state, seen);
+    enclose(module, round.state, first_pipeline, first_state);
+    return all;
+}
+
+Relation lower_round(Lowering *lowering, const Plan *plan)
+{
+    size_t number = 0;
+    while (AT(lowering->rounds, number).recursion != plan->recursion)
+        number++;
+    Relation round = lowering->rounds.items[number].relation, read = {.state = round.state};
+    FOR_EACH (stored, round.columns) {
+        stored.column = AT(plan->columns, stored_index);
+        PUSH(lowering->arena, read.columns, stored);
+    }
+    return read;
+}

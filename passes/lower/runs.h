@@ -1,0 +1,34 @@
+/* Questions about a run of consecutive rows of a buffer. Each finds or adds the
+ * totals or the tree that answers it. */
+#pragma once
+
+#include "ir/builder.h"
+
+/* Rows [begin, end), as I64s. */
+typedef struct {
+    Value *begin, *end;
+} Run;
+
+/* A list of fields on the stack. */
+#define FIELDS(...) \
+    ((FieldList){(Field *[]){__VA_ARGS__}, sizeof((Field *[]){__VA_ARGS__}) / sizeof(Field *), 0})
+
+/* The sum of the field over the rows before `row`, which is at most their number. */
+Value *total_before(Builder *builder, Field *field, Value *row);
+/* The texts of the run end to end, less the first `skipped` bytes. Sets their `length`. */
+Value *texts_of_run(Builder *builder, Field *field, Run run, Value *skipped, Value **length);
+
+/* `keys` are as TreeKind says, but the flag may be null. Gives the type of the first. */
+Value *combine_run(Builder *builder, TreeKind kind, FieldList keys, Run run);
+/* The kind that finds the greatest of the field. */
+TreeKind tree_of_maxima(const Field *field);
+/* The first row of the run whose field is at least `bound`, or else its end. */
+Value *find_reaching(Builder *builder, Field *field, Run run, Value *bound);
+
+/* These are for a field that ascends within the run. The first is as above, unless it is `strict`.
+ */
+Value *find_sorted(Builder *builder, Field *field, Run run, Value *bound, bool strict);
+Run find_equal(Builder *builder, Field *field, Run run, Value *value);
+
+/* An integer that orders the other way. */
+Value *emit_reversed(Builder *builder, Value *value);

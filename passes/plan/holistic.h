@@ -1,0 +1,35 @@
+/* Aggregates that must see their group whole, and the windows that they are made of. */
+#pragma once
+
+#include "passes/plan/columns.h"
+
+/* Whether it takes more than accumulators that merge. */
+bool is_holistic(const Expression *aggregate);
+bool depends_on_order(const Expression *aggregate);
+/* Whether it is a FIRST or LAST whose order fits in a number beside a row's position. */
+bool has_rank(const Expression *aggregate);
+/* That number, to which the position is yet to be added. It is a HUGEINT, and never NULL. */
+Expression *rank_without_position(Query *query, const Expression *aggregate);
+
+typedef struct {
+    ExpressionList keys;
+    DirectionList directions;
+} Ordering;
+
+/* A copy of the aggregate with more sort keys. */
+Expression *with_more_order(Arena *arena, const Expression *aggregate, Ordering more);
+
+/* Window operators on top of a plan, which grow as calls are added. */
+typedef struct {
+    Query *query;
+    Plan *base, *top;
+    ExpressionList partition;
+} WindowStack;
+
+/* Returns the aggregate without DISTINCT, and with a filter that passes only the first
+ * row in `order` that has its arguments. */
+Expression *without_repeats(WindowStack *windows, const Expression *aggregate, Ordering order);
+/* Returns the aggregate without the sort keys that cannot change its value. */
+Expression *without_idle_order(Arena *arena, Expression *aggregate);
+/* Returns an aggregate that only needs accumulators, given the windows that it adds. */
+Expression *reduce_to_accumulators(WindowStack *windows, Expression *aggregate);

@@ -1,0 +1,110 @@
+/* Totals take two parallel passes: each range is summed, and then filled in from the
+ * sum of the ranges before it. A tree takes one for each level. */
+
+#include "runtime/cpu/summaries.h"
+
+#include "runtime/execution.h"
+#include "runtime/ranges.h"
+#include "support/integers.h"
+#include "templates/totals.h"
+
+typedef struct {
+    Totalling job;
+    bool wide;
+    int64_t range_rows;
+    Uint128 *before; /* for each range */
+} Totals;
+
+static void sum_range(void *context, int64_t begin, int64_t end)
+{
+    const Totals *totals = context;
+    const Totalling job = totals->job;
+    Uint128 sum = 0;
+    for (int64_t row = begin; row < end; row++)
+        sum += totalled_value(&job, row);
+    totals->before[begin / totals->range_rows + 1] = sum;
+}
+
+static void fill_range(void *context, int64_t begin, int64_t end)
+{
+    const Totals *totals = context;
+    const Totalling job = totals->job;
+    Uint128 sum = totals->before[begin / totals->range_rows];
+    for (int64_t row = begin; row < end; row++) {
+        sum += totalled_value(&job, row);
+        if (totals->wide)
+            ((Uint128 *)job.totals)[row + 1] = sum;
+        else
+            ((uint64_t *)job.totals)[row + 1] = (uint64_t)sum;
+    }
+}
+
+static void place_texts(void *job, int64_t begin, int64_t end)
+{
+    for (int64_t row = begin; row < end; row++)
+        place_totalled_text(job, row);
+}
+
+bool build_totals(Relation *relation, const ProgramState *state, const Relation *source,
+                  const Resources *resources, Holdings *lasting)
+{
+    Array key = source->fields[state->keys[0].field];
+    MachineType type = state->fields[0].type;
+    int64_t rows = source->rows, size = range_rows(resources),
+            ranges = divide_rounding_up(rows, size);
+    Totals totals = {
+        {key.data, key.type, rows,
+         .totals = hold_new(&relation->holdings, (size_t)rows + 1, machine_size(type))},
+        type == MACHINE_I128,
+        size,
+        hold_zeroed(&relation->holdings, (size_t)ranges + 1, sizeof(Uint128))};
+    if (!totals.job.totals || !totals.before || !relation_describe(relation, state, rows + 1) ||
+        !for_each_range(resources, rows, size, sum_range, &totals))
+        return false;
+    for (int64_t range = 0; range < ranges; range++)
+        totals.before[range + 1] += totals.before[range];
+    relation->fields[0].data = totals.job.totals;
+    machine_set(type, totals.job.totals, 0, (Scalar){.integer = 0});
+    if (!for_each_range(resources, rows, size, fill_range, &totals))
+        return false;
+    if (key.type != MACHINE_TEXT)
+        return true;
+    relation->fields[1].data = totals.job.bytes =
+        hold_new(lasting, (size_t)totals.before[ranges], 1);
+    return totals.job.bytes && for_each_range(resources, rows, size, place_texts, &totals.job);
+}
+
+typedef struct {
+    const Tree *tree;
+    int number;
+} Level;
+
+static void fill_blocks(void *context, int64_t begin, int64_t end)
+{
+    const Level *level = context;
+    for (int64_t block = divide_rounding_up(begin, TREE_FAN_OUT); block * TREE_FAN_OUT < end;
+         block++)
+        tree_fill_block(level->tree, level->number, block);
+}
+
+bool build_tree(Relation *relation, const ProgramState *state, const Relation *source,
+                const Resources *resources)
+{
+    Array keys[TREE_KEY_LIMIT] = {0};
+    for (int key = 0; key < state->key_count; key++)
+        keys[key] = source->fields[state->keys[key].field];
+    Tree *tree = hold_new(&relation->holdings, 1, sizeof *tree);
+    if (!tree || !relation_allocate(relation, state, 1))
+        return false;
+    *tree = tree_over(state, keys, source->rows);
+    *(Text *)relation->fields[0].data = (Text){(const char *)tree, sizeof *tree};
+    char *nodes = hold_new(&relation->holdings, (size_t)tree_lay_out(tree, NULL), 1);
+    if (!nodes)
+        return false;
+    tree_lay_out(tree, nodes);
+    for (Level level = {tree, 0}; level.number < TREE_LEVELS; level.number++)
+        if (!for_each_range(resources, tree_level_items(tree, level.number), range_rows(resources),
+                            fill_blocks, &level))
+            return false;
+    return true;
+}

@@ -1,0 +1,128 @@
+/* What kernels ask of a tree about rows [begin, end). Rows that it lacks are ignored. */
+
+#include "templates/tree.h"
+
+typedef struct {
+    const Tree *tree;
+    int64_t begin, end;
+} TreeRun;
+
+static inline TreeRun tree_run(const Text *bytes, int64_t begin, int64_t end)
+{
+    const Tree *tree = (const Tree *)bytes->bytes;
+    end = end < 0 ? 0 : end > tree->rows ? tree->rows : end;
+    TreeRun run = {tree, begin < 0 ? 0 : begin > end ? end : begin, end};
+    return run;
+}
+
+SPECIALISED TreeNode tree_fold(TreeKind kind, TreeRun run)
+{
+    TreeNode all = tree_nothing(kind);
+    for (int level = 0; run.begin < run.end; level++) {
+        int64_t first_block = (run.begin + TREE_FAN_OUT - 1) >> TREE_SHIFT;
+        int64_t end_block = run.end >> TREE_SHIFT;
+        if (first_block > end_block) {
+            for (int64_t item = run.begin; item < run.end; item++)
+                all = tree_combine(kind, all, tree_item(kind, run.tree, level, item));
+            break;
+        }
+        if (run.begin % TREE_FAN_OUT != 0)
+            all = tree_combine(kind, all, tree_node(kind, run.tree->tails[level], run.begin));
+        if (run.end % TREE_FAN_OUT != 0)
+            all = tree_combine(kind, all, tree_node(kind, run.tree->heads[level], run.end - 1));
+        run.begin = first_block;
+        run.end = end_block;
+    }
+    return all;
+}
+
+int64_t tqp_tree_max(const Text *tree, int64_t begin, int64_t end)
+{
+    return tree_fold(TREE_MAX, tree_run(tree, begin, end)).narrow;
+}
+
+void tqp_tree_max_wide(Int128 *result, const Text *tree, int64_t begin, int64_t end)
+{
+    *result = tree_fold(TREE_MAX_WIDE, tree_run(tree, begin, end)).wide;
+}
+
+double tqp_tree_sum(const Text *tree, int64_t begin, int64_t end)
+{
+    return tree_fold(TREE_SUM, tree_run(tree, begin, end)).real;
+}
+
+double tqp_tree_comoment(const Text *tree, int64_t begin, int64_t end)
+{
+    return tree_fold(TREE_COMOMENT, tree_run(tree, begin, end)).moments.comoment;
+}
+
+static inline Text text_or_empty(Text text, const Text *readable)
+{
+    Text empty = {readable->bytes, 0};
+    return text.bytes ? text : empty;
+}
+
+void tqp_tree_min_text(Text *result, const Text *tree, int64_t begin, int64_t end)
+{
+    *result = text_or_empty(tree_fold(TREE_MIN_TEXT, tree_run(tree, begin, end)).text, tree);
+}
+
+void tqp_tree_max_text(Text *result, const Text *tree, int64_t begin, int64_t end)
+{
+    *result = text_or_empty(tree_fold(TREE_MAX_TEXT, tree_run(tree, begin, end)).text, tree);
+}
+
+int64_t tqp_tree_find_reaching(const Text *tree, int64_t begin, int64_t end, const Int128 *bound)
+{
+    TreeRun run = tree_run(tree, begin, end);
+    while (run.begin < run.end) {
+        TreeRun half = {run.tree, run.begin, run.begin + (run.end - run.begin + 1) / 2};
+        Int128 greatest = run.tree->kind == TREE_MAX ? tree_fold(TREE_MAX, half).narrow
+                                                     : tree_fold(TREE_MAX_WIDE, half).wide;
+        if (greatest < *bound)
+            run.begin = half.end;
+        else
+            run.end = half.end - 1;
+    }
+    return run.begin;
+}
+
+/* One of `number` and `text` is null. */
+SPECIALISED int64_t tree_search(TreeRun run, const Int128 *number, const Text *text,
+                                bool passes_equals)
+{
+    const Tree *tree = run.tree;
+    int64_t first = run.begin;
+    for (int64_t count = run.end - first; count > 0; count /= 2) {
+        int64_t middle = first + count / 2;
+        bool before;
+        if (text) {
+            before = tqp_text_compare((const Text *)tree->values + middle, text) < passes_equals;
+        } else {
+            Int128 value = integer_at(tree->type, tree->values, middle);
+            before = passes_equals ? value <= *number : value < *number;
+        }
+        first += (count - count / 2) & -(int64_t)before;
+    }
+    return first;
+}
+
+int64_t tqp_tree_find(const Text *tree, int64_t begin, int64_t end, const Int128 *bound)
+{
+    return tree_search(tree_run(tree, begin, end), bound, 0, false);
+}
+
+int64_t tqp_tree_find_above(const Text *tree, int64_t begin, int64_t end, const Int128 *bound)
+{
+    return tree_search(tree_run(tree, begin, end), bound, 0, true);
+}
+
+int64_t tqp_tree_find_text(const Text *tree, int64_t begin, int64_t end, const Text *bound)
+{
+    return tree_search(tree_run(tree, begin, end), 0, bound, false);
+}
+
+int64_t tqp_tree_find_text_above(const Text *tree, int64_t begin, int64_t end, const Text *bound)
+{
+    return tree_search(tree_run(tree, begin, end), 0, bound, true);
+}
