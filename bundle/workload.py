@@ -23,7 +23,8 @@ ORIGINS = {
     "but is not dbgen's.",
     "tpcds": "TPC-DS data from tpcgen-cli. These are not official TPC results.",
     "clickbench": "Altered copies of a sample of ClickBench's table, a million rows to each unit "
-    "of the scale factor. These are not ClickBench results.",
+    "of the scale factor. These are not ClickBench results. q28 is left out, since GPUs "
+    "have no regular expressions.",
 }
 # So that the files on disk at any time take under 10 GB.
 SCALE_FACTOR_PER_PART = 10
@@ -94,6 +95,8 @@ class Workload:
         self.queries = read_queries(SHARED_DATA / suite / "queries", only)
         if suite == "tpch" and "q11" in self.queries:
             self.queries["q11"] = tpch.scale_fraction(self.queries["q11"], job.scale_factor)
+        if suite == "clickbench":
+            self.queries = clickbench.for_gpus(self.queries)
         # Without a GPU, making the data would be a waste of minutes.
         self.connection = tqpc.connect(device="cuda", cache=job.rehearsal)
         self.connection.set("device", "cpu")

@@ -49,10 +49,20 @@ foreach(source ${unit_tests})
 endforeach()
 
 include(cmake/stand_in.cmake)
+include(cmake/fuzz.cmake)
+
+# Compiling for the stand-in costs far more than running on it. It is never sanitized, so a second
+# build can borrow the first one's, and with it all the kernels that it has compiled.
+set(TQP_STAND_IN ${stand_in_folder} CACHE PATH "The stand-in for the SQL and Python tests")
+set(keep_kernels TQP_STAND_IN_KEEP=${stand_in_folder}/kept)
+
+# Sets `on_stand_in` to a test's options. Each cache is a folder, so that none overflows.
+function(tqp_use_stand_in cache)
+  set(on_stand_in LABELS cuda ENVIRONMENT LD_LIBRARY_PATH=${TQP_STAND_IN}
+    XDG_CACHE_HOME=${TQP_STAND_IN}/caches/${cache} ${keep_kernels} PARENT_SCOPE)
+endfunction()
 
 # SQL tests
-
-set(keep_kernels TQP_STAND_IN_KEEP=${PROJECT_BINARY_DIR}/stand_in/kept)
 
 find_library(MD_LIBRARY md REQUIRED)
 file(GLOB slt_sources CONFIGURE_DEPENDS ${tests}/slt/*.c)
@@ -68,52 +78,58 @@ if(NOT TQP_RUNS_X86_64_V3)
   set(v3_skip SKIP "this machine cannot run x86-64-v3")
 endif()
 
+# Runs one file under every setting, as the tests NAME_*.
+function(tqp_add_sql_tests name)
+  set(run COMMAND slt ${ARGN})
+  set(cheap ${run} --set tier=cheap)
+  set(optimised ${run} --set tier=optimised)
+  tqp_add_test(${name}_cheap_1 ${cheap} --set threads=1)
+  tqp_add_test(${name}_cheap_4 LABELS quick ${cheap} --set threads=4)
+  tqp_add_test(${name}_optimised_4 ${optimised} --set threads=4)
+  tqp_add_test(${name}_smallest ${cheap} --set threads=4 --set smallest_capacities=true)
+  tqp_add_test(${name}_each_off LABELS exhaustive ${cheap} --set threads=2 --each-optimisation-off)
+  tqp_add_test(${name}_optimised_1_v3 LABELS exhaustive ${v3_skip}
+    ${optimised} --set threads=1 --set target=x86-64-v3)
+
+  # These two have the same kernels, so the second waits to find them in the cache.
+  tqp_use_stand_in(${name})
+  tqp_add_test(${name}_cuda LABELS exhaustive ${on_stand_in} ${run} --set device=cuda)
+  tqp_add_test(${name}_cuda_smallest ${on_stand_in} TQP_STAND_IN_DEVICES=2
+    ${run} --set device=cuda:all --set smallest_capacities=true)
+  set_tests_properties(${name}_cuda_smallest PROPERTIES DEPENDS ${name}_cuda)
+endfunction()
+
 file(GLOB sql_files CONFIGURE_DEPENDS ${tests}/sql/*.test)
 foreach(file ${sql_files})
   cmake_path(GET file STEM stem)
-  set(cheap COMMAND slt ${file} --set tier=cheap)
-  set(optimised COMMAND slt ${file} --set tier=optimised)
-  tqp_add_test(sql_${stem}_cheap_1 ${cheap} --set threads=1)
-  tqp_add_test(sql_${stem}_cheap_4 LABELS quick ${cheap} --set threads=4)
-  tqp_add_test(sql_${stem}_optimised_4 ${optimised} --set threads=4)
-  tqp_add_test(sql_${stem}_smallest ${cheap} --set threads=4 --set smallest_capacities=true)
-  tqp_add_test(sql_${stem}_each_off LABELS exhaustive
-    ${cheap} --set threads=2 --each-optimisation-off)
-  tqp_add_test(sql_${stem}_optimised_1_v3 LABELS exhaustive ${v3_skip}
-    ${optimised} --set threads=1 --set target=x86-64-v3)
-endforeach()
-foreach(file ${sql_files})
-  cmake_path(GET file STEM stem)
-  set(on_stand_in ENVIRONMENT ${stand_in_environment} ${keep_kernels})
-  tqp_add_test(sql_${stem}_cuda LABELS cuda exhaustive ${on_stand_in}
-    COMMAND slt ${file} --set device=cuda)
-  tqp_add_test(sql_${stem}_cuda_smallest LABELS cuda ${on_stand_in} TQP_STAND_IN_DEVICES=2
-    COMMAND slt ${file} --set device=cuda:all --set smallest_capacities=true)
+  tqp_add_sql_tests(sql_${stem} ${file})
 endforeach()
 tqp_add_tool_test(sql_oracle LABELS quick static
   COMMAND ${TQP_VENV}/bin/python ${tests}/tools/oracle.py ${sql_files})
 
-# Runs the public files that match a glob, which may use SQL that tqpc refuses.
-function(tqp_add_public_test name pattern)
-  file(GLOB files CONFIGURE_DEPENDS ${shared_data}/${pattern})
-  if(NOT files)
-    set(skip SKIP "${shared_data}/${pattern} is absent")
-  endif()
-  tqp_add_test(${name} ${skip} ${ARGN} --skip-unsupported ${files})
-endfunction()
+# The public suites
 
-tqp_add_public_test(traps traps/*.test LABELS quick COMMAND slt)
-tqp_add_public_test(traps_optimised traps/*.test LABELS exhaustive
-  COMMAND slt --set tier=optimised)
-tqp_add_public_test(sqllogictest_select sqllogictest/select[123].test
-  COMMAND slt --sqlite --records 300)
-# These two open with about a thousand statements that fill their tables.
-tqp_add_public_test(sqllogictest_compound sqllogictest/select4.test
-  COMMAND slt --sqlite --records 1100)
-tqp_add_public_test(sqllogictest_joins sqllogictest/select5.test
-  COMMAND slt --sqlite --records 800)
-tqp_add_public_test(sqllogictest_random sqllogictest/random/*/slt_good_0.test
-  COMMAND slt --sqlite --records 500)
+foreach(suite traps sqllogictest tpch ssb tpcds clickbench job)
+  if(NOT EXISTS ${shared_data}/${suite})
+    set(${suite}_skip SKIP "${shared_data}/${suite} is absent")
+    set(bundle_skip ${${suite}_skip})
+  endif()
+endforeach()
+
+file(GLOB trap_files CONFIGURE_DEPENDS ${shared_data}/traps/*.test)
+foreach(file ${trap_files})
+  cmake_path(GET file STEM stem)
+  tqp_add_sql_tests(traps_${stem} ${file} --skip-unsupported)
+endforeach()
+if(traps_skip)
+  tqp_add_test(traps ${traps_skip})
+endif()
+
+# select4 and select5 open with about a thousand statements that fill their tables.
+file(GLOB corpus CONFIGURE_DEPENDS
+  ${shared_data}/sqllogictest/select*.test ${shared_data}/sqllogictest/random/*/slt_good_1.test)
+tqp_add_tool_test(sqllogictest ${sqllogictest_skip} COMMAND ${TQP_VENV}/bin/python
+  ${tests}/tools/sqllogictest.py --slt $<TARGET_FILE:slt> --jobs 1 --records 1200 ${corpus})
 
 # Tests in Python: each folder is one test, and what it marks `cuda` is another.
 
@@ -121,7 +137,8 @@ function(tqp_add_pytest name)
   string(REGEX REPLACE "_cuda$" "" folder ${name})
   set(selection -m "not cuda")
   if(NOT name STREQUAL folder)
-    set(selection -m cuda LABELS cuda ENVIRONMENT ${stand_in_environment} ${keep_kernels})
+    tqp_use_stand_in(${folder})
+    set(selection -m cuda ${on_stand_in})
   endif()
   tqp_add_tool_test(${name} ${ARGN}
     ENVIRONMENT TQPC=${PROJECT_BINARY_DIR}/tqpc TQP_LIBRARY=$<TARGET_FILE:tqp>
@@ -140,13 +157,6 @@ if(TQP_SANITIZE)
     OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
   set(preload ENVIRONMENT LD_PRELOAD=${runtime}:libstdc++.so.6 ASAN_OPTIONS=detect_leaks=0)
 endif()
-if(NOT EXISTS ${shared_data}/tpch)
-  set(tpch_skip SKIP "${shared_data}/tpch is absent")
-endif()
-if(NOT EXISTS ${shared_data}/ssb)
-  set(ssb_skip SKIP "${shared_data}/ssb is absent")
-endif()
-
 tqp_add_pytest(bench LABELS quick static)
 tqp_add_pytest(structure LABELS quick static)
 tqp_add_pytest(cli LABELS quick)
@@ -156,8 +166,11 @@ tqp_add_pytest(tpch ${tpch_skip})
 tqp_add_pytest(tpch_cuda ${tpch_skip})
 tqp_add_pytest(ssb ${ssb_skip} ${preload})
 tqp_add_pytest(ssb_cuda ${ssb_skip} ${preload})
+tqp_add_pytest(clickbench ${clickbench_skip} ${preload})
+tqp_add_pytest(clickbench_cuda LABELS exhaustive ${clickbench_skip})
+tqp_add_pytest(job ${job_skip} ${preload})
 tqp_add_pytest(bundle LABELS quick static)
-tqp_add_pytest(bundle_cuda LABELS exhaustive ${tpch_skip} ${ssb_skip})
+tqp_add_pytest(bundle_cuda LABELS exhaustive ${bundle_skip})
 
 # It assembles what the tests on the stand-in have kept, and so comes after them. It needs the
 # real NVRTC, and chooses the stand-in for itself.

@@ -26,6 +26,8 @@ SAMPLE_ROWS = 24_586
 # With fewer, no group has the 100,000 rows that q27 and q28 ask for.
 ENOUGH_COPIES = 10
 COPIES_PER_SLICE = 40
+# GPUs have no regular expressions.
+CPU_ONLY = {"q28"}
 
 
 def copies_at(scale_factor: float) -> int:
@@ -40,8 +42,14 @@ def slices(copies: int) -> Iterator[Slice]:
         yield Slice("hits", f"({query}) generated")
 
 
+def for_gpus(queries: dict[str, str]) -> dict[str, str]:
+    return {name: sql for name, sql in queries.items() if name not in CPU_ONLY}
+
+
 def prepare(options: Namespace) -> Suite:
     queries = read_queries(options.queries or QUERIES, options.only)
+    if options.device != "cpu":
+        queries = for_gpus(queries)
     if options.data:
         origin, rows = f"on {options.data}", file_slices(options.data)
     else:

@@ -75,6 +75,12 @@ def test_parts_pass_and_report_no_timing(root: Path, tmp_path: Path) -> None:
         assert not re.search(r"\d\.\d+ ms|[|:] +\d+\.\d+\b", report.read_text())
 
 
+def test_wider_suites_pass(root: Path, tmp_path: Path) -> None:
+    """Their own tests run all of their queries on the stand-in."""
+    parts = rehearse(root, tmp_path, "tpcds-1", "clickbench-1", "--only", "q03,q23,q42")
+    assert [(part["status"], len(part["rows"])) for part in parts.values()] == [("passed", 3)] * 2
+
+
 def test_failing_part_does_not_stop_the_next(root: Path, tmp_path: Path) -> None:
     parts = rehearse(root, tmp_path, "doctor", "join", "bandwidth", TQP_NVRTC=str(tmp_path))
     assert [part["status"] for part in parts.values()] == ["FAILED", "FAILED", "passed"]

@@ -50,11 +50,34 @@ def test_the_assembler_can_fail(nvrtc):
         assemble(nvrtc, "sm_90", 'extern "C" __global__ void kernel() { undeclared(); }')
 
 
-def test_every_kernel_that_ran_on_the_stand_in_assembles(nvrtc):
+def line_shapes(text):
+    """Its lines, without comments, literals, and the names that the generator makes up."""
+    return set(re.sub(r'//.*|"(\\.|[^"\n])*"|\b(\w+_|v\d+|\d[\w.]*)\b| +', "", text).splitlines())
+
+
+def covering(texts):
+    """Yields a few of the texts, which between them have every shape of line that any has."""
+    unseen = {text: line_shapes(text) for text in texts}
+    while unseen:
+        best = max(unseen, key=lambda text: len(unseen[text]))
+        yield best
+        seen = unseen[best]
+        unseen = {text: rest for text, shapes in unseen.items() if (rest := shapes - seen)}
+
+
+def test_covering_drops_only_what_is_repeated():
+    texts = ["int v1 = in.a_ + 1;", "int v2 = in.b_ + 7; // b", "long v1 = in.a_ + 1;"]
+    assert list(covering(texts)) == [texts[0], texts[2]]
+
+
+def test_kernels_that_ran_on_the_stand_in_assemble(nvrtc):
+    """TQP_ASSEMBLE_ALL asks for all of them, which takes minutes."""
     kept = sorted(Path(os.environ.get("TQP_STAND_IN_KEEP", "absent")).glob("*.cu"))
     if not kept:
         pytest.skip("no test on the stand-in has run before this one")
-    reports = in_parallel(lambda path: assemble(nvrtc, "sm_90", path.read_text()), kept)
+    texts = [path.read_text() for path in kept]
+    chosen = texts if "TQP_ASSEMBLE_ALL" in os.environ else covering(texts)
+    reports = in_parallel(partial(assemble, nvrtc, "sm_90"), chosen)
     assert all("Compiling entry function" in report for report in reports)
 
 
