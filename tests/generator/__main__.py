@@ -10,6 +10,7 @@ from typing import Any
 from .backends import BACKENDS
 from .draw import FEATURES
 from .replay import replay
+from .tables import SIZES
 
 say = functools.partial(print, flush=True)
 
@@ -31,6 +32,7 @@ def parse_options() -> argparse.Namespace:
     add("--backend", choices=BACKENDS, default="jit")
     add("--queries", type=int, default=1000, metavar="N", help="to compare (default: 1000)")
     add("--seed", type=int, default=1, metavar="N", help="of the first database (default: 1)")
+    add("--size", choices=SIZES, help="of every database (default: mostly small)")
     add("--optimised", type=float, default=0.1, metavar="SHARE", help="(default: 0.1)")
     add("--without", type=features, default=frozenset(), metavar="NAMES", help=", ".join(FEATURES))
     add("--differences", type=int, default=1, metavar="N", help="to stop after (default: 1)")

@@ -1,6 +1,7 @@
 """Aggregate calls whose value does not depend on the order of their rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from enum import Enum, auto
 
 from .encodings import DECIMAL_MAGNITUDE
 from .expressions import condition, expression, instantiate, operand
@@ -12,6 +13,7 @@ from .values import SIGNED_TYPES, Expression, Kind, make, one_of
 
 # No query makes this many rows.
 MOST_ROWS = 10**7
+_JOINED_ROWS = 3000
 _FRACTION = "[0|0.1|0.25|0.5|0.9|1]"
 
 # Their operands are moderate, so that cancellation stays within the tolerance.
@@ -20,19 +22,16 @@ _APPROXIMATE = [
     Form("avg([{integer}|{exact}|{decimal}])", weight=2),
     Form("[var_samp|var_pop|stddev_samp|stddev_pop]({moderate})", "statistics", weight=2),
     Form("[covar_samp|covar_pop|corr]({moderate}, {moderate})", "statistics"),
-]
-_QUANTILES = [
+    Form("regr_[avgx|avgy|sxx|sxy|syy|slope]({moderate}, {moderate})", "statistics", weight=0.5),
     Form("median([{moderate}|{bigint} % 100000])", "quantiles"),
     Form(f"quantile_cont([{{moderate}}|{{offset}}], {_FRACTION})", "quantiles"),
 ]
 
 
-@dataclass(frozen=True)
-class Use:
-    """What a call may be, beyond the plainest."""
-
-    distinct: bool = True
-    ordered: bool = True  # it may sort its rows
+class Use(Enum):
+    GROUP = auto()
+    SHORT_WINDOW = auto()  # takes no ORDER BY
+    LONG_WINDOW = auto()  # nor anything that would read each frame again
 
 
 def count_of(node: Node) -> Expression:
@@ -72,8 +71,11 @@ def _extreme_row(scope: Scope, kind: Kind) -> Expression:
     return _selected(kind, name + "({}, {})", value, columns[0].node)
 
 
-def _joined_text(scope: Scope, distinct: Node) -> Expression:
-    value, direction = _argument(scope, Kind.TEXT), scope.draw.pick("", " DESC")
+def _ordered(scope: Scope, kind: Kind, distinct: Node) -> Expression:
+    value, direction = _argument(scope, kind), scope.draw.pick("", " DESC", " NULLS FIRST")
+    if kind is not Kind.TEXT or scope.rows > _JOINED_ROWS:
+        template = f"{scope.draw.pick('first', 'last')}({{}} ORDER BY {{}}{direction})"
+        return _selected(kind, template, value, value.node)
     separator = scope.draw.pick("", ", '-'", ", ''", ", 'é '")
     template = f"string_agg({{}}{{}}{separator} ORDER BY {{}}{direction})"
     return make(Kind.TEXT, template, distinct, value, value)
@@ -81,10 +83,11 @@ def _joined_text(scope: Scope, distinct: Node) -> Expression:
 
 def _call(scope: Scope, kind: Kind, use: Use) -> Expression:
     draw = scope.draw
-    distinct = optional("DISTINCT " * (use.distinct and draw.chance(0.15)))
-    if scope.tables and draw.chance(0.08, "ordered-aggregates"):
+    is_free = use is not Use.LONG_WINDOW
+    distinct = optional("DISTINCT " * (is_free and draw.chance(0.15)))
+    if is_free and scope.tables and draw.chance(0.08, "ordered-aggregates"):
         return _extreme_row(scope, kind)
-    if use.ordered and kind is not Kind.BOOLEAN and draw.chance(0.06, "quantiles"):
+    if is_free and kind is not Kind.BOOLEAN and draw.chance(0.06, "quantiles"):
         template = f"quantile_disc({{}}, {draw.pick(0, 0.1, 0.25, 0.5, 0.9, 1)})"
         return _selected(kind, template, _argument(scope, kind))
     if kind is Kind.INTEGER and draw.chance(0.4):
@@ -96,9 +99,8 @@ def _call(scope: Scope, kind: Kind, use: Use) -> Expression:
         return _float_sum(scope)
     if kind is Kind.BOOLEAN and draw.chance(0.6, "statistics"):
         return make(kind, draw.pick("bool_and({})", "bool_or({})"), _argument(scope, kind))
-    is_short = scope.rows < 3000
-    if kind is Kind.TEXT and use.ordered and is_short and draw.chance(0.35, "ordered-aggregates"):
-        return _joined_text(scope, distinct)
+    if use is Use.GROUP and draw.chance(0.35 if kind is Kind.TEXT else 0.08, "ordered-aggregates"):
+        return _ordered(scope, kind, distinct)
     return _selected(kind, draw.pick("min({})", "max({})"), _argument(scope, kind))
 
 
@@ -109,10 +111,10 @@ def _filtered(scope: Scope, call: Expression) -> Expression:
     return replace(call, node=Node(parts), domain=0).unsure_of_zero()
 
 
-def aggregate(scope: Scope, kind: Kind, use: Use = Use()) -> Expression:
+def aggregate(scope: Scope, kind: Kind, use: Use = Use.GROUP) -> Expression:
     return _filtered(scope.flat(), _call(scope.flat(), kind, use))
 
 
 def approximate_aggregate(scope: Scope) -> Expression:
-    call = instantiate(scope.flat(), Kind.FLOAT, _APPROXIMATE + _QUANTILES, 1)
+    call = instantiate(scope.flat(), Kind.FLOAT, _APPROXIMATE, 1)
     return _filtered(scope.flat(), call)

@@ -42,7 +42,7 @@ class Jit:
         self.connection = tqpc.connect(threads=1, memory_limit="3GB")
         self._settings = {}
         try:
-            self.connection.set("tier", "cheap")
+            self._apply({"tier": "cheap"} | setup.settings)
             self.connection.execute(";".join(setup.statements))
             self.prepare(setup)
         except tqpc.Error as error:
@@ -51,9 +51,7 @@ class Jit:
 
     def run(self, step: Step) -> Answer:
         try:
-            for name, value in step.settings.items() - self._settings.items():
-                self.connection.set(name, value)
-            self._settings |= step.settings
+            self._apply(step.settings)
             if step.is_change:
                 return answer_of_change(self.connection.execute(step.sql).rowcount)
             return self.query(step)
@@ -64,12 +62,17 @@ class Jit:
         self.connection.close()
 
     def prepare(self, setup: Setup) -> None:
-        self.connection.set("target", setup.target)
+        """Follows the filling of the tables."""
 
     def query(self, step: Step) -> Answer:
         cursor = self.connection.execute(step.sql, step.arguments(), time_steps=True)
         notes = notes_of(cursor.timing.steps)
         return answer_of_query(cursor.description or (), cursor.fetchall(), notes)
+
+    def _apply(self, settings: dict[str, str]) -> None:
+        for name, value in settings.items() - self._settings.items():
+            self.connection.set(name, value)
+        self._settings |= settings
 
 
 class Cuda(Jit):
@@ -89,7 +92,6 @@ class Objects(Jit):
         self._programs: dict[str, tuple[Programs, str] | Answer] = {}
 
     def prepare(self, setup: Setup) -> None:
-        super().prepare(setup)
         self._programs = {}
         if setup.queries:
             self._compile(setup, setup.queries)
@@ -108,7 +110,15 @@ class Objects(Jit):
         script = "".join(f"{sql};\n" for sql in setup.statements) + named_queries(named)
         with tempfile.TemporaryDirectory() as folder:
             output = Path(folder) / "q.o"
-            command = [str(COMMAND), "compile", "-", "--target", setup.target, "-o", str(output)]
+            command = [
+                str(COMMAND),
+                "compile",
+                "-",
+                "--target",
+                setup.settings["target"],
+                "-o",
+                str(output),
+            ]
             done = subprocess.run(command, input=script, capture_output=True, encoding="utf-8")
             if done.returncode == 0:
                 programs = Programs(output)

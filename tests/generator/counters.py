@@ -13,7 +13,17 @@ CONSTRUCTS = (
     *("LEFT JOIN", "RIGHT JOIN", "FULL JOIN", "SEMI JOIN", "ANTI JOIN", "NATURAL", "USING"),
     *("LATERAL", "EXISTS", "IN (SELECT", "ANY (", "UNION", "EXCEPT", "EXCEPT ALL", "INTERSECT"),
     *("INTERSECT ALL", "GROUP BY", "HAVING", "ROLLUP", "CUBE", "GROUPING SETS", "DISTINCT"),
-    *("FILTER", "OVER (", "ROWS BETWEEN", "RANGE BETWEEN", "QUALIFY", "WITH", "RECURSIVE"),
+    *(
+        "FILTER",
+        "OVER (",
+        "ROWS BETWEEN",
+        "RANGE BETWEEN",
+        "GROUPS BETWEEN",
+        "DISTINCT ON",
+        "QUALIFY",
+        "WITH",
+        "RECURSIVE",
+    ),
     *("LIMIT", "arg_m", "string_agg", "quantile", "stddev", "regexp", "$p"),
 )
 

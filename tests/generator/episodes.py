@@ -160,8 +160,8 @@ def _commands(statement: Statement, tables: tuple[Table, ...], count: int) -> It
         yield from fresh
 
 
-def draw_episode(seed: int, without: frozenset[str]) -> Episode:
-    draw, size = Draw(f"episode {seed}", without), size_of(seed)
+def draw_episode(seed: int, size: str, without: frozenset[str]) -> Episode:
+    draw = Draw(f"episode {seed}", without)
     tables = draw_tables(draw, size)
     statement = Statement(draw, [_relation(table) for table in tables], [], _ROW_LIMITS[size])
     definitions = [_macro(statement) for _ in range(2) if draw.chance(0.4, "macros")]

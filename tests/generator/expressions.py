@@ -166,7 +166,7 @@ def instantiate(scope: Scope, kind: Kind, forms: Sequence[Form], depth: int) -> 
     form = draw.weighted({form: form.weight for form in forms if draw.has(form.needs)})
     text = re.sub(r"\[(.*?)\]", lambda found: draw.choice(found[1].split("|")), form.template)
     operands = [operand(scope, name, depth) for name in re.findall(r"\{(\w+)\}", text)]
-    template = re.sub(r"\{\w+\}", "{}", text).replace("OR_BITS", "|")
+    template = re.sub(r"\{\w+\}", "{}", text)
     return make(kind, template, *operands, span=form.span, room=hull(form.span, ANY_INTEGER_HOLDS))
 
 

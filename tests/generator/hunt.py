@@ -8,11 +8,11 @@ from pathlib import Path
 from .answers import Answer, Difference
 from .counters import Counters
 from .draw import Draw
-from .episodes import Command, Episode, draw_episode
+from .episodes import Command, Episode, draw_episode, size_of
 from .judge import Judge, Judgement, Verdict
 from .record import records
 from .replay import write_episode
-from .settings import PLAIN, draw_settings, draw_target
+from .settings import PLAIN, draw_settings, draw_setup_settings
 from .shrink import Case, Shrinker
 from .steps import Setup, Step
 from .tree import Node
@@ -26,12 +26,19 @@ class Options:
     queries: int = 1000
     seed: int = 1
     backend: str = "jit"
+    size: str | None = None
     optimised: float = 0.1
     without: frozenset[str] = frozenset()
     differences: int = 1  # to stop after
     shrink_seconds: float = 60
     write: Path | None = None
     show: Collection[str] = ()  # names of verdicts
+
+    def episode(self, seed: int) -> Episode:
+        """Only the JIT on a CPU has regular expressions."""
+        is_portable = self.backend != "jit" or self.write
+        without = self.without | {"regex"} if is_portable else self.without
+        return draw_episode(seed, self.size or size_of(seed), without)
 
 
 @dataclass(frozen=True)
@@ -95,15 +102,15 @@ class Hunt:
         return schedule
 
     def _play(self, judge: Judge, seed: int) -> list[tuple[Case, Difference]]:
-        episode, draw = draw_episode(seed, self.options.without), Draw(f"settings {seed}")
-        target, schedule = draw_target(draw), self._schedule(episode, draw)
+        episode, draw = self.options.episode(seed), Draw(f"settings {seed}")
+        loading, schedule = draw_setup_settings(draw), self._schedule(episode, draw)
         queries = [step.sql for _, step, is_first_run in schedule if is_first_run]
-        setup = Setup(episode.database.statements(), queries, target)
+        setup = Setup(episode.database.statements(), queries, loading)
         self.counters.count_episode(episode)
         opened = judge.open(setup)
         if opened.verdict is not Verdict.SAME_ROWS:
             self._count(seed, Step("\n".join(setup.statements), settings=PLAIN), opened, False)
-            case = Case(episode.database, (), Command(Node(("SELECT 1 AS one",))), PLAIN, target)
+            case = Case(episode.database, (), Command(Node(("SELECT 1 AS one",))), PLAIN, loading)
             return [(case, opened.difference)] if opened.difference else []
 
         found = []
@@ -113,7 +120,7 @@ class Hunt:
             judgement = judge.run(step)
             self._count(seed, step, judgement, is_first_run)
             if judgement.difference:
-                case = Case(episode.database, tuple(changes), command, step.settings, target)
+                case = Case(episode.database, tuple(changes), command, step.settings, loading)
                 found.append((case, judgement.difference))
             is_settled = judgement.verdict not in (Verdict.NO_ORACLE, Verdict.DIFFERENT)
             if is_settled:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from .expressions import condition, link
 from .numbers import integer_operation
-from .scope import Relation, Scope, Statement
+from .scope import Nest, Relation, Scope, Statement
 from .tables import KEY
 from .tree import Node, fill, keyword, optional, some_of
 from .values import ANY_INTEGER_HOLDS, Expression, Kind, make, one_of
@@ -22,6 +22,9 @@ class Source:
     node: Node
     scope: Scope
     is_table: bool = False
+
+    def nesting(self, nest: Nest | None) -> "Source":
+        return replace(self, scope=replace(self.scope, nest=nest))
 
 
 def kinds_but(*unwanted: str) -> Kinds:
@@ -64,7 +67,8 @@ def _on(left: Scope, right: Scope) -> tuple[Node, float]:
     if draw.chance(0.12):
         conditions.append(draw.pick(equality, inequality)(left, right)[0])
     if draw.chance(0.15):
-        conditions.append(condition(draw.pick(left, right, left.beside(right, 0)), 1).node)
+        both = replace(left.beside(right, left.rows * right.rows), nest=left.nest)
+        conditions.append(condition(draw.pick(left, right, both), 1).node)
     return fill(" ON {}", some_of(conditions, " AND ")), share
 
 
@@ -84,7 +88,7 @@ def attach(left: Source, kind: str, right: Source, clause: Node, pairs: float) -
     rows += left.scope.rows * (kind in ("LEFT", "FULL"))
     rows += right.scope.rows * (kind in ("RIGHT", "FULL"))
     scope = left.scope.beside(right.scope, rows)
-    if kind != "INNER":
+    if kind not in ("INNER", "CROSS"):
         # The rows without a match all have NULL.
         padded = 0 if kind != "LEFT" else len(left.scope.columns)
         columns = [replace(column, share=1.0) for column in scope.columns[padded:]]
@@ -101,12 +105,13 @@ def join(left: Source, next_source: Callable[[], Source], limit: float, kinds: K
         if left.is_table and right.is_table and draw.chance(0.08):
             clause, share = _using_key(left, right)
         elif kind == "INNER" and draw.chance(0.05):
-            clause, share = Node((" ON true",)), 1
+            clause, share = Node(()), 1
         else:
-            clause, share = _on(left.scope, right.scope)
+            # DuckDB refuses a subquery in the condition of any other join.
+            clause, share = _on(left.scope if kind == "INNER" else left.scope.flat(), right.scope)
         pairs = left.scope.rows * right.scope.rows * share
         if pairs <= limit:
-            return attach(left, kind, right, clause, pairs)
+            return attach(left, kind if clause.parts else "CROSS", right, clause, pairs)
     return left
 
 

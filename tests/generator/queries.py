@@ -2,10 +2,11 @@
 
 import math
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from . import joins
 from .draw import Draw
-from .expressions import COMPARISONS, expression, literal
+from .expressions import COMPARISONS, expression, leaf, literal
 from .joins import Source
 from .scope import Relation, Scope, Statement
 from .selects import QUERY, Output, Shape, Wanted, draw_output, select_from
@@ -52,6 +53,10 @@ class Place:
 def draw_outputs(draw: Draw, count: int) -> Wanted:
     """The first is an integer, to join on."""
     return [draw_output(draw, Kind.INTEGER), *[None] * (count - 1)]
+
+
+def _outputs_like(relation: Relation) -> Wanted:
+    return [Output(str(column.node), column.kind) for column in relation.columns]
 
 
 def _parenthesised(relation: Relation) -> Relation:
@@ -152,23 +157,21 @@ def _join_operand(place: Place) -> Source:
 
 def _source(place: Place) -> Source:
     draw = place.draw
-    count = draw.weighted({0: 5, 1: 4, 2: 1.5, 3: 0.4} if place.depth > 1 else {0: 8, 1: 2, 2: 0.3})
+    count = draw.weighted(
+        {0: 5, 1: 4, 2: 1.4, 3: 0.3, 6: 0.1} if place.depth > 1 else {0: 8, 1: 2, 2: 0.3}
+    )
     if place.depth > 0 and draw.chance(0.03):
         source = _joined_by_name(place)
     else:
         source = _join_operand(place) if count else _table(place)
+    nest = partial(_subquery, place) if place.depth > 0 and draw.chance(0.4) else None
     for _ in range(count):
         if place.depth > 0 and draw.chance(0.08, "lateral"):
             source = _lateral(place, source)
         else:
-            source = joins.join(
-                source, lambda: _join_operand(place), place.row_limit, place.join_kinds()
-            )
-    if place.depth <= 0 or draw.chance(0.6):
-        return source
-    return Source(
-        source.node, replace(source.scope, nest=lambda s, kind: _subquery(place, s, kind))
-    )
+            operand = partial(_join_operand, place)
+            source = joins.join(source.nesting(nest), operand, place.row_limit, place.join_kinds())
+    return source.nesting(nest)
 
 
 # Subqueries
@@ -183,22 +186,27 @@ def _scalar(place: Place, kind: Kind) -> Expression:
     return one_of(value_node(kind, "(", relation.node, ")"), relation.columns)
 
 
+def _row_test(place: Place, scope: Scope) -> Expression:
+    """Where the answer is not TRUE, DuckDB may give NULL for FALSE."""
+    values = [leaf(scope, kind) for kind in (Kind.INTEGER, scope.kind())]
+    rows = query(place, [draw_output(place.draw, value.kind) for value in values])
+    truth = place.draw.pick("TRUE", "NOT TRUE")
+    return make(Kind.BOOLEAN, f"((({{}}, {{}}) IN ({{}})) IS {truth})", *values, rows.node)
+
+
 def _test(place: Place, scope: Scope) -> Expression:
-    draw, negation = place.draw, place.draw.pick("", "NOT ")
-    way = draw.weighted({"exists": 3, "in": 3, "quantified": 2, "scalar": 2})
-    if way == "exists":
-        return make(
-            Kind.BOOLEAN, f"({negation}EXISTS ({{}}))", query(place, draw_outputs(draw, 1)).node
-        )
+    draw, comparison = place.draw, place.draw.choice(COMPARISONS)
+    if draw.chance(0.06, "rows"):
+        return _row_test(place, scope)
+    if draw.chance(0.3):
+        template = draw.pick("(EXISTS ({}))", "(NOT EXISTS ({}))")
+        return make(Kind.BOOLEAN, template, query(place, draw_outputs(draw, 1)).node)
     value = expression(scope.flat(), draw.pick(Kind.INTEGER, scope.kind()), draw.pick(0, 0, 1))
-    if way == "scalar":
-        template = f"({{}} {draw.choice(COMPARISONS)} {{}})"
-        return make(Kind.BOOLEAN, template, value, _scalar(place, value.kind))
-    rows = query(place, [draw_output(draw, value.kind)]).node
-    words = f"{draw.choice(COMPARISONS)} {draw.pick('ANY', 'ALL')}"
-    return make(
-        Kind.BOOLEAN, f"({{}} {negation + 'IN' if way == 'in' else words} ({{}}))", value, rows
-    )
+    if draw.chance(0.25):
+        return make(Kind.BOOLEAN, f"({{}} {comparison} {{}})", value, _scalar(place, value.kind))
+    words = draw.pick("IN", "NOT IN", f"{comparison} ANY", f"{comparison} ALL")
+    rows = query(place, [draw_output(draw, value.kind)])
+    return make(Kind.BOOLEAN, f"({{}} {words} ({{}}))", value, rows.node)
 
 
 def _subquery(place: Place, scope: Scope, kind: Kind) -> Expression:
@@ -223,7 +231,7 @@ def select(place: Place, outputs: Wanted) -> Relation:
 def _set_operation(place: Place, outputs: Wanted) -> Relation:
     draw = place.draw
     left = query(place.operand(), outputs)
-    right = query(place.operand(), [Output(str(c.node), c.kind) for c in left.columns])
+    right = query(place.operand(), _outputs_like(left))
     name = draw.weighted({"UNION": 4, "EXCEPT": 2, "INTERSECT": 1})
     if name == "INTERSECT" and draw.chance(0.7):
         # Two queries drawn apart seldom have a row in common.
@@ -245,11 +253,15 @@ def ordered(draw: Draw, relation: Relation, limit: int | None) -> Relation:
     keys: Node | str = listed(Node((name, draw.choice(DIRECTIONS)), tie=name) for name in names)
     if draw.chance(0.15):
         keys = draw.pick("ALL", "ALL DESC")
+    body = relation.node
     parts: list[Node | str] = [" ORDER BY ", keys]
+    if draw.chance(0.08):
+        body = fill(f"SELECT DISTINCT ON ({draw.choice(names)}) * FROM ({{}}) s", body)
     if limit is not None:
         offset = optional(f" OFFSET {draw.pick(1, 2, 3)}" * draw.chance(0.2))
         parts.append(optional(f" LIMIT {limit}", offset))
-    node = Node((relation.node, optional(*parts, role=ORDER)), role=QUERY)
+    order = Node(tuple(parts), role=ORDER, optional=body is relation.node)
+    node = Node((body, order), role=QUERY)
     rows = relation.rows if limit is None else min(relation.rows, limit)
     columns = tuple(replace(column, share=1.0) for column in relation.columns)
     return Relation(node, columns, rows)
@@ -265,7 +277,20 @@ def draw_limit(draw: Draw) -> int:
     return draw.weighted({0: 0.1, 1: 2, 2: 2, 5: 3, 20: 2, 100: 1, 1025: 0.5})
 
 
+def _read_twice(place: Place, outputs: Wanted) -> Relation:
+    """A CTE within a query, which may read the columns around that."""
+    place.statement.has_ctes = True
+    name, body = place.draw.name("w"), query(place.operand(), outputs)
+    source = joins.aliased(place.statement, body.named(name))
+    again = select_from(source, _outputs_like(body), Shape(may_total=False))
+    template = f"WITH {name} AS ({{}}) (FROM {name}) UNION ALL ({{}})"
+    node = fill(template, body.node, again.node, role=QUERY)
+    return Relation(node, _merged(body, again), body.rows + again.rows)
+
+
 def query(place: Place, outputs: Wanted) -> Relation:
+    if place.depth >= 0 and place.draw.chance(0.02):
+        return _read_twice(place, outputs)
     if place.draw.chance(0.12):
         below = replace(place.operand(), depth=place.depth)
         return ordered(place.draw, unordered(below, outputs), draw_limit(place.draw))

@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from .settings import PLAIN
+from .settings import PLAIN, PLAIN_SETUP
 from .shrink import Case
 from .values import quoted
 
@@ -22,14 +22,15 @@ def _query(case: Case) -> str:
     return f"query{'' if step.is_ordered else ' rowsort'}\n{sql}"
 
 
+def _assignments(settings: dict[str, str], before: dict[str, str]) -> list[str]:
+    changed = sorted(settings.items() - before.items())
+    return [f"onlyif tqpc\nstatement ok\nSET {name} = '{value}'" for name, value in changed]
+
+
 def records(case: Case) -> str:
-    settings = dict(sorted(case.settings.items() - PLAIN.items()))
-    if case.target != "native":
-        settings["target"] = case.target
-    blocks = [f"statement ok\n{sql}" for sql in case.database.statements()]
-    blocks += (
-        f"onlyif tqpc\nstatement ok\nSET {name} = '{value}'" for name, value in settings.items()
-    )
+    blocks = _assignments(case.setup_settings, PLAIN_SETUP)
+    blocks += (f"statement ok\n{sql}" for sql in case.database.statements())
+    blocks += _assignments(case.settings, PLAIN | case.setup_settings)
     for change in case.changes:
         blocks += [_query(case)] * (not case.command.is_change) + [f"statement ok\n{change}"]
     with tempfile.TemporaryDirectory() as folder:

@@ -5,7 +5,7 @@ import json
 import queue
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from .answers import Answer, Outcome, compare
@@ -17,7 +17,7 @@ from .steps import Setup, Step
 def write_episode(path: Path, setup: Setup, answered: list[tuple[Step, Answer]]) -> None:
     steps = [[asdict(step), vars(answer) | {"notes": []}] for step, answer in answered]
     path.parent.mkdir(parents=True, exist_ok=True)
-    text = json.dumps({"statements": setup.statements, "steps": steps})
+    text = json.dumps({"setup": asdict(setup), "steps": steps})
     path.write_bytes(gzip.compress(text.encode(), mtime=0))
 
 
@@ -27,8 +27,9 @@ def _read_episode(path: Path) -> tuple[Setup, list[tuple[Step, Answer]]]:
         (Step(**step), Answer(**answer | {"outcome": Outcome(answer["outcome"])}))
         for step, answer in stored["steps"]
     ]
-    queries = dict.fromkeys(step.sql for step, _ in answered if not step.is_change)
-    return Setup(stored["statements"], list(queries)), answered
+    setup = Setup(**stored["setup"])
+    # This processor may not be the one that wrote the file.
+    return replace(setup, settings=setup.settings | {"target": "native"}), answered
 
 
 @dataclass

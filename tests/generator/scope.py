@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from .draw import Draw
 from .tree import Node
@@ -44,6 +44,10 @@ class Statement:
     parameters: dict[str, tuple[str, str]] | None = None
 
 
+# Writes a subquery that gives a value of some kind.
+Nest = Callable[["Scope", Kind], Expression]
+
+
 @dataclass(frozen=True)
 class Scope:
     statement: Statement
@@ -51,8 +55,7 @@ class Scope:
     rows: float = 1
     # The columns of each table, of which the first decides the rest.
     tables: tuple[tuple[Expression, ...], ...] = ()
-    # Writes a subquery that gives a value of some kind, where one is allowed.
-    nest: Callable[[Scope, Kind], Expression] | None = field(default=None)
+    nest: Nest | None = None  # where a subquery is allowed
 
     @property
     def draw(self) -> Draw:

@@ -47,6 +47,7 @@ class _Select:
     clauses: list[Node]
     ungrouped: Scope | None = None
     prepared: list[Expression] | None = None  # a value for each output
+    windows: Windows | None = None
     is_plain: bool = True  # it compares no floats
 
 
@@ -107,6 +108,8 @@ def _group(select: _Select, outputs: Sequence[Output], shape: Shape) -> None:
     elif keys:
         select.clauses.append(optional(" GROUP BY ", some_of(key.node for key in keys)))
     select.scope = Scope(scope.statement, tuple(columns), rows if keys else 1)
+    if keys and not has_sets:
+        select.scope = replace(select.scope, nest=scope.nest)
     select.ungrouped, select.prepared, select.is_plain = scope, values, False
     if not shape.must_total and draw.chance(0.12):
         tested = select.scope.reading((*columns, aggregate(scope, Kind.INTEGER)))
@@ -123,6 +126,7 @@ def _window(select: _Select, outputs: Sequence[Output]) -> None:
     ]
     select.scope = windows.scope.reading((*windows.columns, *values))
     select.ungrouped, select.prepared, select.is_plain = None, values, False
+    select.windows = windows
     if draw.chance(0.25):
         call = windows.call(Kind.INTEGER)
         test = fill(draw.pick("{} <= 2", "{} <> 1", "{} IS NOT NULL"), call.node)
@@ -151,6 +155,9 @@ def _result_items(select: _Select) -> list[Node]:
     scope, draw, items = select.scope.flat(), select.scope.draw, []
     if select.ungrouped and draw.chance(0.6):
         value = approximate_aggregate(select.ungrouped)
+        items.append(_item(draw.name(APPROXIMATE_PREFIX), value.node))
+    if select.windows and select.windows.is_short and draw.chance(0.5):
+        value = select.windows.over(approximate_aggregate(select.windows.scope))
         items.append(_item(draw.name(APPROXIMATE_PREFIX), value.node))
     if draw.chance(0.15):
         items.append(_item(draw.name(APPROXIMATE_PREFIX), approximation(scope).node))

@@ -13,7 +13,7 @@ from itertools import islice
 from .answers import Difference, Outcome
 from .episodes import Command, Database
 from .judge import Judge, Judgement, Verdict
-from .settings import PLAIN, optimisations
+from .settings import PLAIN, PLAIN_SETUP, optimisations
 from .steps import Setup
 from .tables import Table
 from .tree import Node
@@ -32,7 +32,7 @@ class Case:
     changes: tuple[Node, ...]
     command: Command
     settings: dict[str, str]
-    target: str
+    setup_settings: dict[str, str]
 
     def with_table(self, old: Table, *new: Table) -> "Case":
         tables = tuple(
@@ -60,8 +60,9 @@ def _smaller_trees(root: Node) -> Iterator[Node]:
 
 
 def _simpler_settings(case: Case) -> Iterator[Case]:
-    if case.target != "native":
-        yield replace(case, target="native")
+    for name, value in PLAIN_SETUP.items():
+        if case.setup_settings[name] != value:
+            yield replace(case, setup_settings=case.setup_settings | {name: value})
     for name, value in PLAIN.items():
         if case.settings[name] != value:
             yield replace(case, settings=case.settings | {name: value})
@@ -192,7 +193,9 @@ class Shrinker:
     def _run(self, case: Case) -> Judgement:
         step = case.command.step(case.settings)
         is_ahead_of_time = self._judge.backend == "objects" and not step.is_change
-        setup = Setup(case.database.statements(), [step.sql] * is_ahead_of_time, case.target)
+        setup = Setup(
+            case.database.statements(), [step.sql] * is_ahead_of_time, case.setup_settings
+        )
         if case.changes or setup != self._loaded:
             self._loaded = None
             if (opened := self._judge.open(setup)).verdict is not Verdict.SAME_ROWS:

@@ -44,4 +44,4 @@ class Setup:
 
     statements: list[str]
     queries: list[str]  # that will be run, for a back end that compiles ahead of time
-    target: str = "native"
+    settings: dict[str, str]  # of tqpc, while it fills the tables, and its target

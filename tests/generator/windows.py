@@ -28,7 +28,7 @@ def _order(draw: Draw, keys: list[Expression]) -> Node:
     return fill("ORDER BY {}", listed(Node((key.node, draw.choice(DIRECTIONS))) for key in keys))
 
 
-def _frame(draw: Draw, unit: str, offsets: tuple[int, ...], is_long: bool) -> Node:
+def _frame(draw: Draw, unit: str, offsets: tuple[object, ...], is_long: bool) -> Node:
     """Its start is never of a later kind than its end, but it may still be empty."""
     ends = [f"{draw.choice(offsets)} PRECEDING"] * 2 if offsets else []
     ends += ["CURRENT ROW"] + ([f"{draw.choice(offsets)} FOLLOWING"] * 2 if offsets else [])
@@ -38,9 +38,16 @@ def _frame(draw: Draw, unit: str, offsets: tuple[int, ...], is_long: bool) -> No
     return optional(f" {unit} BETWEEN {start} AND {end}")
 
 
-def _takes_offsets(key: Expression) -> bool:
+def _distances(key: Expression) -> tuple[object, ...]:
     """DuckDB fails where a key and its offset overflow the key's type."""
-    return key.kind is Kind.INTEGER and holds(key.room, (key.span[0] - 10, key.span[1] + 10))
+    if key.kind in (Kind.DATE, Kind.TIMESTAMP):
+        return "INTERVAL 1 DAY", "INTERVAL 6 HOUR", "INTERVAL 1 MONTH"
+    if key.kind is Kind.DECIMAL and key.magnitude * 10**key.scale < 10**16:
+        return 0, 1, 0.5
+    if key.kind is Kind.FLOAT and key.magnitude < 10**5:
+        return 0, 1, "25e-2"
+    fits = key.kind is Kind.INTEGER and holds(key.room, (key.span[0] - 10, key.span[1] + 10))
+    return (0, 1, 2, 10) if fits else ()
 
 
 class Windows:
@@ -59,8 +66,9 @@ class Windows:
         if not is_framed or draw.chance(0.7):
             parts.append(_order(draw, keys))
         if is_framed and len(parts) > 1 and self.is_short and draw.chance(0.7):
-            offsets = (0, 1, 2, 10) if len(keys) == 1 and _takes_offsets(keys[0]) else ()
-            parts.append(_frame(draw, "RANGE", offsets, is_long=True))
+            by_distance = "RANGE", _distances(keys[0]) if len(keys) == 1 else ()
+            unit, offsets = draw.pick(by_distance, by_distance, ("GROUPS", (0, 1, 2)))
+            parts.append(_frame(draw, unit, offsets, is_long=True))
         return Node(tuple(parts))
 
     def _by_rows(self) -> Node:
@@ -73,15 +81,17 @@ class Windows:
 
     def _neighbour(self, kind: Kind) -> Expression:
         draw, value = self.draw, expression(self.scope, kind, self.draw.pick(0, 0, 1))
+        nulls = optional(" IGNORE NULLS" * draw.chance(0.2))
         if draw.chance(0.5):
-            template = draw.pick("first_value({})", "last_value({})", "nth_value({}, 2)")
-            return one_of(fill(template + " OVER ({})", value.node, self._by_rows()), [value])
+            template = draw.pick("first_value({}{})", "last_value({}{})", "nth_value({}, 2{})")
+            node = fill(template + " OVER ({})", value.node, nulls, self._by_rows())
+            return one_of(node, [value])
         name, distance = draw.pick("lag", "lead"), draw.pick("", ", 0", ", 2", ", 3")
         # The default is cast to the value's type.
         has_default = distance and kind in (Kind.TEXT, Kind.DATE) and draw.chance(0.5)
         default = optional(", ", literal(self.scope, kind).node) if has_default else ""
-        template = f"{name}({{}}{distance}{{}}) OVER ({{}})"
-        return one_of(fill(template, value.node, default, self.total), [value])
+        template = f"{name}({{}}{distance}{{}}{{}}) OVER ({{}})"
+        return one_of(fill(template, value.node, default, nulls, self.total), [value])
 
     def call(self, kind: Kind) -> Expression:
         draw = self.draw
@@ -92,6 +102,9 @@ class Windows:
             return make(kind, name + "() OVER ({})", self._with_peers(is_framed=False))
         if draw.chance(0.3):
             return self._neighbour(kind)
-        call = aggregate(self.scope, kind, Use(distinct=False, ordered=False))
-        window = self._by_rows() if draw.chance(0.5) else self._with_peers(is_framed=True)
+        call = aggregate(self.scope, kind, Use.SHORT_WINDOW if self.is_short else Use.LONG_WINDOW)
+        return self.over(call)
+
+    def over(self, call: Expression) -> Expression:
+        window = self._by_rows() if self.draw.chance(0.5) else self._with_peers(is_framed=True)
         return replace(call, node=fill("{} OVER ({})", call.node, window))
