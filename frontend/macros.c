@@ -125,9 +125,12 @@ static Span span_of(const Ast *node, Place place)
     return node->span;
 }
 
-/* The wrapper keeps an argument such as 1 from being read as the position of a column. */
+/* The wrapper keeps an argument such as 1 from being read as the position of a column.
+ * A row is no value, and must stay in sight of its comparison. */
 static Ast *wrap(Arena *arena, Ast *value, const char *name, Span span)
 {
+    if (value->kind == AST_ROW)
+        return value;
     return ast_create(arena,
                       (Ast){.kind = AST_EXPANSION, .span = span, .text = name, .operand = value});
 }
@@ -156,9 +159,22 @@ static Ast *expand_call(Expander *expander, const Ast *macro, const Ast *call, P
     return wrap(arena, body, place.use ? NULL : ast_column_name(arena, call), span);
 }
 
+static bool is_column(const Ast *node)
+{
+    return node->kind == AST_COLUMN;
+}
+
+static bool is_subquery(const Ast *node)
+{
+    return node->kind == AST_SUBQUERY || node->kind == AST_EXISTS || node->kind == AST_ANY;
+}
+
+/* Whether the node belongs to whichever query it stands in. An aggregate goes by its columns. */
 static bool needs_own_query(const Ast *node)
 {
-    return is_aggregate_call(node) || node->kind == AST_WINDOW_CALL;
+    if (is_aggregate_call(node))
+        return !ast_contains(node, is_column) || ast_contains(node, is_subquery);
+    return node->kind == AST_WINDOW_CALL;
 }
 
 /* An argument is expanded where it is written, anew for each read, so that each counts. */
@@ -175,8 +191,8 @@ static Ast *expand_parameter(Expander *expander, int position, Place place)
     Ast *value = expand(expander, argument, use->caller);
     if (place.in_query && ast_contains(value, needs_own_query))
         fail(arena, ERROR_UNSUPPORTED, value->span,
-             "an aggregate or window function as an argument that macro \"%s\" reads in a query "
-             "is not supported",
+             "this aggregate or window function is not supported as an argument that macro \"%s\" "
+             "reads in a query",
              use->macro->text);
     return wrap(arena, value, NULL, value->span);
 }
