@@ -70,18 +70,43 @@ static void attach_table(Job *job, const char *name, const char *path)
     }
 }
 
+static bool refers_to_any(const Job *job, const char *name, NameList waiting)
+{
+    const CatalogEntry *entry = job_find_table(job, name);
+    if (entry)
+        FOR_EACH (key, entry->foreign_keys)
+            if (!names_equal(key.parent, name) &&
+                is_listed(key.parent, waiting.items, waiting.count))
+                return true;
+    return false;
+}
+
+/* A table is filled after those that it refers to. They are older, so there is no cycle. */
+static void attach_folder(Job *job, const char *folder)
+{
+    PathList paths = folder_tables(&job->arena, folder);
+    NameList waiting = {0};
+    FOR_EACH (path, paths)
+        PUSH(&job->arena, waiting, file_stem(&job->arena, path));
+    for (size_t left = paths.count; left > 0;) {
+        FOR_EACH (name, waiting) {
+            if (!name || refers_to_any(job, name, waiting))
+                continue;
+            attach_table(job, name, paths.items[name_index]);
+            waiting.items[name_index] = NULL;
+            left--;
+        }
+    }
+}
+
 static void attach(Job *job, void *context)
 {
     const Attachment *attachment = context;
-    Arena *arena = &job->arena;
-    if (attachment->name || !file_is_folder(attachment->path)) {
-        attach_table(job, attachment->name ? attachment->name : file_stem(arena, attachment->path),
-                     attachment->path);
-        return;
-    }
-    PathList paths = folder_tables(arena, attachment->path);
-    FOR_EACH (path, paths)
-        attach_table(job, file_stem(arena, path), path);
+    const char *name = attachment->name, *path = attachment->path;
+    if (!name && file_is_folder(path))
+        attach_folder(job, path);
+    else
+        attach_table(job, name ? name : file_stem(&job->arena, path), path);
 }
 
 tqp_status tqp_attach(tqp_connection *connection, const char *name, const char *path,

@@ -110,6 +110,17 @@ def test_registering_respects_foreign_keys_and_drops_indexes(con: tqpc.Connectio
     assert con.execute("INSERT INTO c VALUES (1)").rowcount == 1
 
 
+def test_a_folder_fills_parents_first(con: tqpc.Connection, tmp_path: Path) -> None:
+    for name in "abc":
+        (tmp_path / f"{name}.csv").write_text("k\n1\n")
+    con.execute(
+        "CREATE TABLE c (k INT PRIMARY KEY REFERENCES c);"
+        "CREATE TABLE b (k INT PRIMARY KEY REFERENCES c); CREATE TABLE a (k INT REFERENCES b)"
+    )
+    con.attach(tmp_path)
+    assert con.execute("FROM a, b, c").fetchall() == [(1, 1, 1)]
+
+
 def test_macros_cannot_grow_without_bound(con: tqpc.Connection) -> None:
     con.execute(
         "CREATE MACRO twice(x) AS x + x; CREATE MACRO deep(x) AS " + "abs(" * 300 + "x" + ")" * 300
