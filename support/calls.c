@@ -42,6 +42,7 @@
 #define USES_HOST .uses_heap = true, .host_only = true
 #define RANGE_ANY .range = CALL_RANGE_ANY
 #define RANGE_RISING .range = CALL_RANGE_RISING
+#define RANGE_SIZED .range = CALL_RANGE_SIZED
 #define RANGE_WITHIN(low, high) .range = CALL_RANGE_WITHIN, .minimum = (low), .maximum = (high)
 
 const CallInfo call_info[CALL_COUNT] = {

@@ -5,6 +5,8 @@
 #include "templates/machine.h"
 
 enum { CALL_ARGUMENT_LIMIT = 4 };
+/* A SIZED template with a count up to this may run on rows that do not need it. */
+enum { HARMLESS_COUNT = 1024 };
 
 typedef enum {
 #define CALL(name, ...) CALL_##name,
@@ -13,7 +15,7 @@ typedef enum {
     CALL_COUNT
 } Call;
 
-typedef enum { CALL_RANGE_ANY, CALL_RANGE_WITHIN, CALL_RANGE_RISING } CallRange;
+typedef enum { CALL_RANGE_ANY, CALL_RANGE_WITHIN, CALL_RANGE_RISING, CALL_RANGE_SIZED } CallRange;
 
 typedef struct {
     const char *name;   /* as in calls.def */

@@ -94,27 +94,44 @@ Operand lower_join_texts(Row *row, const Expression *call)
     return (Operand){joined.value, separator.valid, NULL};
 }
 
-/* A template runs on every row, but one that SQL does not reach must not exhaust the memory.
- * A small constant is left alone, so that the call can still be tabulated. */
-void guard_size(StrictCall *call)
+/* Checks that so many copies of `unit` fit a text. A template runs on every row, so those that
+ * fail or are not reached get the count 0, and ask for no memory. */
+static void guard_copies(StrictCall *call, Value *unit, Value *copies)
 {
-    enum { HARMLESS_SIZE = 1024 };
-    Value **size = &call->arguments[1];
-    if (!is_constant(*size) || (*size)->constant.integer > HARMLESS_SIZE)
-        *size = value_or_zero(call->builder, (Operand){*size, call->row->reached, NULL});
+    Builder *builder = call->builder;
+    Value **count = &call->arguments[1];
+    if (is_constant(*count) && (*count)->constant.integer <= HARMLESS_COUNT)
+        return;
+    Value *unit_bytes = emit_call(builder, CALL_text_byte_length, VALUES(unit));
+    Value *most = emit_binary(builder, OPCODE_DIVIDE,
+                              emit_number(builder, MACHINE_I64, TEXT_LENGTH_LIMIT), unit_bytes);
+    Value *too_long =
+        emit_and(builder, emit_binary(builder, OPCODE_LESS, most, copies),
+                 emit_not(builder, emit_with_number(builder, OPCODE_EQUAL, unit_bytes, 0)));
+    fail_if(call->row, call->call, too_long, "the text would be longer than the limit of 2 GB",
+            NULL);
+    Value *wanted = emit_and(builder, call->row->reached, emit_not(builder, too_long));
+    *count = value_or_zero(builder, (Operand){*count, wanted, NULL});
+}
+
+void guard_repetition(StrictCall *call)
+{
+    guard_copies(call, call->arguments[0], call->arguments[1]);
 }
 
 void guard_padding(StrictCall *call)
 {
     Builder *builder = call->builder;
-    Value *filling_bytes = emit_call(builder, CALL_text_byte_length, VALUES(call->arguments[2]));
-    Value *is_short = emit_binary(builder, OPCODE_LESS,
-                                  emit_call(builder, CALL_text_length, VALUES(call->arguments[0])),
-                                  emit_convert(builder, MACHINE_I64, call->arguments[1]));
+    Value *filling = call->arguments[2];
+    Value *length = emit_call(builder, CALL_text_length, VALUES(call->arguments[0]));
+    Value *period = emit_call(builder, CALL_text_length, VALUES(filling));
+    Value *missing = emit_binary(builder, OPCODE_SUBTRACT,
+                                 emit_convert(builder, MACHINE_I64, call->arguments[1]), length);
+    Value *is_short = emit_not(builder, emit_with_number(builder, OPCODE_LESS, missing, 1));
     fail_if(call->row, call->call,
-            emit_and(builder, emit_with_number(builder, OPCODE_EQUAL, filling_bytes, 0), is_short),
+            emit_and(builder, emit_with_number(builder, OPCODE_EQUAL, period, 0), is_short),
             "the padding cannot be made of the empty text", NULL);
-    guard_size(call);
+    guard_copies(call, filling, emit_binary(builder, OPCODE_DIVIDE, missing, period));
 }
 
 void guard_code_point(StrictCall *call)

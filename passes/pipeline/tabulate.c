@@ -27,11 +27,19 @@ static bool is_small_integer(const Value *value)
            range_contains((Range){0, ARGUMENT_LIMIT}, value->facts.range);
 }
 
+/* An entry that no row refers to must not exhaust the memory. */
+static bool may_make_huge_text(const Value *value)
+{
+    return value->opcode == OPCODE_CALL && call_info[value->call].range == CALL_RANGE_SIZED &&
+           value->operands.items[1]->facts.range.maximum > HARMLESS_COUNT;
+}
+
 static Dependence find_dependence(Dependence *known, Value *value)
 {
     Dependence own = {.argument = is_small_integer(value) ? value : NULL};
     State *state = value_state(value);
-    if (has_effect(value) || (state && state->kind != STATE_DICTIONARY))
+    if (has_effect(value) || may_make_huge_text(value) ||
+        (state && state->kind != STATE_DICTIONARY))
         return own;
 
     Dependence inherited = {.costly = value->opcode == OPCODE_CALL};
