@@ -10,6 +10,7 @@
 #include "passes/plan/columns.h"
 
 enum { SMALLEST_SAMPLE = 128, LARGEST_SAMPLE = 1024, ROWS_PER_SAMPLE = 1024 };
+enum { LONGEST_SAMPLED_TEXT = 4096 };
 
 typedef struct {
     Row row;
@@ -150,6 +151,9 @@ double sample_selectivity(Query *query, const TableSource *table, const Expressi
     if (size == 0)
         return 1;
     Trial *trial = start_trial(query->arena, condition);
+    /* An estimate is not worth much memory, so a long text counts as empty. */
+    bool refused;
+    trial->heap = arena_bounded_text_heap(query->arena, LONGEST_SAMPLED_TEXT, &refused);
     int64_t hits = 0, stride = table->rows / size;
     for (int64_t index = 0; index < size; index++) {
         /* One row from each stretch, at no fixed place in it, which a periodic column would fool.
