@@ -28,7 +28,7 @@ static const NamedRule rules[] = {
     {"||", concatenate, "T, T -> TEXT", "a || b: Both as text, joined"},
     {"concat", concat, "T, ... -> TEXT", "concat(x, ...): Those that are not NULL as text, joined"},
     {"concat_ws", concatenate, "TEXT, T, ... -> TEXT",
-     "concat_ws(separator, x, ...): The same, with the separator between them"},
+     "concat_ws(separator, x, ...): As `concat`, with the separator between them"},
     {0},
 };
 
