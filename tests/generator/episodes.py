@@ -91,20 +91,22 @@ def _view(statement: Statement) -> Node:
 
 
 def _ctes(place: Place) -> Node | None:
-    draw, word = place.draw, "WITH "
+    draw, is_recursive = place.draw, place.draw.chance(0.35, "recursion")
     definitions: list[Node] = []
     while draw.chance(0.2) and len(definitions) < 2:
         name = draw.name("w")
-        if draw.chance(0.35, "recursion"):
+        if is_recursive and draw.chance(0.8):
             small = replace(place.inner(), row_limit=min(place.row_limit, 1000))
             definition, relation = recursive_cte(small, name)
-            word = "WITH RECURSIVE "
         else:
             relation = query(place.inner(), draw_outputs(draw, draw.randint(2, 4)))
-            definition = fill(f"{name} AS ({{}})", relation.node)
+            # Under RECURSIVE, DuckDB takes any UNION for a recursion.
+            body = fill("FROM ({})", relation.node) if is_recursive else relation.node
+            definition = fill(f"{name} AS ({{}})", body)
         definitions.append(definition)
         place.statement.has_ctes = True
         place.statement.relations.append(relation.named(name))
+    word = "WITH RECURSIVE " if is_recursive else "WITH "
     return optional(word, some_of(definitions), " ") if definitions else None
 
 

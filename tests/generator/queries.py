@@ -164,7 +164,7 @@ def _source(place: Place) -> Source:
         source = _joined_by_name(place)
     else:
         source = _join_operand(place) if count else _table(place)
-    nest = partial(_subquery, place) if place.depth > 0 and draw.chance(0.4) else None
+    nest = partial(_subquery, place) if place.depth > 0 and draw.chance(0.3) else None
     for _ in range(count):
         if place.depth > 0 and draw.chance(0.08, "lateral"):
             source = _lateral(place, source)
@@ -196,7 +196,8 @@ def _row_test(place: Place, scope: Scope) -> Expression:
 
 def _test(place: Place, scope: Scope) -> Expression:
     draw, comparison = place.draw, place.draw.choice(COMPARISONS)
-    if draw.chance(0.06, "rows"):
+    # DuckDB refuses a row IN a correlated query.
+    if not place.is_dependent and draw.chance(0.25, "rows"):
         return _row_test(place, scope)
     if draw.chance(0.3):
         template = draw.pick("(EXISTS ({}))", "(NOT EXISTS ({}))")
@@ -215,9 +216,7 @@ def _subquery(place: Place, scope: Scope, kind: Kind) -> Expression:
         scope = scope.reading(scope.columns + place.shape.outer.columns)
     if place.shape.outer:
         scope = replace(scope, rows=scope.rows * place.shape.outer.rows)
-    inner = _correlated(place, scope)
-    if place.draw.chance(0.3):
-        inner = replace(inner, shape=Shape())
+    inner = _correlated(place, scope) if place.draw.chance(0.7) else place.inner()
     return _test(inner, scope) if kind is Kind.BOOLEAN else _scalar(inner, kind)
 
 

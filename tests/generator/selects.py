@@ -64,7 +64,9 @@ def _where(scope: Scope, outer: Scope | None) -> Node:
     if outer:
         for _ in range(draw.pick(1, 1, 1, 1, 2)):
             conditions.append((inequality if draw.chance(0.25) else equality)(scope, outer)[0])
-    if draw.chance(0.15 if outer else 0.38):
+    if scope.nest and scope.statement.subqueries_left > 0 and draw.chance(0.35):
+        conditions.append(scope.nest(scope, Kind.BOOLEAN).node)
+    elif draw.chance(0.15 if outer else 0.36):
         both = replace(scope, columns=scope.columns + outer.columns) if outer else scope
         conditions.append(_lenient(both, draw.pick(0, 0, 1, 1, 2)))
     return optional(" WHERE ", some_of(conditions, " AND ")) if conditions else Node(())
