@@ -1,6 +1,7 @@
 /* The aggregates that count, add, or keep an extreme. */
 
 #include "frontend/group_calls.h"
+#include "templates/calendar.h"
 
 static Expression *only_argument(const GroupCall *call)
 {
@@ -51,51 +52,66 @@ static Expression *average_time(const GroupCall *call, Expression *time)
     return relabel(call, combine(call, "//", nudged, count), time->type);
 }
 
-static Expression *interval_field(const GroupCall *call, const char *name, Expression *span)
-{
-    return call_by_name(call->arena, name, ARGUMENTS(call->arena, span), call->span);
-}
+enum { MONTHS_PER_YEAR = 12, MINUTES_PER_HOUR = 60 };
+
+/* The three counts of an interval. */
+typedef struct {
+    Expression *months, *days, *time;
+} Duration;
 
 /* `large` in a unit that it has `factor` of, and then `small` of those. */
 static Expression *carry(const GroupCall *call, Expression *large, int64_t factor,
                          Expression *small)
 {
-    return combine(call, "+", combine(call, "*", large, bigint_constant(call->arena, factor)),
-                   small);
+    Expression *scale = bigint_constant(call->arena, factor);
+    large = convert(call->arena, large, TYPE(HUGEINT));
+    return combine(call, "+", combine(call, "*", large, scale), small);
+}
+
+static Duration split_interval(const GroupCall *call, Expression *span)
+{
+    Expression *minutes =
+        carry(call, apply_to(call, "hour", span), MINUTES_PER_HOUR, apply_to(call, "minute", span));
+    return (Duration){
+        carry(call, apply_to(call, "year", span), MONTHS_PER_YEAR, apply_to(call, "month", span)),
+        apply_to(call, "day", span),
+        carry(call, minutes, MICROSECONDS_PER_MINUTE, apply_to(call, "microsecond", span))};
+}
+
+/* DISTINCT takes intervals of one length for equal, and so only their lengths can be added. */
+static Duration sum_intervals(const GroupCall *call, Duration each)
+{
+    if (!call->distinct)
+        return (Duration){sum_part(call, each.months), sum_part(call, each.days),
+                          sum_part(call, each.time)};
+    Expression *days = carry(call, each.months, DAYS_PER_INTERVAL_MONTH, each.days);
+    Expression *total = sum_part(call, carry(call, days, MICROSECONDS_PER_DAY, each.time));
+    Expression *day = bigint_constant(call->arena, MICROSECONDS_PER_DAY);
+    return (Duration){bigint_constant(call->arena, 0), combine(call, "//", total, day),
+                      combine(call, "%", total, day)};
+}
+
+static Expression *share_of(const GroupCall *call, Expression *total, Expression *count,
+                            const char *unit)
+{
+    return make_interval(call->arena, combine(call, "//", total, count), unit, call->span);
 }
 
 /* What dividing the months leaves over goes to the days, and what those leave to the time. */
-static Expression *average_interval(GroupCall call, Expression *span)
+static Expression *average_interval(const GroupCall *call, Expression *span)
 {
-    enum { MONTHS_PER_YEAR = 12, DAYS_PER_MONTH = 30, SIXTY = 60, MILLION = 1000000, HOURS = 24 };
-    Arena *arena = call.arena;
-    Expression *count = count_part(&call, span);
-    if (call.distinct)
-        call.order = (Ordering){ARGUMENTS(arena, span), {NEW(arena, Direction), 1, 1}};
+    Expression *count = count_part(call, span);
+    Duration total = sum_intervals(call, split_interval(call, span));
+    Expression *spare_days = combine(call, "*", combine(call, "%", total.months, count),
+                                     bigint_constant(call->arena, DAYS_PER_INTERVAL_MONTH));
+    Expression *days_left = combine(call, "+", combine(call, "%", total.days, count),
+                                    combine(call, "%", spare_days, count));
+    Expression *time = carry(call, days_left, MICROSECONDS_PER_DAY, total.time);
 
-    Expression *months =
-        sum_part(&call, carry(&call, interval_field(&call, "year", span), MONTHS_PER_YEAR,
-                              interval_field(&call, "month", span)));
-    Expression *days = sum_part(&call, interval_field(&call, "day", span));
-    Expression *minutes = carry(&call, interval_field(&call, "hour", span), SIXTY,
-                                interval_field(&call, "minute", span));
-    Expression *time = sum_part(&call, carry(&call, minutes, (int64_t)SIXTY * MILLION,
-                                             interval_field(&call, "microsecond", span)));
-
-    Expression *spare_days = combine(&call, "*", combine(&call, "%", months, count),
-                                     bigint_constant(arena, DAYS_PER_MONTH));
-    Expression *whole_days = combine(&call, "+", combine(&call, "//", days, count),
-                                     combine(&call, "//", spare_days, count));
-    Expression *left_days = combine(&call, "+", combine(&call, "%", days, count),
-                                    combine(&call, "%", spare_days, count));
-    time = carry(&call, left_days, (int64_t)HOURS * SIXTY * SIXTY * MILLION, time);
-
-    Expression *dates = combine(
-        &call, "+", make_interval(arena, combine(&call, "//", months, count), "month", call.span),
-        make_interval(arena, whole_days, "day", call.span));
-    return combine(
-        &call, "+", dates,
-        make_interval(arena, combine(&call, "//", time, count), "microsecond", call.span));
+    Expression *mean = share_of(call, total.months, count, "month");
+    mean = combine(call, "+", mean, share_of(call, total.days, count, "day"));
+    mean = combine(call, "+", mean, share_of(call, spare_days, count, "day"));
+    return combine(call, "+", mean, share_of(call, time, count, "microsecond"));
 }
 
 static Expression *average(GroupCall call)
@@ -106,7 +122,7 @@ static Expression *average(GroupCall call)
                               ARGUMENTS(call.arena, number));
     Expression *value = call.arguments.items[0];
     if (value->type.kind == TYPE_INTERVAL)
-        return average_interval(call, value);
+        return average_interval(&call, value);
     value = as_microseconds(call.arena, value);
     return value ? average_time(&call, value) : NULL;
 }

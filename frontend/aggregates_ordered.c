@@ -173,11 +173,6 @@ static Expression *discrete_quantile(GroupCall call)
     return quantile_part(call, AGGREGATE_QUANTILE, quantile);
 }
 
-static Expression *apply_to(const GroupCall *call, const char *name, Expression *operand)
-{
-    return call_by_name(call->arena, name, ARGUMENTS(call->arena, operand), call->span);
-}
-
 /* The DOUBLE that lies `share` of the way from one number to another. */
 static Expression *weigh(const GroupCall *call, Expression *low, Expression *high,
                          Expression *share)

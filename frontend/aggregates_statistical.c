@@ -49,12 +49,6 @@ static Expression *over(const Sample *sample, Expression *left, Expression *righ
     return combine(&sample->call, "/", left, right);
 }
 
-static Expression *root(const Sample *sample, Expression *square)
-{
-    Arena *arena = sample->call.arena;
-    return call_by_name(arena, "sqrt", ARGUMENTS(arena, square), sample->call.span);
-}
-
 static Expression *if_zero(const Sample *sample, Expression *test, Expression *chosen,
                            Expression *otherwise)
 {
@@ -113,8 +107,8 @@ static Expression *estimate(const Sample *sample, Expression *total)
 
 static Expression *correlation(const Sample *sample)
 {
-    Expression *spread = times(sample, root(sample, variance(sample, sample->x)),
-                               root(sample, variance(sample, sample->y)));
+    Expression *spread = times(sample, apply_to(&sample->call, "sqrt", variance(sample, sample->x)),
+                               apply_to(&sample->call, "sqrt", variance(sample, sample->y)));
     return if_zero(sample, spread, number(sample, NAN), over(sample, covariance(sample), spread));
 }
 
@@ -132,18 +126,18 @@ static Expression *var_samp(GroupCall call)
 
 static Expression *stddev_pop(GroupCall call)
 {
-    return root(&(Sample){.call = call}, var_pop(call));
+    return apply_to(&call, "sqrt", var_pop(call));
 }
 
 static Expression *stddev_samp(GroupCall call)
 {
-    return root(&(Sample){.call = call}, var_samp(call));
+    return apply_to(&call, "sqrt", var_samp(call));
 }
 
 static Expression *standard_error(GroupCall call)
 {
     Sample sample = take_sample(call);
-    return over(&sample, stddev_pop(call), root(&sample, sample.count));
+    return over(&sample, stddev_pop(call), apply_to(&call, "sqrt", sample.count));
 }
 
 static Expression *covar_pop(GroupCall call)

@@ -114,12 +114,12 @@ static Expression *count_offset(const GroupCall *call, const Ast *bound, Express
 /* A number in a type that leaves room to add another such. */
 static Expression *widen(Arena *arena, Expression *number)
 {
-    enum { INT64_DIGITS = 18 };
+    enum { WIDE_DIGITS = 19 }; /* sums of narrower DECIMALs stop at 18 */
     Type type = number->type;
     if (type_is_integer(type))
         type = machine_size(type_machine(type)) < sizeof(int64_t) ? TYPE(BIGINT) : TYPE(HUGEINT);
-    if (type.kind == TYPE_DECIMAL && type.precision == INT64_DIGITS)
-        type.precision++;
+    if (type.kind == TYPE_DECIMAL)
+        type.precision = MAX(type.precision, WIDE_DIGITS);
     return convert(arena, number, type);
 }
 

@@ -140,6 +140,11 @@ void skip_nulls(GroupCall *call, Expression *value)
     call->filter = call->filter ? when(call, call->filter, is_there, NULL) : is_there;
 }
 
+Expression *apply_to(const GroupCall *call, const char *name, Expression *operand)
+{
+    return call_by_name(call->arena, name, ARGUMENTS(call->arena, operand), call->span);
+}
+
 Expression *combine(const GroupCall *call, const char *name, Expression *left, Expression *right)
 {
     return operate(call->arena, name, left, right, call->span);

@@ -80,7 +80,8 @@ void skip_nulls(GroupCall *call, Expression *value);
 /* The compositions that two tables share. */
 Composition first_value, last_value;
 
-/* A binary operator or function, by name. */
+/* A function or operator with one operand, and one with two, by name. */
+Expression *apply_to(const GroupCall *call, const char *name, Expression *operand);
 Expression *combine(const GroupCall *call, const char *name, Expression *left, Expression *right);
 /* CASE, with NULL for a null `otherwise`. */
 Expression *when(const GroupCall *call, Expression *condition, Expression *chosen,
