@@ -42,6 +42,16 @@ Ast *ast_append(Arena *arena, Ast *node, Ast *item)
     return node;
 }
 
+bool is_query(const Ast *node)
+{
+    return node->kind >= AST_SELECT && node->kind <= AST_QUERY;
+}
+
+bool holds_query(const Ast *node)
+{
+    return node->kind == AST_SUBQUERY || node->kind == AST_EXISTS || node->kind == AST_ANY;
+}
+
 AstList ast_items(const Ast *list)
 {
     return list ? list->items : (AstList){0};

@@ -196,6 +196,9 @@ Ast *ast_create(Arena *arena, Ast node);
 Ast *ast_append(Arena *arena, Ast *node, Ast *item);
 _Noreturn void fail_for_nesting(Arena *arena, Span span);
 
+bool is_query(const Ast *node);
+/* Whether it is an expression with a `subquery`. */
+bool holds_query(const Ast *node);
 /* The items of a list that may be absent. */
 AstList ast_items(const Ast *list);
 /* Gives every node of the tree the same position. */

@@ -10,11 +10,6 @@ bool is_aggregate_call(const Ast *node)
     return node->kind == AST_CALL && (find_aggregate(node->text) || is_grouping_call(node));
 }
 
-static bool holds_query(const Ast *node)
-{
-    return node->kind == AST_SUBQUERY || node->kind == AST_EXISTS || node->kind == AST_ANY;
-}
-
 bool ast_contains(const Ast *node, bool (*test)(const Ast *))
 {
     if (!node || test(node))

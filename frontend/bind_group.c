@@ -132,8 +132,7 @@ static KeySetList combine_sets(Arena *arena, KeySetList earlier, KeySetList late
 
 static bool may_vary(const Ast *node)
 {
-    return node->kind == AST_COLUMN || node->kind == AST_SUBQUERY || node->kind == AST_EXISTS ||
-           node->kind == AST_ANY;
+    return node->kind == AST_COLUMN || holds_query(node);
 }
 
 static bool sees_many_rows(const Ast *node)

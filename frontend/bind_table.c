@@ -265,11 +265,6 @@ static Relation *bind_table_function(const Scope *outer, const Ast *call)
                   call->text);
 }
 
-static bool is_query(const Ast *node)
-{
-    return node->kind >= AST_SELECT && node->kind <= AST_QUERY;
-}
-
 static Relation *bind_source(const Scope *outer, const Ast *node)
 {
     switch (node->kind) {

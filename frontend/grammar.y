@@ -317,12 +317,16 @@ statement
     | create MACRO created_name macro_header AS expression
         { $$ = NODE(CREATE_MACRO, $3->span, .text = $3->text, .flags = $1 | $3->flags,
                     .items = $4->items, .children = {$6}); }
+    | create MACRO created_name macro_header AS expression ','
+        { $$ = NULL; refuse(parser, @7, "a macro with several signatures"); }
     | create MACRO created_name macro_header AS TABLE query
         { $$ = NODE(CREATE_MACRO, $3->span, .text = $3->text, .flags = $1 | $3->flags | FLAG_TABLE,
                     .items = $4->items, .children = {$7}); }
     | CREATE uniqueness INDEX created_name ON named_table '(' order_keys ')'
         { $$ = NODE(CREATE_INDEX, $4->span, .text = $4->text, .flags = $2 | $4->flags,
                     .items = $8->items, .children = {$6}); }
+    | CREATE uniqueness INDEX created_name ON named_table USING
+        { $$ = NULL; refuse(parser, @7, "an index's method (USING)"); }
     | DROP TABLE dropped_name
         { $$ = NODE(DROP_TABLE, $3->span, .text = $3->text, .flags = $3->flags); }
     | DROP VIEW dropped_name

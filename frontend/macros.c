@@ -197,18 +197,13 @@ static Ast *expand_parameter(Expander *expander, int position, Place place)
     return wrap(arena, value, NULL, value->span);
 }
 
-static bool opens_query(const Ast *node)
-{
-    return node->kind >= AST_SELECT && node->kind <= AST_QUERY;
-}
-
 /* The statement's own nodes are copied only if something below them changes. */
 static Ast *expand_parts(Expander *expander, Ast *node, Place place)
 {
     Arena *arena = expander->binder->arena;
     Ast copy = *node;
     bool differs = place.use != NULL;
-    place.in_query |= opens_query(node);
+    place.in_query |= is_query(node);
     for (int index = 0; index < AST_CHILD_COUNT; index++) {
         bool lists_names = node->kind == AST_STAR && node->children[index] == node->star.excluded;
         if (!lists_names)
@@ -274,7 +269,7 @@ static void check_names(Arena *arena, const Ast *macro, const Ast *node, bool is
                                ? arena_format(arena, "%s.%s", node->qualifier, node->text)
                                : node->text,
                            node->span);
-    in_query |= opens_query(node);
+    in_query |= is_query(node);
     for (int index = 0; index < AST_CHILD_COUNT; index++)
         check_names(arena, macro, node->children[index], is_default, in_query);
     FOR_EACH (item, node->items)
