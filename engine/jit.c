@@ -225,3 +225,13 @@ JitProgram *jit_prepare(Arena *arena, Jit *jit, const Description *description,
     timing->compile_seconds += clock_seconds() - started;
     return program;
 }
+
+const char *jit_describe_code(const JitProgram *program, int kernel)
+{
+    if (program->kernels[kernel].tier == CPU_TIER_CHEAP)
+        return "cheap";
+    FOR_EACH (stage, program->kernels[kernel].pipeline->stages)
+        if (stage.vector)
+            return "optimised, vector";
+    return "optimised";
+}

@@ -20,3 +20,6 @@ typedef struct {
 JitProgram *jit_prepare(Arena *arena, Jit *jit, const Description *description,
                         const QueryOptions *options, const Resources *resources,
                         tqp_timing *timing);
+
+/* How a kernel last ran: "cheap", "optimised" or "optimised, vector". */
+const char *jit_describe_code(const JitProgram *program, int kernel);

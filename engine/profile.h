@@ -1,8 +1,11 @@
-/* Shows where a query's time went. */
+/* Shows where a query's time went, and what was chosen on the way. */
 #pragma once
 
-#include "runtime/execution.h"
-#include "support/arena.h"
+#include "engine/jit.h"
 
-/* A line for each step that does work, with its time and rows. */
-const char *describe_steps(Arena *arena, const Program *program, const StepProfile *profile);
+/* A line for each step that does work, with its time, its rows and notes in brackets.
+ * `compiled` is null on a GPU. */
+const char *describe_steps(Arena *arena, const Program *program, const Table *const *tables,
+                           const JitProgram *compiled, const StepProfile *profile);
+/* A line that names optimisation i if bit i is set. */
+const char *describe_passes(Arena *arena, uint64_t effective);

@@ -41,10 +41,10 @@ static void find_uses(Arena *arena, const Plan *plan, TableUses *uses)
         uses->items[index].used[column->ordinal] = true;
 }
 
-static void prepare(Query *query, const QueryOptions *options, bool will_run)
+static void prepare(Query *query, const QueryOptions *options, bool will_run, uint64_t *effective)
 {
     Arena *arena = query->arena;
-    run_plan_passes(query, PHASE_PREPARE, options->disabled_passes);
+    run_plan_passes(query, PHASE_PREPARE, options->disabled_passes, effective);
     TableUses uses = {0};
     FOR_EACH (shared, query->shared)
         find_uses(arena, shared->plan, &uses);
@@ -58,15 +58,16 @@ static void prepare(Query *query, const QueryOptions *options, bool will_run)
 }
 
 /* Takes a prepared query as far as `stage`. Returns null for the plan. */
-static Module *compile_to(Query *query, const QueryOptions *options, ExplainStage stage)
+static Module *compile_to(Query *query, const QueryOptions *options, ExplainStage stage,
+                          uint64_t *effective)
 {
-    run_plan_passes(query, PHASE_PLAN, options->disabled_passes);
+    run_plan_passes(query, PHASE_PLAN, options->disabled_passes, effective);
     if (stage == EXPLAIN_PLAN)
         return NULL;
     Module *module = lower_query(query);
-    run_module_passes(module, PHASE_PIPELINE, options->disabled_passes);
+    run_module_passes(module, PHASE_PIPELINE, options->disabled_passes, effective);
     if (stage != EXPLAIN_PIPELINES)
-        run_module_passes(module, PHASE_KERNEL, options->disabled_passes);
+        run_module_passes(module, PHASE_KERNEL, options->disabled_passes, effective);
     return module;
 }
 
@@ -75,9 +76,10 @@ void query_run(Query *query, const QueryOptions *options, Jit *jit, Gpu *gpu,
                ResultConsumer consume, void *context)
 {
     Arena *arena = query->arena;
-    prepare(query, options, true);
+    uint64_t effective = 0, *trace = report_steps && options->trace_passes ? &effective : NULL;
+    prepare(query, options, true, trace);
     Description description =
-        describe_module(compile_to(query, options, EXPLAIN_KERNELS), (TableList){0});
+        describe_module(compile_to(query, options, EXPLAIN_KERNELS, trace), (TableList){0});
     const Program *program = description.program;
     const Table **tables = NEW_ARRAY(arena, const Table *, description.tables.count);
     FOR_EACH (table, description.tables)
@@ -86,12 +88,12 @@ void query_run(Query *query, const QueryOptions *options, Jit *jit, Gpu *gpu,
         report_steps ? NEW_ARRAY(arena, StepProfile, (size_t)program->step_count) : NULL;
 
     double started = clock_seconds() - timing->compile_seconds - timing->transfer_seconds;
+    JitProgram *compiled =
+        gpu ? NULL : jit_prepare(arena, jit, &description, options, resources, timing);
     Execution *execution =
         gpu ? gpu_execute(arena, gpu, &description, options, tables, resources, profile, timing)
-            : execute_program(
-                  program, tables,
-                  &jit_prepare(arena, jit, &description, options, resources, timing)->provider,
-                  resources, profile, arena->error);
+            : execute_program(program, tables, &compiled->provider, resources, profile,
+                              arena->error);
     timing->run_seconds +=
         clock_seconds() - timing->compile_seconds - timing->transfer_seconds - started;
     bool consumed = execution && consume(context, execution_result(execution), arena->error);
@@ -99,24 +101,25 @@ void query_run(Query *query, const QueryOptions *options, Jit *jit, Gpu *gpu,
     if (!consumed)
         fail_with_error(arena);
     if (profile)
-        timing->steps =
-            arena_format(arena, "%s%s%s", timing->steps, describe_steps(arena, program, profile),
-                         gpu ? gpu_describe_last_query(arena, gpu) : "");
+        timing->steps = arena_format(arena, "%s%s%s%s", timing->steps,
+                                     describe_steps(arena, program, tables, compiled, profile),
+                                     trace ? describe_passes(arena, effective) : "",
+                                     gpu ? gpu_describe_last_query(arena, gpu) : "");
 }
 
 Module *query_compile(Query *query, const QueryOptions *options)
 {
-    prepare(query, options, false);
-    return compile_to(query, options, EXPLAIN_KERNELS);
+    prepare(query, options, false, NULL);
+    return compile_to(query, options, EXPLAIN_KERNELS, NULL);
 }
 
 const char *query_explain(Query *query, const QueryOptions *options, ExplainStage stage)
 {
     Arena *arena = query->arena;
     if (stage <= EXPLAIN_KERNELS) {
-        prepare(query, options, false);
-        Module *module = compile_to(query, options, stage);
-        return module ? module_print(module) : plan_print(query);
+        prepare(query, options, false, NULL);
+        Module *module = compile_to(query, options, stage, NULL);
+        return module ? module_print(module) : plan_print(query, true);
     }
     Description description = describe_module(query_compile(query, options), (TableList){0});
     if (stage == EXPLAIN_CUDA)

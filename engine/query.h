@@ -24,6 +24,7 @@ typedef struct {
     uint64_t disabled_passes;
     TierChoice tier;
     bool no_disk_cache;
+    bool trace_passes; /* a report of steps also names the optimisations that changed something */
     /* Null for this machine; else one of `cpu_target_names`. */
     const char *target;
 

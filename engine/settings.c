@@ -64,12 +64,19 @@ static void set_cache(tqp_connection *connection, Arena *arena, const char *valu
         !parse_flag(arena, "cache", value);
 }
 
+static void set_trace_passes(tqp_connection *connection, Arena *arena, const char *value)
+{
+    connection_engine(connection, arena)->options.trace_passes =
+        parse_flag(arena, "trace_passes", value);
+}
+
 static const SettingRule rules[] = {
     {"cache", set_cache},
     {"default_null_order", set_null_order},
     {"disabled_passes", set_disabled_passes},
     {"integer_division", set_integer_division},
     {"tier", set_tier},
+    {"trace_passes", set_trace_passes},
 };
 
 void connection_set(tqp_connection *connection, Arena *arena, const char *name, const char *value)

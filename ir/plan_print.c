@@ -12,6 +12,7 @@ typedef struct {
     Writer out;
     NameScope scope;
     const char **names; /* by column id, given in the order of printing */
+    bool with_estimates;
 } Printer;
 
 static void print_column(Printer *printer, const Column *column)
@@ -264,7 +265,7 @@ static void print_plan(Printer *printer, const Plan *plan, int depth)
         print_expression(printer, sieve.key, false);
         write_string(out, "]");
     }
-    if (plan->rows > 0)
+    if (plan->rows > 0 && printer->with_estimates)
         write_format(out, "  ~%.0f", plan->rows);
     write_string(out, "\n");
 
@@ -274,11 +275,13 @@ static void print_plan(Printer *printer, const Plan *plan, int depth)
         print_plan(printer, plan->right, depth + 1);
 }
 
-const char *plan_print(const Query *query)
+const char *plan_print(const Query *query, bool with_estimates)
 {
     Arena *arena = query->arena;
-    Printer printer = {
-        {.arena = arena}, {.arena = arena}, NEW_ARRAY(arena, const char *, query->columns.count)};
+    Printer printer = {{.arena = arena},
+                       {.arena = arena},
+                       NEW_ARRAY(arena, const char *, query->columns.count),
+                       with_estimates};
     FOR_EACH (shared, query->shared) {
         write_string(&printer.out, "shared ");
         print_name(&printer, shared->name);

@@ -1,6 +1,7 @@
 #include "passes/passes.h"
 
 #include "ir/facts.h"
+#include "ir/plan_print.h"
 #include "ir/text.h"
 
 #include <string.h>
@@ -62,28 +63,48 @@ const Pass *optimisation_at(int index)
     return NULL;
 }
 
+/* Zero for a pass that is required. */
+static uint64_t bit_of(const Pass *pass)
+{
+    int index = 0;
+    while (pass->optional && optimisation_at(index) != pass_find(pass->name))
+        index++;
+    return (uint64_t)pass->optional << index;
+}
+
 static bool should_run(const Pass *pass, Phase phase, uint64_t disabled)
 {
-    for (int index = 0; disabled >> index; index++)
-        if ((disabled >> index & 1) && optimisation_at(index) == pass_find(pass->name))
-            return false;
-    return pass->phase == phase;
+    return pass->phase == phase && !(disabled && (disabled & bit_of(pass)));
 }
 
-void run_plan_passes(Query *query, Phase phase, uint64_t disabled)
+/* The estimates that a pass has asked for are no change. */
+static const char *plan_text(const Query *query)
 {
-    for (const Pass *pass = passes; pass < passes + COUNT_OF(passes); pass++)
-        if (should_run(pass, phase, disabled))
-            pass->rewrite_plan(query);
+    return plan_print(query, false);
 }
 
-void run_module_passes(Module *module, Phase phase, uint64_t disabled)
+void run_plan_passes(Query *query, Phase phase, uint64_t disabled, uint64_t *effective)
 {
     for (const Pass *pass = passes; pass < passes + COUNT_OF(passes); pass++) {
         if (!should_run(pass, phase, disabled))
             continue;
+        const char *before = effective && pass->optional ? plan_text(query) : NULL;
+        pass->rewrite_plan(query);
+        if (before && strcmp(before, plan_text(query)) != 0)
+            *effective |= bit_of(pass);
+    }
+}
+
+void run_module_passes(Module *module, Phase phase, uint64_t disabled, uint64_t *effective)
+{
+    for (const Pass *pass = passes; pass < passes + COUNT_OF(passes); pass++) {
+        if (!should_run(pass, phase, disabled))
+            continue;
+        const char *before = effective && pass->optional ? module_print(module) : NULL;
         pass->rewrite_module(module);
         module_verify(module, ERROR_INTERNAL);
         analyse_facts(module);
+        if (before && strcmp(before, module_print(module)) != 0)
+            *effective |= bit_of(pass);
     }
 }

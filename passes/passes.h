@@ -25,9 +25,10 @@ const Pass *pass_find(const char *name);
 /* Numbers the optional passes, each once. Returns null past the last. */
 const Pass *optimisation_at(int index);
 
-/* These skip optimisation i if bit i of `disabled` is set. */
-void run_plan_passes(Query *query, Phase phase, uint64_t disabled);
-void run_module_passes(Module *module, Phase phase, uint64_t disabled);
+/* These skip optimisation i if bit i of `disabled` is set. Unless `effective` is null, they set
+ * that bit in it if the optimisation changes anything, which is slow to find out. */
+void run_plan_passes(Query *query, Phase phase, uint64_t disabled, uint64_t *effective);
+void run_module_passes(Module *module, Phase phase, uint64_t disabled, uint64_t *effective);
 
 /* Gives one small pipeline per operator. Takes a plan that has been through PHASE_PLAN. */
 Module *lower_query(Query *query);

@@ -10,7 +10,8 @@ typedef struct {
 static inline TreeRun tree_run(const Text *bytes, int64_t begin, int64_t end)
 {
     const Tree *tree = (const Tree *)bytes->bytes;
-    end = end < 0 ? 0 : end > tree->rows ? tree->rows : end;
+    int64_t rows = bytes->length == sizeof(Tree) ? tree->rows : 0;
+    end = end < 0 ? 0 : end > rows ? rows : end;
     TreeRun run = {tree, begin < 0 ? 0 : begin > end ? end : begin, end};
     return run;
 }

@@ -105,7 +105,7 @@ static bool print_sweep(const Bench *bench, Trial trial, Error *error)
 static bool print_size(const Bench *bench, int32_t rows, Error *error)
 {
     Trial trial = {.index.rows = rows};
-    index_size_hash_table(&trial.index);
+    index_size_hash_table(&trial.index, trial.index.rows);
     print_heading(bench, rows);
     for (size_t number = 0; number < COUNT_OF(patterns); number++) {
         trial.pattern = patterns[number].pattern;

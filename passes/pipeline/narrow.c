@@ -87,8 +87,15 @@ static Value *narrow_convert(Builder *builder, Value *operand, const Value *orig
     return emit_convert(builder, original->type, operand);
 }
 
+/* A small result of 128-bit arithmetic has come through with that type. */
+static Value *as_position(Builder *builder, Value *value)
+{
+    return emit_convert(builder, MIN(value->type, MACHINE_I64), value);
+}
+
 static Value *narrow_reduce(Builder *builder, Value instruction)
 {
+    instruction.operands.items[0] = as_position(builder, instruction.operands.items[0]);
     Value **value = &instruction.operands.items[1];
     MachineType type = instruction.field->type;
     if (instruction.field->reduction == REDUCE_ADD && machine_is_integer(type))
@@ -113,11 +120,12 @@ static Value *rewrite(Rewriter *rewriter, const Value *translated, const Value *
         return emit_in(builder, instruction, 1, machine_holding(original->facts.range));
 
     switch (instruction.opcode) {
-    case OPCODE_LOAD: return emit_load(builder, instruction.field, operands[0]);
+    case OPCODE_LOAD:
+        return emit_load(builder, instruction.field, as_position(builder, operands[0]));
     case OPCODE_CONVERT: return narrow_convert(builder, operands[0], original);
     case OPCODE_REDUCE: return narrow_reduce(builder, instruction);
     case OPCODE_APPEND: emit_append(builder, instruction.state, instruction.operands); return NULL;
-    case OPCODE_MARK: break;
+    case OPCODE_MARK: operands[0] = as_position(builder, operands[0]); break;
     default:
         FOR_EACH (operand, original->operands)
             operands[operand_index] = emit_convert(builder, operand->type, operands[operand_index]);
