@@ -39,7 +39,7 @@ static Expression *sum(GroupCall call)
     return value ? sum_part(&call, value) : count_if(call);
 }
 
-/* To the nearest microsecond, and of two that are as near, to the one nearer zero. */
+/* Rounds as DuckDB does: a half down, but any fraction of a time before 1970 up. */
 static Expression *average_time(const GroupCall *call, Expression *time)
 {
     Arena *arena = call->arena;
@@ -47,8 +47,8 @@ static Expression *average_time(const GroupCall *call, Expression *time)
     Expression *count = count_part(call, time), *zero = bigint_constant(arena, 0);
     Expression *nudge = combine(call, "//", combine(call, "-", count, bigint_constant(arena, 1)),
                                 bigint_constant(arena, 2));
-    Expression *nudged = when(call, combine(call, "<", total, zero),
-                              combine(call, "-", total, nudge), combine(call, "+", total, nudge));
+    Expression *nudged =
+        when(call, combine(call, "<", total, zero), total, combine(call, "+", total, nudge));
     return relabel(call, combine(call, "//", nudged, count), time->type);
 }
 

@@ -83,11 +83,6 @@ static KeySet bind_keys(const GroupBy *clause, const Ast *node)
     return set;
 }
 
-static bool lists_sets(const Ast *node)
-{
-    return node->kind == AST_GROUPING_SETS || node->kind == AST_ROLLUP || node->kind == AST_CUBE;
-}
-
 static void add_set(Arena *arena, KeySetList *sets, KeySet set, Span span)
 {
     if (sets->count == GROUPING_SET_LIMIT)

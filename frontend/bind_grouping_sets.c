@@ -17,6 +17,45 @@
 /* The bits that GROUPING_SET_LIMIT repeats leave in a BIGINT, and those of GROUPING's result. */
 enum { VARYING_KEY_LIMIT = 50, GROUPING_ARGUMENT_LIMIT = 63 };
 
+static Expression *define(Query *query, Plan *plan, const char *name, Expression *expression)
+{
+    return expression_column(query->arena, plan_define(query, plan, name, expression));
+}
+
+bool lists_sets(const Ast *node)
+{
+    return node->kind == AST_GROUPING_SETS || node->kind == AST_ROLLUP || node->kind == AST_CUBE;
+}
+
+/* The column of USING in a RIGHT join is an earlier field's name for this one. */
+static void replace_field(Relation *relation, size_t position, Expression *value)
+{
+    Field *field = &relation->fields.items[position];
+    const Expression *old = field->value;
+    field->value = value;
+    int named =
+        field->unqualified ? (int)position : name_index_earlier(&relation->index, (int)position);
+    if (named != NOT_FOUND && relation->fields.items[named].unqualified == old)
+        relation->fields.items[named].unqualified = value;
+}
+
+void separate_fields(Query *query, Relation *relation)
+{
+    Arena *arena = query->arena;
+    bool *is_taken = NEW_ARRAY(arena, bool, query->columns.count);
+    Plan *copies = plan_create(query, PLAN_COMPUTE, relation->plan);
+    FOR_EACH (field, relation->fields) {
+        const Column *column = field.value->column;
+        if (column && !is_taken[column->id])
+            is_taken[column->id] = true;
+        else
+            replace_field(relation, field_index,
+                          define(query, copies, field.name, settle_null(arena, field.value)));
+    }
+    if (copies->columns.count > 0)
+        relation->plan = copies;
+}
+
 KeySet key_bit(Arena *arena, const Grouping *grouping, const Column *key, Span span)
 {
     const Plan *plan = grouping->plan;
@@ -102,11 +141,6 @@ static bool has_partial_results(const Plan *plan)
             return false;
     }
     return true;
-}
-
-static Expression *define(Query *query, Plan *plan, const char *name, Expression *expression)
-{
-    return expression_column(query->arena, plan_define(query, plan, name, expression));
 }
 
 /* Adds the aggregate's partial results to `first`, and what combines them to `second`. */

@@ -195,6 +195,8 @@ Relation *bind_select(const Scope *outer, const Ast *node, const Ast *order)
     Select select = {.node = node, .query = query, .first_own = (int)query->columns.count};
     Relation *from = node->select.from ? bind_table(outer, node->select.from)
                                        : relation_create(outer->arena, plan_single_row(query));
+    if (ast_contains(node->select.groups, lists_sets))
+        separate_fields(query, from);
     select.grouping = start_grouping(query, select.first_own);
     select.windows = start_windows(outer->arena, node->select.windows);
     select.scope = inner_scope(outer, from, "SELECT");

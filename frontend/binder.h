@@ -214,6 +214,10 @@ Expression *read_through_grouping(Binder *binder, Grouping *grouping, Expression
 Relation *distinct_rows(Query *query, Grouping *grouping, const Relation *relation);
 
 /* bind_grouping_sets.c */
+/* ROLLUP, CUBE or GROUPING SETS. */
+bool lists_sets(const Ast *node);
+/* Gives each field a column of its own, since a set may have one of two that are copies. */
+void separate_fields(Query *query, Relation *relation);
 /* The set of just that key. It is empty for a plain key. */
 KeySet key_bit(Arena *arena, const Grouping *grouping, const Column *key, Span span);
 bool is_grouping_call(const Ast *node);
