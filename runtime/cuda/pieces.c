@@ -10,7 +10,7 @@
 #define KERNELS "templates/cuda/pieces.cu"
 
 enum {
-    /* The pieces of a map are merged early if there are this many. */
+    /* Pieces are merged early if there are this many. */
     MOST_WAITING_PIECES = 64,
     /* The part of the room that may go to pieces that wait, or to a buffer's spare rows. */
     SLACK_DIVISOR = 16,
@@ -220,6 +220,42 @@ static bool merge_is_due(const Site *site, int state)
            (own->pieces.count >= MOST_WAITING_PIECES || waiting > slack_rows(site, state));
 }
 
+/* Replaces the pieces from `first` on with one. It goes field by field, so that only one of
+ * them is ever there twice. */
+static void concatenate(Site *site, int state, size_t first)
+{
+    SiteState *own = &site->states[state];
+    Site *place = keeper(site, state);
+    Rows whole = rows_describe(place, described(site, state), 0);
+    for (size_t number = first; number < own->pieces.count; number++)
+        whole.count += own->pieces.items[number].count;
+    for (int field = 0; field < whole.field_count; field++) {
+        size_t size = machine_size(whole.fields[field].type);
+        char *next = whole.fields[field].data = site_allocate(place, whole.count, size);
+        for (size_t number = first; number < own->pieces.count; number++) {
+            Rows rows = own->pieces.items[number];
+            site_copy(place, next, rows.fields[field].data, (size_t)rows.count * size);
+            site_free(place, rows.fields[field].data);
+            next += (size_t)rows.count * size;
+        }
+    }
+    own->pieces.count = first + 1;
+    LAST(own->pieces) = whole;
+}
+
+/* A loop leaves a piece for each round. One joins those after it when they have half as many
+ * rows, so that few are left, and no row is copied often. */
+static void concatenate_latest(Site *site, int state)
+{
+    const SiteState *own = &site->states[state];
+    size_t first = own->pieces.count - 1;
+    int64_t rows = LAST(own->pieces).count, most = slack_rows(site, state);
+    while (first > 0 && own->pieces.items[first - 1].count <= MIN(2 * rows, most - rows))
+        rows += own->pieces.items[--first].count;
+    if (first < own->pieces.count - 1)
+        concatenate(site, state, first);
+}
+
 static void add_rows(Site *site, int state, Rows rows)
 {
     if (rows.count == 0) {
@@ -227,8 +263,11 @@ static void add_rows(Site *site, int state, Rows rows)
         return;
     }
     PUSH(site->arena, site->states[state].pieces, rows);
-    if (described(site, state)->kind == STATE_MAP && merge_is_due(site, state))
+    bool is_map = described(site, state)->kind == STATE_MAP;
+    if (is_map && merge_is_due(site, state))
         merge_map(site, state);
+    else if (!is_map && site->states[state].pieces.count >= MOST_WAITING_PIECES)
+        concatenate_latest(site, state);
 }
 
 int64_t rows_still_wanted(const Site *site, int state)
@@ -302,22 +341,6 @@ void pieces_move(Site *from, Site *to, int state)
     own->pieces.count = 0;
 }
 
-/* Goes field by field, so that only one of them is ever there twice. */
-static Rows concatenate(Site *site, const ProgramState *buffer, const SiteState *own)
-{
-    Rows whole = rows_describe(site, buffer, rows_in_pieces(own));
-    for (int field = 0; field < whole.field_count; field++) {
-        size_t size = machine_size(whole.fields[field].type);
-        char *next = whole.fields[field].data = site_allocate(site, whole.count, size);
-        FOR_EACH (rows, own->pieces) {
-            site_copy(site, next, rows.fields[field].data, (size_t)rows.count * size);
-            site_free(site, rows.fields[field].data);
-            next += (size_t)rows.count * size;
-        }
-    }
-    return whole;
-}
-
 Rows pieces_seal(Site *site, int state)
 {
     const ProgramState *kind = described(site, state);
@@ -329,8 +352,8 @@ Rows pieces_seal(Site *site, int state)
     if (own->pieces.count == 0)
         return rows_allocate(keeper(site, state), rows_describe(site, kind, 0), 0);
     if (own->pieces.count > 1 && state_takes_rows(kind))
-        return concatenate(keeper(site, state), kind, own);
-    if (own->pieces.count > 1)
+        concatenate(site, state, 0);
+    else if (own->pieces.count > 1)
         merge_map(site, state);
     return own->pieces.items[0];
 }
