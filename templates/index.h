@@ -42,6 +42,10 @@ typedef struct {
 
     /* The key of each row, and then SORTED_PADDING times INT64_MAX. */
     const int64_t *sorted;
+    /* A GPU has these in place of the padding: for each n up to the count, the first
+     * row whose offset is at least n << signpost_shift. */
+    const int32_t *signposts;
+    int32_t signpost_count, signpost_shift;
 
     /* Group g has the positions from starts[g] up to starts[g + 1]. */
     const int32_t *starts;

@@ -29,10 +29,15 @@ typedef struct {
     char *records;   /* of a cumulative index: its keys */
 } GpuIndex;
 
+/* As ProgramState has it. */
+typedef struct {
+    bool existence_only, probed_in_order;
+} IndexUse;
+
 /* `keys` are integers of any width or text. Only the bytes of texts must outlive the
  * index. It has blocks to free even if the device fails. */
 GpuIndex gpu_index_build(Device *device, const Array *keys, int key_count, int32_t rows,
-                         bool existence_only);
+                         IndexUse use);
 /* The same with rows that follow those of `earlier`, or of no index if that is null. Their keys
  * must be new. It has blocks only if it has moved out of those of `earlier`. */
 GpuIndex gpu_index_extend(Device *device, const GpuIndex *earlier, const Array *keys, int key_count,

@@ -14,6 +14,9 @@
 
 static const char kernels[] = "templates/cuda/index_build.cu";
 
+/* Where keys are spread evenly, from 4 to 8 lie between two signposts. */
+enum { ROWS_PER_SIGNPOST_SHIFT = 2 };
+
 typedef struct {
     Device *device;
     const Array *keys;
@@ -210,7 +213,32 @@ static void build_groups(Builder *builder)
     device_free(builder->device, grouping.items);
 }
 
-static void build(Builder *builder)
+/* Lanes probe alone, and have no cursor to advance. Signposts take its place. */
+static void build_sorted(Builder *builder)
+{
+    Index *index = &builder->index;
+    uint64_t last_offset = index->span - 1;
+    index->kind = INDEX_SORTED;
+    index->signpost_shift = MIN(64 - bits_leading_zeros(last_offset / (uint64_t)index->rows | 1) +
+                                    ROWS_PER_SIGNPOST_SHIFT,
+                                63);
+    index->signpost_count = (int32_t)(last_offset >> index->signpost_shift) + 1;
+    Listing listing = {.key = key_of(builder, 0)};
+    index->sorted = listing.sorted =
+        owned(builder, device_allocate(builder->device, (size_t)index->rows * sizeof(int64_t)));
+    index->signposts = listing.signposts =
+        owned(builder, new_numbers(builder, index->signpost_count + 1));
+    if (!builder->survey.strict && !builder->existence_only)
+        index->starts = listing.starts =
+            owned(builder, new_numbers(builder, (int64_t)index->rows + 1));
+    listing.distinct = device_allocate_zeroed(builder->device, sizeof(int32_t));
+    listing.index = *index;
+    for_each_row(builder, "widen_keys", &listing);
+    for_each_row(builder, "index_sorted_keys", &listing);
+    settle_distinct(builder, listing.distinct);
+}
+
+static void build(Builder *builder, bool probed_in_order)
 {
     Index *index = &builder->index;
     if (index_wants_survey(index, builder->keys[0].type)) {
@@ -218,6 +246,10 @@ static void build(Builder *builder)
         if (device_has_failed(builder->device))
             return;
         index_apply_survey(index, builder->survey);
+    }
+    if (index_prefers_merging(index, builder->survey, probed_in_order)) {
+        build_sorted(builder);
+        return;
     }
     if (index->kind == INDEX_HASHED)
         build_hash_table(builder);
@@ -229,15 +261,15 @@ static void build(Builder *builder)
 }
 
 GpuIndex gpu_index_build(Device *device, const Array *keys, int key_count, int32_t rows,
-                         bool existence_only)
+                         IndexUse use)
 {
     GpuIndex built = {0};
-    Builder builder = {device, keys, existence_only, index_start(rows, key_count),
+    Builder builder = {device, keys, use.existence_only, index_start(rows, key_count),
                        .blocks = built.blocks};
     if (builder.index.kind == INDEX_ALL)
         build_keyless(&builder);
     else
-        build(&builder);
+        build(&builder, use.probed_in_order);
     built.index = builder.index;
     return built;
 }

@@ -177,7 +177,7 @@ static void build_index(Site *site, int number)
         *index = state->cumulative
                      ? gpu_index_extend(site->device, earlier, keys, state->key_count, rows)
                      : gpu_index_build(site->device, keys, state->key_count, rows,
-                                       state->existence_only);
+                                       (IndexUse){state->existence_only, state->probed_in_order});
         for (size_t block = 0; block < COUNT_OF(index->blocks); block++)
             site_adopt(site, index->blocks[block]);
     } while (site_must_retry(site, (size_t)rows * sizeof(int64_t)));

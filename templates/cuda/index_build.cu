@@ -158,6 +158,31 @@ extern "C" __global__ void insert_rows(const Hashing hashing)
         atomicAdd(hashing.distinct, distinct);
 }
 
+extern "C" __global__ void widen_keys(const Listing listing)
+{
+    for_each_item(listing.index.rows,
+                  [&](int64_t row) { listing.sorted[row] = key_at(listing.key, row); });
+}
+
+extern "C" __global__ void index_sorted_keys(const __grid_constant__ Listing listing)
+{
+    const Index &index = listing.index;
+    for_each_item(index.signpost_count + 1, [&](int64_t post) {
+        int64_t key = (int64_t)((uint64_t)index.base + ((uint64_t)post << index.signpost_shift));
+        listing.signposts[post] = post < index.signpost_count
+                                      ? index_first_not_below(index, 0, index.rows, key)
+                                      : index.rows;
+    });
+    int32_t distinct = 0;
+    for_each_item(index.rows, [&](int64_t row) {
+        distinct += listing.starts ? index_start_sorted_group(&index, listing.starts, (int32_t)row)
+                                   : row == 0 || index.sorted[row - 1] != index.sorted[row];
+    });
+    distinct = block_sums(distinct).all;
+    if (threadIdx.x == 0)
+        atomicAdd(listing.distinct, distinct);
+}
+
 static int32_t group_of_row(const Grouping &grouping, int64_t row)
 {
     return grouping.groups ? grouping.groups[row]

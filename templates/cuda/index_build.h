@@ -53,6 +53,16 @@ typedef struct {
     int32_t *distinct; /* zero */
 } Hashing;
 
+/* The arrays of a sorted index. */
+typedef struct {
+    Index index;
+    IndexKey key;
+    int64_t *sorted;
+    int32_t *signposts;
+    int32_t *starts;   /* or null */
+    int32_t *distinct; /* zero */
+} Listing;
+
 /* An item is a row's number under its group. */
 enum { GROUP_SHIFT = 32 };
 

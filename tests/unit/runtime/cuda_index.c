@@ -109,13 +109,17 @@ static void check_answers(const Join *join, const Probing *probing, const Answer
         Answer actual = answers[row], expected = expected_answer(join, join->probes[row]);
         if (actual.contained != (expected.matches > 0) ||
             actual.may_be_contained < actual.contained ||
-            actual.is_sifted != actual.may_be_contained ||
+            actual.is_sifted < actual.may_be_contained ||
+            (actual.is_sifted > actual.may_be_contained &&
+             index_offset(probing->index.base, join->probes[row]) <= UINT32_MAX) ||
             (!probing->existence_only &&
              (actual.matches != expected.matches || actual.digest != expected.digest)))
             fail_msg("\"%s\" is wrong for row %d", join->description->name, (int)row);
         false_positives += actual.may_be_contained && !actual.contained;
     }
-    assert_in_range(false_positives, 0, probing->index.kind == INDEX_HASHED ? PROBE_ROWS / 20 : 0);
+    if (probing->index.kind != INDEX_SORTED)
+        assert_in_range(false_positives, 0,
+                        probing->index.kind == INDEX_HASHED ? PROBE_ROWS / 20 : 0);
 }
 
 static void check_shape(const Join *join, const Index *index, bool existence_only)
@@ -150,8 +154,9 @@ static void check_join(Device *device, GpuFunction *probe, const Join *join, boo
     Array arrays[] = {[2] = upload_array(device, (Array){type, join->sought[0]}, PROBE_ROWS),
                       upload_array(device, (Array){MACHINE_I64, join->sought[1]}, PROBE_ROWS)};
     upload_keys(device, join, arrays);
-    GpuIndex built = gpu_index_build(device, arrays, description->key_count,
-                                     (int32_t)description->rows, existence_only);
+    GpuIndex built =
+        gpu_index_build(device, arrays, description->key_count, (int32_t)description->rows,
+                        (IndexUse){existence_only, description->kind == INDEX_SORTED});
     Answer answers[PROBE_ROWS];
     Probing probing = {built.index, {arrays[2].data, arrays[3].data},
                        type,        existence_only,
@@ -168,14 +173,43 @@ static void check_join(Device *device, GpuFunction *probe, const Join *join, boo
         device_free(device, arrays[array].data);
 }
 
+static int64_t widely_spaced(int64_t row)
+{
+    return (row - 1500) * (INT64_C(1) << 40);
+}
+
+/* From end to end of the integers, with nearly all rows in two crowds. */
+static int64_t crowded_runs(int64_t row)
+{
+    return row == 0 ? INT64_MIN : row < 4000 ? row / 3 * 2 : INT64_MAX;
+}
+
+static int64_t both_ends(int64_t row)
+{
+    return row == 0 ? INT64_MIN : INT64_MAX;
+}
+
+static const Case sorted_cases[] = {
+    {"widely spaced", 3000, widely_spaced, MACHINE_I64, 1, INDEX_SORTED, INDEX_SORTED},
+    {"crowded runs", 5000, crowded_runs, MACHINE_I64, 1, INDEX_SORTED, INDEX_SORTED},
+    {"both ends", 2, both_ends, MACHINE_I64, 1, INDEX_SORTED, INDEX_SORTED},
+};
+
+enum { CASE_COUNT = COUNT_OF(cases) + COUNT_OF(sorted_cases) };
+
+static const Case *case_at(size_t number)
+{
+    return number < COUNT_OF(cases) ? &cases[number] : &sorted_cases[number - COUNT_OF(cases)];
+}
+
 static void every_kind_answers_every_probe(void **state)
 {
     const Gpu *gpu = *state;
     GpuModule *module = load_probe(gpu);
     GpuFunction *probe = device_function(gpu->device, module, "probe");
-    for (size_t number = 0; number < COUNT_OF(cases); number++) {
+    for (size_t number = 0; number < CASE_COUNT; number++) {
         Join join;
-        prepare_join(&join, &cases[number]);
+        prepare_join(&join, case_at(number));
         check_join(gpu->device, probe, &join, false);
         check_join(gpu->device, probe, &join, true);
         release_join(&join);
@@ -191,16 +225,17 @@ typedef struct {
 static void build_and_free(Device *device, void *context)
 {
     const Building *building = context;
-    GpuIndex built = gpu_index_build(device, building->keys, building->description->key_count,
-                                     (int32_t)building->description->rows, false);
+    GpuIndex built =
+        gpu_index_build(device, building->keys, building->description->key_count,
+                        (int32_t)building->description->rows, (IndexUse){.probed_in_order = true});
     gpu_index_free(device, &built);
 }
 
 static void builds_fail_cleanly_without_memory(void **state)
 {
     Device *device = ((Gpu *)*state)->device;
-    for (size_t number = 0; number < COUNT_OF(cases); number++) {
-        const Case *description = &cases[number];
+    for (size_t number = 0; number < CASE_COUNT; number++) {
+        const Case *description = case_at(number);
         if (description->kind == INDEX_RANGE ||
             (description->rows != 3000 && description->rows != 5000))
             continue;
