@@ -7,6 +7,7 @@
 static void destroy_engine(Engine *engine)
 {
     jit_destroy(engine->jit);
+    free((char *)engine->zone.bytes);
     free(engine);
 }
 

@@ -10,6 +10,7 @@ struct Engine {
 
     /* Settings. Each statement supplies the rest of `options`. */
     QueryOptions options;
+    Text zone; /* as in templates/zone.h, from malloc; empty until it is set */
     bool integer_division;
     bool nulls_first_ascending, nulls_first_descending;
 };
@@ -18,5 +19,7 @@ struct Engine {
 
 /* Makes it on first use. */
 Engine *connection_engine(tqp_connection *connection, Arena *arena);
+/* For a statement that begins now. */
+Session connection_session(tqp_connection *connection, Arena *arena);
 /* Any setting, the runtime's included. A value that is refused changes nothing. */
 void connection_set(tqp_connection *connection, Arena *arena, const char *name, const char *value);

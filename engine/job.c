@@ -55,6 +55,7 @@ static void attempt_work(Arena *arena, void *context)
     Attempt *attempt = context;
     const Engine *engine = connection_engine(attempt->job.connection, arena);
     Environment *environment = &attempt->job.environment;
+    environment->session = connection_session(attempt->job.connection, arena);
     environment->integer_division = engine->integer_division;
     environment->nulls_first_ascending = engine->nulls_first_ascending;
     environment->nulls_first_descending = engine->nulls_first_descending;

@@ -80,7 +80,8 @@ static void execute_statement(Job *job, void *context)
                        timing->run_seconds;
     double remaining = clock_seconds() - run->start - accounted;
     timing->plan_seconds = MAX(remaining, 0);
-    if (!result_set_timing(job->result, timing, error))
+    if (!result_set_timing(job->result, timing, error) ||
+        !result_set_zone(job->result, job->environment.session.zone, error))
         fail_with_error(&job->arena);
 
     if (run->script.on_result && !run->script.on_result(run->script.context, job->result))

@@ -2,7 +2,11 @@
 
 #include "engine/connection.h"
 
+#include "support/zone.h"
+
+#include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 static void set_integer_division(tqp_connection *connection, Arena *arena, const char *value)
 {
@@ -70,12 +74,34 @@ static void set_trace_passes(tqp_connection *connection, Arena *arena, const cha
         parse_flag(arena, "trace_passes", value);
 }
 
+static void set_time_zone(tqp_connection *connection, Arena *arena, const char *value)
+{
+    Engine *engine = connection_engine(connection, arena);
+    Text zone = zone_load(arena, value, NO_SPAN);
+    char *kept = realloc((char *)engine->zone.bytes, (size_t)zone.length);
+    if (!kept)
+        fail_out_of_memory(arena, "setting the time zone");
+    engine->zone = (Text){memcpy(kept, zone.bytes, (size_t)zone.length), zone.length};
+}
+
+Session connection_session(tqp_connection *connection, Arena *arena)
+{
+    Text zone = connection_engine(connection, arena)->zone;
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return (Session){.zone = zone.bytes ? arena_copy_text(arena, zone.bytes, (size_t)zone.length)
+                                        : zone_load(arena, "UTC", NO_SPAN),
+                     .has_started = true,
+                     .start = (int64_t)now.tv_sec * 1000000 + now.tv_nsec / 1000};
+}
+
 static const SettingRule rules[] = {
     {"cache", set_cache},
     {"default_null_order", set_null_order},
     {"disabled_passes", set_disabled_passes},
     {"integer_division", set_integer_division},
     {"tier", set_tier},
+    {"timezone", set_time_zone},
     {"trace_passes", set_trace_passes},
 };
 

@@ -213,6 +213,7 @@ CompiledQuery compile_variants(Job *job, const AstStatement *statement)
 {
     Arena *arena = &job->arena;
     job->ahead_of_time = true;
+    job->environment.session.has_started = false;
     job->declared_parameters = ast_parameters(arena, statement);
     Specialiser specialiser = {.job = job, .statement = statement, .job_options = job_options(job)};
     attempt(&specialiser);

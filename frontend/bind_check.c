@@ -33,6 +33,7 @@ CheckList bind_checks(Query *query, Environment *environment, const char *table_
                       ColumnList columns)
 {
     Binder binder = {.arena = query->arena, .environment = environment, .query = query};
+    query->session = &environment->session;
     const Ast *table = parse_definition(query->arena, table_definition, NO_SPAN);
     return bind_table_checks(&binder, table, columns);
 }

@@ -85,6 +85,7 @@ Statement *bind_statement(Arena *arena, const AstStatement *statement, Environme
 {
     Ast *node = statement->root;
     Binder binder = {.arena = arena, .environment = environment, .query = query_create(arena)};
+    binder.query->session = &environment->session;
     Scope top = {.binder = &binder, .arena = arena};
     Statement *bound = NEW(arena, Statement);
     *bound = (Statement){.name = node->text,

@@ -77,7 +77,19 @@ static Expression *null_if(Arena *arena, const char *name, ExpressionList argume
                      span);
 }
 
+static Expression *type_of(Arena *arena, const char *name, ExpressionList arguments, Span span)
+{
+    (void)name;
+    if (arguments.count != 1)
+        return NULL;
+    Type type = arguments.items[0]->type;
+    Expression *text =
+        text_constant(arena, type.kind == TYPE_NULL ? "\"NULL\"" : type_name(type).text);
+    return convert_explicitly(arena, FUNCTION_CAST, text, TYPE(TEXT), span);
+}
+
 static const NamedRule rules[] = {
+    {"typeof", type_of, "T -> TEXT", "typeof(x): The name of its type"},
     {"if", if_else, "BOOLEAN, T, T -> T",
      "if(condition, a, b): `a` if the condition is TRUE, and otherwise `b`"},
     {"nullif", null_if, "T, T -> T", "nullif(a, b): NULL if they are equal, and otherwise `a`"},

@@ -4,8 +4,12 @@
 
 static Expression *concatenate(Arena *arena, const char *name, ExpressionList arguments, Span span)
 {
+    bool are_blobs = true;
     FOR_EACH (argument, arguments)
-        arguments.items[argument_index] = convert(arena, argument, TYPE(TEXT));
+        are_blobs &= argument->type.kind == TYPE_BLOB || argument->type.kind == TYPE_NULL;
+    FOR_EACH (argument, arguments)
+        if (!are_blobs)
+            arguments.items[argument_index] = convert(arena, argument, TYPE(TEXT));
     return try_overloads(arena, name, arguments, span);
 }
 
@@ -42,7 +46,6 @@ static const Synonym synonyms[] = {
     {"lcase", "lower"},
     {"len", "length"},
     {"like_escape", "LIKE"},
-    {"octet_length", "strlen"},
     {"ord", "unicode"},
     {"position", "strpos"},
     {"prefix", "starts_with"},

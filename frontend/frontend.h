@@ -48,6 +48,7 @@ typedef struct Environment {
     /* A constant for $name. Both ? and $1 are named by their number. */
     Expression *(*find_parameter)(struct Environment *, Arena *arena, const char *name);
 
+    Session session;
     bool integer_division;
     /* Where NULLs go when ORDER BY does not say. */
     bool nulls_first_ascending, nulls_first_descending;

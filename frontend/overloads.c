@@ -45,6 +45,8 @@ static const char *const words[WORD_COUNT] = {
 
 typedef struct {
     Function function;
+    int overload; /* of those that the row lists with slashes */
+    bool has_next_overload;
     int parameters[PARAMETER_LIMIT];
     const char *defaults[PARAMETER_LIMIT]; /* each points into the signature, or is null */
     size_t count, required;
@@ -52,21 +54,32 @@ typedef struct {
     int result;
 } Signature;
 
-static int read_word(const char **cursor)
+static int find_word(const char *text, size_t length)
 {
-    size_t length = strcspn(*cursor, ", ");
     int word = 0;
-    while (strncmp(words[word], *cursor, length) != 0 || words[word][length]) {
+    while (strncmp(words[word], text, length) != 0 || words[word][length]) {
         word++;
         assert(word < WORD_COUNT);
     }
-    *cursor += length;
     return word;
 }
 
-static Signature read_signature(Function function)
+/* Of several words between slashes, this reads the one for the signature's overload. */
+static int read_word(Signature *signature, const char **cursor)
 {
-    Signature signature = {.function = function};
+    const char *word = *cursor;
+    *cursor += strcspn(word, ", ");
+    for (int skipped = 0; skipped < signature->overload && word[strcspn(word, "/, ")] == '/';
+         skipped++)
+        word = strchr(word, '/') + 1;
+    size_t length = strcspn(word, "/, ");
+    signature->has_next_overload |= word[length] == '/';
+    return find_word(word, length);
+}
+
+static Signature read_signature(Function function, int overload)
+{
+    Signature signature = {.function = function, .overload = overload};
     const char *cursor = function_info[function].signature;
     while (*cursor != '-') {
         if (*cursor == '.') {
@@ -79,13 +92,13 @@ static Signature read_signature(Function function)
             cursor = strchr(cursor + 1, *cursor == '\'' ? '\'' : ' ') + 1;
         } else {
             assert(signature.count < PARAMETER_LIMIT);
-            signature.parameters[signature.count++] = read_word(&cursor);
+            signature.parameters[signature.count++] = read_word(&signature, &cursor);
             signature.required++;
         }
         cursor += strspn(cursor, ", ");
     }
     cursor += strlen("-> ");
-    signature.result = read_word(&cursor);
+    signature.result = read_word(&signature, &cursor);
     return signature;
 }
 
@@ -99,12 +112,6 @@ static Expression *default_value(Arena *arena, const char *text)
     if (*text == '\'')
         return text_constant(arena, arena_copy_string(arena, text + 1, strcspn(text + 1, "'")));
     return expression_integer(arena, TYPE(INTEGER), strtol(text, NULL, 10));
-}
-
-/* A part of a DATE is also a part of a TIMESTAMP. */
-static bool is_date_part(const Signature *signature)
-{
-    return signature->count == 1 && signature->parameters[0] == TYPE_DATE;
 }
 
 /* Among numbers. */
@@ -128,9 +135,12 @@ static int conversion_cost(const Signature *signature, const Expression *argumen
     /* FLOAT loses digits, so it wins only when another argument is one. */
     if (is_number(from) && is_number(to) && (widens(from, to) || literal_fits(argument, to)))
         return to.kind == TYPE_FLOAT ? 3 : 2;
-    if (from.kind == TYPE_DATE && to.kind == TYPE_TIMESTAMP)
-        return 2;
-    return from.kind == TYPE_TIMESTAMP && is_date_part(signature) ? 2 : IMPOSSIBLE;
+    if (!type_is_moment(from) || !type_is_moment(to))
+        return IMPOSSIBLE;
+    if (from.kind < to.kind)
+        return to.kind == TYPE_TIMESTAMP ? 2 : 3;
+    /* A part of a DATE is also a part of a TIMESTAMP, and that of a TIMESTAMPTZ. */
+    return signature->count == 1 ? 4 : IMPOSSIBLE;
 }
 
 static int total_cost(const Signature *signature, ExpressionList arguments)
@@ -264,11 +274,14 @@ Expression *try_overloads(Arena *arena, const char *name, ExpressionList argumen
     for (Function function = 0; function < FUNCTION_COUNT && least > 0; function++) {
         if (!is_overload(function, name))
             continue;
-        Signature signature = read_signature(function);
-        int cost = total_cost(&signature, arguments);
-        if (cost < least) {
-            best = signature;
-            least = cost;
+        Signature signature = {.has_next_overload = true};
+        for (int overload = 0; signature.has_next_overload; overload++) {
+            signature = read_signature(function, overload);
+            int cost = total_cost(&signature, arguments);
+            if (cost < least) {
+                best = signature;
+                least = cost;
+            }
         }
     }
     return least < IMPOSSIBLE ? apply(arena, &best, arguments, span) : NULL;
@@ -284,7 +297,7 @@ void fail_for_arguments(Arena *arena, const char *name, ExpressionList arguments
             continue;
         const char *signature = function_info[function].signature;
         write_format(&taken, "%s(%.*s)", taken.length ? " or " : "",
-                     (int)(strstr(signature, " ->") - signature), signature);
+                     (int)MAX(strstr(signature, "->") - signature - 1, 0), signature);
     }
 
     error_set(arena->error, ERROR_QUERY, span, "\"%s\" cannot be applied to (%s)", name,

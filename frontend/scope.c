@@ -3,10 +3,8 @@
 
 #include "frontend/binder.h"
 
-/* Keywords in the standard, and so no typing mistakes. */
-static const char *const unsupported_values[] = {
-    "current_date", "current_time", "current_timestamp", "localtime", "localtimestamp",
-};
+/* Functions that need no parentheses, unless a column has their name. */
+static const char *const bare_functions[] = {"localtime", "localtimestamp"};
 
 Scope inner_scope(const Scope *outer, Relation *relation, const char *clause)
 {
@@ -114,9 +112,6 @@ void fail_for_qualifier(const Scope *scope, const Ast *node)
 _Noreturn static void fail_for_column(const Scope *scope, const Ast *column)
 {
     Arena *arena = scope->arena;
-    if (is_listed(column->text, unsupported_values, COUNT_OF(unsupported_values)))
-        fail(arena, ERROR_UNSUPPORTED, column->span, "%s is not supported", column->text);
-
     Relation all = fields_in_reach(scope);
     NameList names = {0};
     const char *table = NULL; /* the only one that was searched */
@@ -171,6 +166,10 @@ Expression *resolve_column(const Scope *scope, const Ast *column)
 {
     Arena *arena = scope->arena;
     const Scope *owner = scope_of_column(scope, column);
+    if (!owner && !column->qualifier &&
+        is_listed(column->text, bare_functions, COUNT_OF(bare_functions)))
+        return call_by_name(arena, name_in_lower_case(arena, column->text), (ExpressionList){0},
+                            column->span);
     if (!owner)
         fail_for_column(scope, column);
     int position = field_of_column(owner, column);

@@ -30,15 +30,19 @@ static const struct {
     {"DATE", TYPE_DATE},         {"INTERVAL", TYPE_INTERVAL},
     {"TIMESTAMP", TYPE_TIMESTAMP}, {"DATETIME", TYPE_TIMESTAMP},
     {"TIMESTAMP WITHOUT TIME ZONE", TYPE_TIMESTAMP},
+    {"TIMESTAMP_US", TYPE_TIMESTAMP},
+    {"TIMESTAMPTZ", TYPE_TIMESTAMPTZ}, {"TIMESTAMP WITH TIME ZONE", TYPE_TIMESTAMPTZ},
+    {"TIME", TYPE_TIME},         {"TIME WITHOUT TIME ZONE", TYPE_TIME},
+    {"BLOB", TYPE_BLOB},         {"BYTEA", TYPE_BLOB},    {"BINARY", TYPE_BLOB},
+    {"VARBINARY", TYPE_BLOB},
     {"VARCHAR", TYPE_TEXT},      {"TEXT", TYPE_TEXT},     {"STRING", TYPE_TEXT},
     {"CHAR", TYPE_TEXT},         {"CHARACTER", TYPE_TEXT}, {"BPCHAR", TYPE_TEXT},
     {"NVARCHAR", TYPE_TEXT},     {"CHAR VARYING", TYPE_TEXT}, {"CHARACTER VARYING", TYPE_TEXT},
 };
 
 static const char *const unsupported_types[] = {
-    "BIGNUM", "BINARY", "BIT", "BLOB", "BYTEA", "ENUM", "JSON", "MAP", "SERIAL", "STRUCT", "TIME",
-    "TIMESTAMP_MS", "TIMESTAMP_NS", "TIMESTAMP_S", "TIMESTAMPTZ", "TIMETZ", "UHUGEINT",
-    "UUID", "VARBINARY",
+    "BIGNUM", "BIT", "ENUM", "JSON", "MAP", "SERIAL", "STRUCT", "TIME WITH TIME ZONE", "TIME_NS",
+    "TIMESTAMP_MS", "TIMESTAMP_NS", "TIMESTAMP_S", "TIMETZ", "UHUGEINT", "UINT128", "UUID",
 };
 /* clang-format on */
 
@@ -86,14 +90,15 @@ Type bind_type(Arena *arena, const Ast *type)
     if (kind == TYPE_FLOAT && count == 1)
         return type_argument(arena, type, 0, "precision", 1, 53) <= FLOAT_BITS ? TYPE(FLOAT)
                                                                                : TYPE(DOUBLE);
-    if (kind == TYPE_TEXT && count == 1)
-        return TYPE(TEXT);
-    if (kind != TYPE_TIMESTAMP || count > 1)
+    Type plain = {.kind = kind};
+    if (type_is_bytes(plain) && count == 1)
+        return plain;
+    if (kind < TYPE_TIMESTAMP || kind > TYPE_TIME || count > 1)
         fail(arena, ERROR_QUERY, type->span, "too many arguments for the type %s", type->text);
     if (type_argument(arena, type, 0, "precision", 0, 9) != TIMESTAMP_DIGITS)
         fail(arena, ERROR_UNSUPPORTED, type->span,
-             "a TIMESTAMP that does not count microseconds is not supported");
-    return TYPE(TIMESTAMP);
+             "a %s that does not count microseconds is not supported", type_name(plain).text);
+    return plain;
 }
 
 Expression *text_constant(Arena *arena, const char *text)
@@ -187,6 +192,13 @@ static bool are_related(Type left, Type right)
            (is_numeric_or_boolean(left) && is_numeric_or_boolean(right));
 }
 
+static bool can_cast(Type from, Type to)
+{
+    bool has_time = from.kind == TYPE_TIMESTAMP || from.kind == TYPE_TIMESTAMPTZ;
+    return are_related(from, to) || from.kind == TYPE_TEXT || to.kind == TYPE_TEXT ||
+           (has_time && to.kind == TYPE_TIME);
+}
+
 Expression *convert_explicitly(Arena *arena, Function cast, Expression *operand, Type type,
                                Span span)
 {
@@ -195,7 +207,7 @@ Expression *convert_explicitly(Arena *arena, Function cast, Expression *operand,
         operand = expression_null(arena, type);
         from = type;
     }
-    if (!are_related(from, type) && from.kind != TYPE_TEXT && type.kind != TYPE_TEXT)
+    if (!can_cast(from, type))
         fail(arena, ERROR_QUERY, span, "cannot convert %s to %s", type_name(from).text,
              type_name(type).text);
     /* Around a constant, even a cast that changes nothing says that its type is fixed. */
@@ -251,8 +263,10 @@ static Type common_of_two(Arena *arena, Type left, Type right, Mixing mixing, Sp
         return common_decimal(left, right, mixing);
     if (type_is_integer(lower) && type_is_integer(higher))
         return common_integer(lower, higher);
-    if (are_related(left, right) || (higher.kind == TYPE_TEXT && mixing == MIX_ROWS))
+    if (are_related(left, right))
         return higher;
+    if (higher.kind == TYPE_TEXT && mixing == MIX_ROWS)
+        return lower.kind == TYPE_BLOB ? lower : higher;
     if (higher.kind == TYPE_TEXT && mixing == MIX_EQUALITY)
         return lower;
 

@@ -31,7 +31,7 @@ Expression *settle_null(Arena *arena, Expression *expression);
  * and what a DECIMAL gives up beyond 38 digits. */
 typedef enum {
     MIX_VALUES,   /* CASE, coalesce, VALUES: text is an error, and the scale yields */
-    MIX_ROWS,     /* UNION: literals are ordinary values, and the rest becomes text */
+    MIX_ROWS,     /* UNION: literals are ordinary values, and all but a BLOB becomes text */
     MIX_ORDER,    /* <, BETWEEN: text is an error, and the scale stays */
     MIX_EQUALITY, /* =, IN: as MIX_ORDER, but text takes the other type */
 } Mixing;

@@ -19,6 +19,8 @@ extern "C" {
 
 /* The compiler adds these settings to tqp_set, and makes its code for `target`.
  *
+ *   timezone             a name such as Europe/Paris: the zone of a TIMESTAMPTZ's
+ *                        text, parts and arithmetic; UTC at first
  *   integer_division     true or false: whether / on integers truncates
  *   default_null_order   nulls_last, nulls_first, nulls_first_on_asc_last_on_desc
  *                        or nulls_last_on_asc_first_on_desc

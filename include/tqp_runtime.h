@@ -224,12 +224,15 @@ typedef struct {
 TQP_API void tqp_result_release(tqp_result *result);
 
 /* A statement that is not a query has no columns. Its row count is the number
- * of rows that it stored. */
+ * of rows that it stored, changed or removed. */
 TQP_API int32_t tqp_result_column_count(const tqp_result *result);
 TQP_API int64_t tqp_result_row_count(const tqp_result *result);
 /* Columns count from 0 and lie side by side. Returns null if there is no such column. */
 TQP_API const tqp_column *tqp_result_column(const tqp_result *result, int32_t column);
 TQP_API const tqp_timing *tqp_result_timing(const tqp_result *result);
+/* The name of the zone in which tqp_result_text and tqp_result_arrow give a TIMESTAMPTZ:
+ * the `timezone` setting of its statement, or "UTC" for a compiled program. */
+TQP_API const char *tqp_result_time_zone(const tqp_result *result);
 
 /* One value. A place outside the result reads as NULL. */
 TQP_API bool tqp_result_is_null(const tqp_result *result, int64_t row, int32_t column);

@@ -377,6 +377,19 @@ static void parse_pipeline(Parser *parser)
     PUSH(parser->arena, parser->module->pipelines, pipeline);
 }
 
+static bool accept_words(Parser *parser, const char *words)
+{
+    size_t start = parser->position;
+    char *rest = arena_format(parser->arena, "%s", words);
+    for (const char *word; (word = strsep(&rest, " "));) {
+        if (!accept_word(parser, word)) {
+            parser->position = start;
+            return false;
+        }
+    }
+    return true;
+}
+
 static Type parse_sql_type(Parser *parser)
 {
     if (accept_word(parser, "DECIMAL")) {
@@ -387,8 +400,9 @@ static Type parse_sql_type(Parser *parser)
         expect(parser, ')');
         return type_decimal(precision, scale);
     }
-    for (TypeKind kind = TYPE_BOOLEAN; kind < TYPE_KIND_COUNT; kind++)
-        if (accept_word(parser, type_name((Type){.kind = kind}).text))
+    /* Backward, since the name of a TIMESTAMP also starts that of a later type. */
+    for (TypeKind kind = TYPE_KIND_COUNT - 1; kind > TYPE_NULL; kind--)
+        if (accept_words(parser, type_name((Type){.kind = kind}).text))
             return (Type){.kind = kind};
     expected(parser, "an SQL type");
 }

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "ir/expression.h"
+#include "ir/session.h"
 
 typedef enum {
     /* Defines `columns` from `table`. */
@@ -110,6 +111,7 @@ struct Plan {
 
 typedef struct {
     Arena *arena;
+    const Session *session;
     Plan *plan;
     /* The result, in order. A column may stand twice. */
     ColumnList outputs;

@@ -24,6 +24,7 @@ _Noreturn void fail_for_column_type(Arena *arena, const char *table, const char 
 bool table_append_arrow(Table *table, struct ArrowArrayStream *stream, const Resources *resources,
                         Error *error);
 
-/* Copies a batch into a stream that owns all of its memory, and so may outlive the pool. */
-bool batch_export_arrow(const Batch *batch, const Resources *resources,
+/* Copies a batch into a stream that owns all of its memory, and so may outlive the pool.
+ * `zone` is the name that columns of instants are labelled with. */
+bool batch_export_arrow(const Batch *batch, const char *zone, const Resources *resources,
                         struct ArrowArrayStream *out, Error *error);

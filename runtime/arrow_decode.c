@@ -20,7 +20,8 @@ bool arrow_has_buffers(const struct ArrowArray *array, ArrowFormat format)
     if (format.layout == LAYOUT_NULL || array->length == 0)
         return true;
     bool has_third = format.layout == LAYOUT_OFFSETS || format.layout == LAYOUT_VIEWS;
-    return array->offset >= 0 && array->n_buffers >= 2 + has_third && array->buffers[1];
+    return array->offset >= 0 && array->n_buffers >= 2 + has_third &&
+           (array->buffers[1] || (format.layout == LAYOUT_FIXED && format.width == 0));
 }
 
 static bool bit_at(const void *bitmap, int64_t position)
@@ -183,6 +184,13 @@ static Text decode_view(const struct ArrowArray *array, const char *element)
     return (Text){(const char *)array->buffers[2 + view.buffer] + view.offset, view.length};
 }
 
+static void decode_fixed(int width, const Selection *selection, Text *texts)
+{
+    const char *first = width > 0 ? first_element(selection, width) : "";
+    for (int index = 0; index < selection->count; index++)
+        texts[index] = (Text){first + selection->positions[index] * width, width};
+}
+
 static void decode_texts(ArrowFormat format, const Selection *selection, Text *texts)
 {
     if (format.layout == LAYOUT_VIEWS) {
@@ -220,6 +228,7 @@ MachineType arrow_decode(ArrowFormat format, Selection *selection, PieceValues *
     case LAYOUT_UNSIGNED: return decode_integers(format, selection, values);
     case LAYOUT_FLOAT: decode_floats(format.width, selection, values); break;
     case LAYOUT_MONTH_DAY_NANO: decode_intervals(selection, values->wide); break;
+    case LAYOUT_FIXED: decode_fixed(format.width, selection, values->texts); break;
     default: decode_texts(format, selection, values->texts); break;
     }
     return type_machine(format.type);

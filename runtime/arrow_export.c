@@ -301,7 +301,7 @@ static bool needs_256_bits(const BatchColumn *column, int64_t rows)
                            bound_integers(MACHINE_I128, column->values, column->validity, rows));
 }
 
-static bool export_fields(Contents *contents, const Batch *batch)
+static bool export_fields(Contents *contents, const Batch *batch, const char *zone)
 {
     contents->fields = calloc((size_t)batch->column_count + 1, sizeof(Field));
     if (!contents->fields)
@@ -314,12 +314,12 @@ static bool export_fields(Contents *contents, const Batch *batch)
             return false;
         field->needs_256_bits = needs_256_bits(column, batch->rows);
         field->format = field->needs_256_bits ? (FormatString){"d:39,0,256"}
-                                              : arrow_format_string(column->type);
+                                              : arrow_format_string(column->type, zone);
     }
     return true;
 }
 
-bool batch_export_arrow(const Batch *batch, const Resources *resources,
+bool batch_export_arrow(const Batch *batch, const char *zone, const Resources *resources,
                         struct ArrowArrayStream *out, Error *error)
 {
     *out = (struct ArrowArrayStream){0};
@@ -328,7 +328,7 @@ bool batch_export_arrow(const Batch *batch, const Resources *resources,
         return out_of_memory(error);
     *out =
         (struct ArrowArrayStream){get_schema, get_next, get_last_error, release_stream, contents};
-    bool exported = export_fields(contents, batch)
+    bool exported = export_fields(contents, batch, zone)
                         ? export_arrays(contents, batch, resources, error)
                         : out_of_memory(error);
     if (!exported)

@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A type is exported as the first row that has it. A format that ends in a
- * colon may be followed by a time zone, which changes nothing: the values are UTC. */
+/* A type is exported as the first row that has it. A format that ends in a colon may be
+ * followed by a time zone. Its values are then instants, which are in UTC whatever the zone. */
 static const struct {
     const char *text;
     ArrowFormat format;
@@ -32,11 +32,18 @@ static const struct {
     {"tss:", {{.kind = TYPE_TIMESTAMP}, LAYOUT_SIGNED, 8, 1000000, 0}},
     {"tsm:", {{.kind = TYPE_TIMESTAMP}, LAYOUT_SIGNED, 8, 1000, 0}},
     {"tsn:", {{.kind = TYPE_TIMESTAMP}, LAYOUT_SIGNED, 8, 0, 1000}},
+    {"ttu", {{.kind = TYPE_TIME}, LAYOUT_SIGNED, 8, 0, 0}},
+    {"tts", {{.kind = TYPE_TIME}, LAYOUT_SIGNED, 4, 1000000, 0}},
+    {"ttm", {{.kind = TYPE_TIME}, LAYOUT_SIGNED, 4, 1000, 0}},
+    {"ttn", {{.kind = TYPE_TIME}, LAYOUT_SIGNED, 8, 0, 1000}},
     {"tin", {{.kind = TYPE_INTERVAL}, LAYOUT_MONTH_DAY_NANO, 16, 0, 0}},
     {"tDs", {{.kind = TYPE_INTERVAL}, LAYOUT_SIGNED, 8, 1000000, 0}},
     {"tDm", {{.kind = TYPE_INTERVAL}, LAYOUT_SIGNED, 8, 1000, 0}},
     {"tDu", {{.kind = TYPE_INTERVAL}, LAYOUT_SIGNED, 8, 0, 0}},
     {"tDn", {{.kind = TYPE_INTERVAL}, LAYOUT_SIGNED, 8, 0, 1000}},
+    {"z", {{.kind = TYPE_BLOB}, LAYOUT_OFFSETS, 4, 0, 0}},
+    {"Z", {{.kind = TYPE_BLOB}, LAYOUT_OFFSETS, 8, 0, 0}},
+    {"vz", {{.kind = TYPE_BLOB}, LAYOUT_VIEWS, 16, 0, 0}},
     {"u", {{.kind = TYPE_TEXT}, LAYOUT_OFFSETS, 4, 0, 0}},
     {"U", {{.kind = TYPE_TEXT}, LAYOUT_OFFSETS, 8, 0, 0}},
     {"vu", {{.kind = TYPE_TEXT}, LAYOUT_VIEWS, 16, 0, 0}},
@@ -57,15 +64,27 @@ static bool parse_decimal(const char *text, ArrowFormat *format)
     return true;
 }
 
+static bool parse_fixed_width(const char *text, ArrowFormat *format)
+{
+    char *end = NULL;
+    long width = strtol(text, &end, 10);
+    *format = (ArrowFormat){TYPE(BLOB), LAYOUT_FIXED, (int)width, 0, 0};
+    return end > text && *end == '\0' && width >= 0 && width <= TEXT_LENGTH_LIMIT;
+}
+
 static bool parse_format(const char *text, ArrowFormat *format)
 {
     if (strncmp(text, "d:", 2) == 0)
         return parse_decimal(text + 2, format);
+    if (strncmp(text, "w:", 2) == 0)
+        return parse_fixed_width(text + 2, format);
     for (size_t index = 0; index < COUNT_OF(formats); index++) {
         size_t length = strlen(formats[index].text);
         if (strncmp(text, formats[index].text, length) == 0 &&
             (text[length] == '\0' || text[length - 1] == ':')) {
             *format = formats[index].format;
+            if (text[length] != '\0')
+                format->type = TYPE(TIMESTAMPTZ);
             return true;
         }
     }
@@ -91,9 +110,13 @@ bool arrow_field_type(const struct ArrowSchema *field, Type *type)
     return true;
 }
 
-FormatString arrow_format_string(Type type)
+FormatString arrow_format_string(Type type, const char *zone)
 {
     FormatString string = {""};
+    if (type.kind == TYPE_TIMESTAMPTZ) {
+        snprintf(string.text, sizeof string.text, "tsu:%s", zone);
+        return string;
+    }
     if (type.kind == TYPE_HUGEINT)
         type = type_decimal(DECIMAL_DIGIT_LIMIT, 0);
     if (type.kind == TYPE_DECIMAL) {

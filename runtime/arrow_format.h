@@ -11,8 +11,9 @@ typedef enum {
     LAYOUT_UNSIGNED,
     LAYOUT_FLOAT,
     LAYOUT_MONTH_DAY_NANO,
-    LAYOUT_OFFSETS, /* text, as offsets into one buffer */
-    LAYOUT_VIEWS,   /* text, inline or in any of several buffers */
+    LAYOUT_FIXED,   /* blobs of one length */
+    LAYOUT_OFFSETS, /* text or blobs, as offsets into one buffer */
+    LAYOUT_VIEWS,   /* the same, inline or in any of several buffers */
 } Layout;
 
 typedef struct {
@@ -35,10 +36,10 @@ typedef struct {
 } MonthDayNano;
 
 typedef struct {
-    char text[24];
+    char text[64];
 } FormatString;
 
 /* Returns false for a type that is not supported. */
 bool arrow_parse_field(const struct ArrowSchema *schema, ArrowField *field);
-/* The format that a type is exported as. */
-FormatString arrow_format_string(Type type);
+/* The format that a type is exported as. Only a TIMESTAMPTZ needs the name of a zone. */
+FormatString arrow_format_string(Type type, const char *zone);

@@ -10,19 +10,8 @@ static const char *unsupported_name(Arena *arena, const struct ArrowSchema *fiel
     static const struct {
         const char *prefix, *name;
     } names[] = {
-        {"z", "BLOB"},
-        {"Z", "BLOB"},
-        {"vz", "BLOB"},
-        {"w:", "BLOB"},
-        {"tt", "TIME"},
-        {"+l", "LIST"},
-        {"+L", "LIST"},
-        {"+v", "LIST"},
-        {"+w", "ARRAY"},
-        {"+m", "MAP"},
-        {"+s", "STRUCT"},
-        {"+u", "UNION"},
-        {"d:", "DECIMAL beyond 38 digits"},
+        {"+l", "LIST"}, {"+L", "LIST"},   {"+v", "LIST"},  {"+w", "ARRAY"},
+        {"+m", "MAP"},  {"+s", "STRUCT"}, {"+u", "UNION"}, {"d:", "DECIMAL beyond 38 digits"},
     };
     const char *format = field->dictionary ? field->dictionary->format : field->format;
     for (size_t index = 0; index < COUNT_OF(names); index++)

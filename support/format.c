@@ -25,6 +25,9 @@ Text format_value(Type type, Scalar value, TextHeap *heap)
     case TYPE_DOUBLE: tqp_format_double(&text, heap, value.real); break;
     case TYPE_DATE: tqp_format_date(&text, heap, (int32_t)value.integer); break;
     case TYPE_TIMESTAMP: tqp_format_timestamp(&text, heap, (int64_t)value.integer); break;
+    case TYPE_TIMESTAMPTZ: tqp_format_instant(&text, heap, (int64_t)value.integer, 0); break;
+    case TYPE_TIME: tqp_format_time(&text, heap, (int64_t)value.integer); break;
+    case TYPE_BLOB: tqp_format_blob(&text, heap, &value.text); break;
     case TYPE_INTERVAL: tqp_format_interval(&text, heap, &value.integer); break;
     default: return format_exact(type, value.integer, heap);
     }

@@ -3,5 +3,5 @@
 
 #include "support/type.h"
 
-/* The result of CAST(value AS VARCHAR), for a value that is not NULL. */
+/* The result of CAST(value AS VARCHAR) in UTC, for a value that is not NULL. */
 Text format_value(Type type, Scalar value, TextHeap *heap);

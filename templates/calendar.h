@@ -7,9 +7,12 @@
 #include "templates/interval.h"
 #include "templates/scanner.h"
 
+#define MICROSECONDS_PER_MILLISECOND INT64_C(1000)
 #define MICROSECONDS_PER_SECOND INT64_C(1000000)
 #define MICROSECONDS_PER_MINUTE (60 * MICROSECONDS_PER_SECOND)
 #define MICROSECONDS_PER_HOUR (60 * MICROSECONDS_PER_MINUTE)
+/* Monday, 2000-01-03, from which time_bucket counts unless it is told otherwise. */
+#define BUCKET_ORIGIN (10959 * MICROSECONDS_PER_DAY)
 
 enum {
     DAYS_PER_ERA = 146097,
@@ -85,6 +88,12 @@ static inline int64_t timestamp_or_failure(int64_t days, Int128 microseconds)
 {
     Int128 timestamp = (Int128)days * MICROSECONDS_PER_DAY + microseconds;
     return magnitude_within(timestamp, TIMESTAMP_LIMIT) ? (int64_t)timestamp : FAILED_I64;
+}
+
+/* Its months and days, in days. */
+static inline int64_t interval_whole_days(Int128 interval)
+{
+    return (int64_t)interval_months(interval) * DAYS_PER_INTERVAL_MONTH + interval_days(interval);
 }
 
 static inline Int128 interval_or_failure(Int128 months, Int128 days, Int128 microseconds)

@@ -17,3 +17,6 @@
 
 enum { DECIMAL_DIGIT_LIMIT = 38 };
 enum { FIRST_SURROGATE = 0xD800, LAST_SURROGATE = 0xDFFF, LAST_CODE_POINT = 0x10FFFF };
+
+/* No time zone is further from UTC, in seconds. */
+enum { ZONE_OFFSET_LIMIT = 26 * 3600 };

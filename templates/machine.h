@@ -33,7 +33,7 @@ typedef enum {
  * this many readable bytes, so that a vector load may run past the end. */
 enum { OVERREAD_BYTES = 256 };
 
-/* A view of valid UTF-8. `bytes` is null only in an accumulator that has seen
+/* A view of valid UTF-8, or of a blob. `bytes` is null only in an accumulator that has seen
  * no row; the empty text points somewhere readable. */
 typedef struct {
     const char *bytes;

@@ -1,7 +1,30 @@
-/* Arithmetic on timestamps and intervals. It is done in integers too wide to
+/* Making times, and arithmetic on them. It is done in integers too wide to
  * overflow, and only the result is checked. */
 
 #include "templates/calendar.h"
+
+/* A leap second is let through, into the next minute. */
+int64_t tqp_time_make(int64_t hour, int64_t minute, double seconds)
+{
+    if (hour < 0 || hour > 24 || minute < 0 || minute > 59 || !(seconds >= 0 && seconds <= 60.5))
+        return FAILED_I64;
+    Int128 fraction;
+    tqp_double_to_decimal(&fraction, seconds - (int32_t)seconds, 6);
+    return ((hour * 60 + minute) * 60 + (int32_t)seconds) * MICROSECONDS_PER_SECOND +
+           (int64_t)fraction;
+}
+
+int64_t tqp_timestamp_make(int32_t days, int64_t time)
+{
+    return timestamp_or_failure(days, time);
+}
+
+int64_t tqp_timestamp_from_seconds(double seconds)
+{
+    Int128 microseconds;
+    tqp_double_to_integer(&microseconds, seconds * 1e6);
+    return timestamp_or_failure(0, microseconds);
+}
 
 /* A day that the new month lacks becomes its last. */
 static inline int64_t add_months(int32_t days, int64_t months)
@@ -69,11 +92,42 @@ void tqp_interval_multiply(Int128 *result, const Int128 *interval, int64_t facto
     *result = add_multiple(0, *interval, factor);
 }
 
+static bool fits_32_bits(double value)
+{
+    return value >= INT32_MIN && value <= INT32_MAX;
+}
+
+/* To the nearest millionth, so that a third of a month is ten days and not a little less. */
+static double round_to_millionths(double value)
+{
+    Int128 millionths;
+    tqp_double_to_integer(&millionths, value * 1e6);
+    return (double)(int64_t)millionths / 1e6;
+}
+
+/* The fraction of a month spills into days, and that of a day into the time. */
+void tqp_interval_stretch(Int128 *result, const Int128 *interval, double factor)
+{
+    const double seconds_per_day = 86400;
+    double months = interval_months(*interval) * factor, days = interval_days(*interval) * factor;
+    double time = (double)interval_microseconds(*interval) * factor;
+    *result = FAILED_I128;
+    if (!fits_32_bits(months) || !fits_32_bits(days))
+        return;
+    double spilled_days = round_to_millionths((months - (int32_t)months) * DAYS_PER_INTERVAL_MONTH);
+    double seconds = round_to_millionths(
+        (days - (int32_t)days + spilled_days - (int32_t)spilled_days) * seconds_per_day);
+    int32_t carried_days = (int32_t)(seconds / seconds_per_day);
+    Int128 microseconds;
+    tqp_double_to_integer(&microseconds, time + (seconds - carried_days * seconds_per_day) * 1e6);
+    *result = interval_or_failure(
+        (int32_t)months, (int64_t)days + (int32_t)spilled_days + carried_days, microseconds);
+}
+
 void tqp_interval_span(Int128 *result, const Int128 *interval)
 {
-    int64_t days =
-        (int64_t)interval_months(*interval) * DAYS_PER_INTERVAL_MONTH + interval_days(*interval);
-    *result = (Int128)days * MICROSECONDS_PER_DAY + interval_microseconds(*interval);
+    *result = (Int128)interval_whole_days(*interval) * MICROSECONDS_PER_DAY +
+              interval_microseconds(*interval);
 }
 
 /* A rank is the span, followed by the months and the days, each made non-negative. */

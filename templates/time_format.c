@@ -1,7 +1,6 @@
-/* Casts from dates, timestamps and intervals to text. */
+/* Casts from dates, times and intervals to text. */
 
-#include "templates/calendar.h"
-#include "templates/printer.h"
+#include "templates/time_printer.h"
 
 static void print_date(Printer *printer, int32_t days)
 {
@@ -38,12 +37,33 @@ void tqp_format_date(Text *result, TextHeap *heap, int32_t days)
     printer_finish(&printer, result, heap);
 }
 
+void tqp_format_time(Text *result, TextHeap *heap, int64_t time)
+{
+    Printer printer = {0, {0}};
+    print_clock(&printer, time);
+    printer_finish(&printer, result, heap);
+}
+
+static void print_local_time(Printer *printer, LocalTime local)
+{
+    print_date(printer, local.days);
+    print_byte(printer, ' ');
+    print_clock(printer, local.time);
+}
+
 void tqp_format_timestamp(Text *result, TextHeap *heap, int64_t timestamp)
 {
     Printer printer = {0, {0}};
-    print_date(&printer, tqp_timestamp_date(timestamp));
-    print_byte(&printer, ' ');
-    print_clock(&printer, time_of_day(timestamp));
+    print_local_time(&printer, local_time(timestamp, 0));
+    printer_finish(&printer, result, heap);
+}
+
+/* As in DuckDB, the offset is shown without its seconds. */
+void tqp_format_instant(Text *result, TextHeap *heap, int64_t instant, int32_t offset)
+{
+    Printer printer = {0, {0}};
+    print_local_time(&printer, local_time(instant, offset));
+    print_offset(&printer, offset - offset % 60);
     printer_finish(&printer, result, heap);
 }
 

@@ -1,20 +1,8 @@
-/* Casts from text to dates, timestamps and intervals. They accept what DuckDB
+/* Casts from text to dates, times and intervals. They accept what DuckDB
  * accepts, which includes some text that it reads only in part. */
 
+#include "templates/time_scanner.h"
 #include "templates/time_unit.h"
-
-/* A number of at most `digit_limit` digits; -1 if there is none or it passes INT64_MAX. */
-static int64_t scan_count(Scanner *scanner, int64_t digit_limit)
-{
-    int64_t count = scanner_at_digit(scanner) ? 0 : -1;
-    for (; digit_limit > 0 && scanner_at_digit(scanner); digit_limit--) {
-        int digit = *scanner->next++ - '0';
-        if (count > (INT64_MAX - digit) / 10)
-            return -1;
-        count = count * 10 + digit;
-    }
-    return count;
-}
 
 /* An optional point and digits, in millionths. Later digits are dropped. */
 static int64_t scan_millionths(Scanner *scanner)
@@ -87,44 +75,65 @@ static int64_t scan_clock(Scanner *scanner)
            scan_millionths(scanner);
 }
 
-static bool scan_two_digits(Scanner *scanner)
+typedef struct {
+    int64_t timestamp; /* FAILED_I64 if it is not well formed */
+    bool has_offset;
+    int32_t offset;
+} WrittenTimestamp;
+
+static bool scan_optional_offset(Scanner *scanner, WrittenTimestamp *written)
 {
-    bool found = scanner_at_digit(scanner) && ascii_is_digit(scanner_peek(scanner, 1));
-    scanner->next += found ? 2 : 0;
-    return found;
+    char next = scanner_peek(scanner, 0);
+    bool has_sign = next == '+' || next == '-';
+    written->has_offset = has_sign || scan_byte(scanner, 'Z') || scan_word(scanner, " utc");
+    return !has_sign || scan_offset(scanner, &written->offset);
 }
 
-/* A TIMESTAMP has no zone, so one that is well formed is dropped, not applied. */
-static bool scan_optional_zone(Scanner *scanner)
-{
-    if (!scan_byte(scanner, '+') && !scan_byte(scanner, '-')) {
-        if (!scan_byte(scanner, 'Z'))
-            scan_word(scanner, " utc");
-        return true;
-    }
-    if (!scan_two_digits(scanner))
-        return false;
-    bool colons = scan_byte(scanner, ':');
-    if (scan_two_digits(scanner) && colons && scan_byte(scanner, ':'))
-        return scan_two_digits(scanner);
-    return true;
-}
-
-int64_t tqp_parse_timestamp(const Text *text)
+static WrittenTimestamp read_timestamp(const Text *text)
 {
     Scanner scanner = scanner_over(text);
-    int64_t days = scan_date(&scanner);
+    WrittenTimestamp written = {FAILED_I64, text_is_word(text, "epoch"), 0};
+    int64_t days = scan_date(&scanner), time = 0;
     if (days == FAILED_I64)
+        return written;
+    if (!scanner_done(&scanner)) {
+        scan_byte(&scanner, 'T');
+        scan_spaces(&scanner);
+        time = scan_clock(&scanner);
+        if (time < 0 || time > MICROSECONDS_PER_DAY || !scan_optional_offset(&scanner, &written) ||
+            !scan_end(&scanner))
+            return written;
+    }
+    written.timestamp = timestamp_or_failure(days, time);
+    return written;
+}
+
+/* A TIMESTAMP has no zone, so an offset is dropped, not applied. */
+int64_t tqp_parse_timestamp(const Text *text)
+{
+    return read_timestamp(text).timestamp;
+}
+
+int64_t tqp_parse_instant(const Text *zone, const Text *text)
+{
+    WrittenTimestamp written = read_timestamp(text);
+    if (written.timestamp == FAILED_I64)
         return FAILED_I64;
-    if (scanner_done(&scanner))
-        return timestamp_or_failure(days, 0);
-    scan_byte(&scanner, 'T');
+    int32_t offset =
+        written.has_offset ? written.offset : tqp_zone_offset_of_local(zone, written.timestamp);
+    return timestamp_or_failure(0, (Int128)written.timestamp - offset * MICROSECONDS_PER_SECOND);
+}
+
+/* Whatever follows the seconds is ignored. A timestamp gives its time of day. */
+int64_t tqp_parse_time(const Text *text)
+{
+    Scanner scanner = scanner_over(text);
     scan_spaces(&scanner);
     int64_t time = scan_clock(&scanner);
-    if (time < 0 || time > MICROSECONDS_PER_DAY || !scan_optional_zone(&scanner) ||
-        !scan_end(&scanner))
-        return FAILED_I64;
-    return timestamp_or_failure(days, time);
+    if (time >= 0)
+        return time;
+    int64_t timestamp = tqp_parse_timestamp(text);
+    return timestamp == FAILED_I64 ? timestamp : time_of_day(timestamp);
 }
 
 /* A quantity of a unit as an interval. What is left of a fraction spills into
@@ -141,14 +150,6 @@ static Int128 interval_of_unit(const TimeUnit *unit, int64_t whole, int64_t mill
         return interval_or_failure(0, count, rest * (MICROSECONDS_PER_DAY / million));
     int64_t days = unit->size < 12 ? rest * DAYS_PER_INTERVAL_MONTH / million : 0;
     return interval_or_failure(count, days, 0);
-}
-
-static Text scan_letters(Scanner *scanner)
-{
-    const char *start = scanner->next;
-    while ((uint8_t)(ascii_lower(scanner_peek(scanner, 0)) - 'a') < 26)
-        scanner->next++;
-    return text_between(start, 0, scanner->next - start);
 }
 
 /* One term: a quantity and its unit, a clock, or, only as the whole interval,

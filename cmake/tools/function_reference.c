@@ -32,6 +32,9 @@ static const Entry regex_rows[] = {
 static const Entry time_rows[] = {
 #include "ir/functions/time.def"
 };
+static const Entry blob_rows[] = {
+#include "ir/functions/blob.def"
+};
 #undef FUNCTION
 /* clang-format on */
 
@@ -50,6 +53,7 @@ static const Subject subjects[] = {
     {"Text", ROWS(text_rows), &text_vocabulary},
     {"Regular expressions", ROWS(regex_rows), NULL},
     {"Dates and times", ROWS(time_rows), &time_vocabulary},
+    {"Blobs", ROWS(blob_rows), NULL},
 };
 
 static const char introduction[] =
@@ -68,6 +72,7 @@ static const char introduction[] =
     "|---|---|\n"
     "| `T`, `U` | Any type |\n"
     "| `NUMBER`, `WHOLE` | Any type of number, or of integer |\n"
+    "| `A/B` | Several overloads: the first type of each such group, then the second, and so on |\n"
     "| `...` | More of the argument before it |\n"
     "| `= value` | The default of an argument that may be left out |\n";
 

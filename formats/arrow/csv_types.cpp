@@ -53,14 +53,23 @@ std::optional<int32_t> parse_date(std::string_view field)
     return days;
 }
 
-// A time with a zone is not a TIMESTAMP, and stays text.
-std::optional<int64_t> parse_timestamp(std::string_view field)
+// A timestamp with an offset from UTC is an instant, and a column cannot have both kinds.
+std::optional<int64_t> parse_timestamp(std::string_view field, bool with_offset)
 {
     int64_t microseconds;
-    bool has_zone = false;
+    bool has_offset = false;
     if (!arrow::internal::ParseTimestampISO8601(field.data(), field.size(), arrow::TimeUnit::MICRO,
-                                                &microseconds, &has_zone) ||
-        has_zone)
+                                                &microseconds, &has_offset) ||
+        has_offset != with_offset)
+        return std::nullopt;
+    return microseconds;
+}
+
+std::optional<int64_t> parse_time(std::string_view field)
+{
+    int64_t microseconds;
+    if (!arrow::internal::ParseValue(arrow::Time64Type(arrow::TimeUnit::MICRO), field.data(),
+                                     field.size(), &microseconds))
         return std::nullopt;
     return microseconds;
 }
@@ -121,7 +130,9 @@ void TypeEvidence::observe(std::string_view field)
     seen_value = true;
     boolean = boolean && parse_boolean(field);
     date = date && parse_date(field);
-    timestamp = timestamp && (date || parse_timestamp(field));
+    timestamp = timestamp && (date || parse_timestamp(field, false));
+    instant = instant && parse_timestamp(field, true);
+    time = time && parse_time(field);
     if (integer || real || decimal)
         observe_number(field);
 }
@@ -168,6 +179,10 @@ std::shared_ptr<arrow::DataType> TypeEvidence::type() const
         return arrow::decimal128(digit_limit, static_cast<int32_t>(fraction_digits));
     if (date)
         return arrow::date32();
+    if (time)
+        return arrow::time64(arrow::TimeUnit::MICRO);
+    if (instant)
+        return arrow::timestamp(arrow::TimeUnit::MICRO, "UTC");
     return timestamp ? arrow::timestamp(arrow::TimeUnit::MICRO) : arrow::utf8();
 }
 
@@ -187,8 +202,11 @@ arrow::Status append_field(arrow::ArrayBuilder &builder, arrow::Type::type type,
     case arrow::Type::DOUBLE:
         return append<arrow::DoubleBuilder>(builder, parse_number<double>(field));
     case arrow::Type::DATE32: return append<arrow::Date32Builder>(builder, parse_date(field));
-    case arrow::Type::TIMESTAMP:
-        return append<arrow::TimestampBuilder>(builder, parse_timestamp(field));
+    case arrow::Type::TIME64: return append<arrow::Time64Builder>(builder, parse_time(field));
+    case arrow::Type::TIMESTAMP: {
+        bool zoned = !static_cast<const arrow::TimestampType &>(*builder.type()).timezone().empty();
+        return append<arrow::TimestampBuilder>(builder, parse_timestamp(field, zoned));
+    }
     default: {
         int scale = static_cast<const arrow::DecimalType &>(*builder.type()).scale();
         return append<arrow::Decimal128Builder>(builder, parse_decimal(field, scale));

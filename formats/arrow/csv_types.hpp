@@ -23,7 +23,8 @@ class TypeEvidence
     void observe_number(std::string_view field);
 
     bool seen_value = false;
-    bool boolean = true, integer = true, real = true, decimal = true, date = true, timestamp = true;
+    bool boolean = true, integer = true, real = true, decimal = true;
+    bool date = true, timestamp = true, instant = true, time = true;
     bool has_point = false;
     size_t whole_digits = 0, fraction_digits = 0;
 };

@@ -1,14 +1,12 @@
 /* Casts. Each gives a value and whether it failed, which CAST makes an error
  * and TRY_CAST a NULL. */
 
-#include "passes/lower/scalar.h"
+#include "passes/lower/time.h"
+#include "support/zone.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <string.h>
-
-typedef struct {
-    Value *value, *failed;
-} Converted;
 
 static Converted always(Builder *builder, Value *value)
 {
@@ -98,10 +96,18 @@ static Converted from_float(Builder *builder, Value *value, Type to)
 
 static Converted from_text(Builder *builder, Value *text, Type to)
 {
-    static const Call parsers[TYPE_KIND_COUNT] = {
-        [TYPE_BOOLEAN] = CALL_parse_boolean,     [TYPE_FLOAT] = CALL_parse_float,
-        [TYPE_DOUBLE] = CALL_parse_double,       [TYPE_DATE] = CALL_parse_date,
-        [TYPE_TIMESTAMP] = CALL_parse_timestamp, [TYPE_INTERVAL] = CALL_parse_interval};
+    static const Call parsers[TYPE_KIND_COUNT] = {[TYPE_BOOLEAN] = CALL_parse_boolean,
+                                                  [TYPE_FLOAT] = CALL_parse_float,
+                                                  [TYPE_DOUBLE] = CALL_parse_double,
+                                                  [TYPE_DATE] = CALL_parse_date,
+                                                  [TYPE_TIMESTAMP] = CALL_parse_timestamp,
+                                                  [TYPE_INTERVAL] = CALL_parse_interval,
+                                                  [TYPE_TIME] = CALL_parse_time};
+    if (to.kind == TYPE_BLOB)
+        return (Converted){
+            emit_call(builder, CALL_parse_blob, VALUES(text)),
+            emit_with_number(builder, OPCODE_LESS,
+                             emit_call(builder, CALL_parse_blob_length, VALUES(text)), 0)};
     Value *parsed = type_is_exact(to) ? emit_call(builder, CALL_parse_decimal,
                                                   VALUES(text, scale_of(builder, to)))
                                       : emit_call(builder, parsers[to.kind], VALUES(text));
@@ -123,7 +129,8 @@ static Value *to_text(Builder *builder, Value *value, Type from)
     static const Call formatters[TYPE_KIND_COUNT] = {
         [TYPE_BOOLEAN] = CALL_format_boolean,     [TYPE_FLOAT] = CALL_format_float,
         [TYPE_DOUBLE] = CALL_format_double,       [TYPE_DATE] = CALL_format_date,
-        [TYPE_TIMESTAMP] = CALL_format_timestamp, [TYPE_INTERVAL] = CALL_format_interval};
+        [TYPE_TIMESTAMP] = CALL_format_timestamp, [TYPE_INTERVAL] = CALL_format_interval,
+        [TYPE_TIME] = CALL_format_time,           [TYPE_BLOB] = CALL_format_blob};
     if (!type_is_exact(from))
         return emit_call(builder, formatters[from.kind], VALUES(value));
     Value *text = emit_call(builder, CALL_format_decimal, VALUES(value, scale_of(builder, from)));
@@ -146,9 +153,55 @@ static Converted convert(Builder *builder, Value *value, Type from, Type to)
     if (from.kind == TYPE_DATE)
         return scale_up(builder, value, from, to, MICROSECONDS_PER_DAY);
     if (from.kind == TYPE_TIMESTAMP)
-        return always(builder, emit_call(builder, CALL_timestamp_date, VALUES(value)));
+        return always(builder,
+                      emit_call(builder,
+                                to.kind == TYPE_DATE ? CALL_timestamp_date : CALL_timestamp_time,
+                                VALUES(value)));
     return type_is_float(from) ? from_float(builder, value, to)
                                : from_exact(builder, value, from, to);
+}
+
+/* A constant may end with the name of its zone. Kernels cannot look one up, so other text may not.
+ */
+static Converted instant_from_text(Row *row, const Expression *source, Value *text)
+{
+    Builder *builder = &row->builder;
+    Text zone = session_zone(row);
+    bool is_known = source->kind == EXPRESSION_CONSTANT && !source->is_null;
+    Text whole = is_known ? source->value.text : (Text){"", 0};
+    const char *space = memrchr(whole.bytes, ' ', (size_t)whole.length);
+    if (space && isalpha((unsigned char)space[1]) &&
+        zone_find(builder->module->arena, space + 1, source->span, &zone))
+        text = emit_constant(builder, MACHINE_TEXT,
+                             (Scalar){.text = {whole.bytes, space - whole.bytes}});
+    return if_parsed(builder,
+                     emit_call(builder, CALL_parse_instant, VALUES(emit_zone(builder, zone), text)),
+                     TYPE(TIMESTAMPTZ));
+}
+
+static Converted to_instant(Row *row, const Expression *source, Value *value)
+{
+    Builder *builder = &row->builder;
+    if (source->type.kind == TYPE_TEXT)
+        return instant_from_text(row, source, value);
+    Converted local = source->type.kind == TYPE_DATE
+                          ? convert(builder, value, source->type, TYPE(TIMESTAMP))
+                          : always(builder, value);
+    Converted instant = zone_instant(builder, session_zone(row), local.value);
+    return (Converted){instant.value, emit_or(builder, local.failed, instant.failed)};
+}
+
+static Converted from_instant(Row *row, Value *instant, Type to)
+{
+    Builder *builder = &row->builder;
+    Text zone = session_zone(row);
+    if (to.kind == TYPE_TEXT)
+        return always(builder, emit_call(builder, CALL_format_instant,
+                                         VALUES(instant, zone_offset(builder, zone, instant))));
+    Converted local = zone_local_time(builder, zone, instant);
+    if (to.kind != TYPE_TIMESTAMP)
+        local.value = convert(builder, local.value, TYPE(TIMESTAMP), to).value;
+    return local;
 }
 
 Operand lower_cast(Row *row, const Expression *cast)
@@ -162,7 +215,10 @@ Operand lower_cast(Row *row, const Expression *cast)
         return null_operand(builder, to);
 
     Operand source = lower_value(row, argument);
-    Converted converted = convert(builder, source.value, from, to);
+    Converted converted = to.kind == TYPE_TIMESTAMPTZ ? to_instant(row, argument, source.value)
+                          : from.kind == TYPE_TIMESTAMPTZ
+                              ? from_instant(row, source.value, to)
+                              : convert(builder, source.value, from, to);
     if (cast->function == FUNCTION_TRY_CAST)
         return (Operand){converted.value,
                          emit_and(builder, source.valid, emit_not(builder, converted.failed)),
@@ -181,4 +237,19 @@ Operand lower_cast(Row *row, const Expression *cast)
                              type_name(from).text, type_name(to).text),
                 NULL);
     return (Operand){converted.value, source.valid, NULL};
+}
+
+Value *lower_encode(StrictCall *call)
+{
+    return call->arguments[0];
+}
+
+/* Rows that fail go on with the empty text, since templates rely on valid UTF-8. */
+Value *lower_decode(StrictCall *call)
+{
+    Builder *builder = call->builder;
+    Value *is_text = emit_call(builder, CALL_blob_is_utf8, VALUES(call->arguments[0]));
+    fail_if(call->row, call->call, emit_not(builder, is_text),
+            "cannot decode a BLOB that is not valid UTF-8", NULL);
+    return emit_select(builder, is_text, call->arguments[0], emit_zero(builder, MACHINE_TEXT));
 }

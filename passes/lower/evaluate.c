@@ -34,13 +34,14 @@ static void add_column(Trial *trial, Column *column, StoredColumn *stored)
     trial->row.columns[column->id] = load_column(builder, stored, builder->pipeline->row);
 }
 
-static Trial *start_trial(Arena *arena, const Expression *expression)
+static Trial *start_trial(Arena *arena, const Session *session, const Expression *expression)
 {
     Trial *trial = NEW(arena, Trial);
     Module *module = module_create(arena);
     trial->row.builder = builder_start(module, add_constants(module, "trial", 1));
     trial->row.builder.use_facts = true;
     trial->row.reached = emit_true(&trial->row.builder);
+    trial->row.session = session;
     trial->row.parameters = &trial->parameters;
 
     trial->columns = list_reads(arena, expression);
@@ -81,6 +82,7 @@ static const Value *run_trial(Trial *trial)
 }
 
 typedef struct {
+    const Session *session;
     const Expression *expression;
     Expression *constant;
 } Evaluation;
@@ -88,7 +90,7 @@ typedef struct {
 static void evaluate_in(Arena *scratch, void *context)
 {
     Evaluation *evaluation = context;
-    Trial *trial = start_trial(scratch, evaluation->expression);
+    Trial *trial = start_trial(scratch, evaluation->session, evaluation->expression);
     const Value *check = run_trial(trial);
     if (check) {
         Text detail =
@@ -109,7 +111,8 @@ const Expression *evaluate_constant(Query *query, const Expression *expression)
              "values, or the LIMIT of a correlated subquery");
     if (expression->kind == EXPRESSION_CONSTANT)
         return expression;
-    Evaluation evaluation = {expression, expression_null(query->arena, expression->type)};
+    Evaluation evaluation = {query->session, expression,
+                             expression_null(query->arena, expression->type)};
     if (type_is_bytes(expression->type)) {
         evaluate_in(query->arena, &evaluation);
         return evaluation.constant;
@@ -124,7 +127,8 @@ const Expression *evaluate_constant(Query *query, const Expression *expression)
 
 bool lowers_to_a_check(Query *query, const Expression *expression)
 {
-    FOR_EACH (value, start_trial(query->arena, expression)->row.builder.pipeline->body)
+    FOR_EACH (value,
+              start_trial(query->arena, query->session, expression)->row.builder.pipeline->body)
         if (value->opcode == OPCODE_FAIL_IF)
             return true;
     return false;
@@ -150,7 +154,7 @@ double sample_selectivity(Query *query, const TableSource *table, const Expressi
         MIN(table->rows, MIN(MAX(table->rows / ROWS_PER_SAMPLE, SMALLEST_SAMPLE), LARGEST_SAMPLE));
     if (size == 0)
         return 1;
-    Trial *trial = start_trial(query->arena, condition);
+    Trial *trial = start_trial(query->arena, query->session, condition);
     /* An estimate is not worth much memory, so a long text counts as empty. */
     bool refused;
     trial->heap = arena_bounded_text_heap(query->arena, LONGEST_SAMPLED_TEXT, &refused);

@@ -230,6 +230,7 @@ Module *lower_query(Query *query)
     Lowering lowering = {.query = query, .arena = arena, .module = module_create(arena)};
     lowering.builder = &lowering.row.builder;
     lowering.row.columns = NEW_ARRAY(arena, Operand, query->columns.count);
+    lowering.row.session = query->session;
     lowering.row.parameters = &lowering.parameters;
 
     Relation relation = lower_plan(&lowering, query->plan);

@@ -4,6 +4,7 @@
 
 #include "ir/builder.h"
 #include "ir/expression.h"
+#include "ir/session.h"
 
 /* An SQL value. Under a NULL, `value` is arbitrary but harmless. */
 typedef struct {
@@ -19,7 +20,8 @@ typedef struct {
     /* Whether the expression at hand is evaluated at all, as far as SQL is concerned.
      * It is computed regardless, and this masks its errors. */
     Value *reached;
-    Value *failed;      /* if not null, errors are not raised, but gathered here */
+    Value *failed; /* if not null, errors are not raised, but gathered here */
+    const Session *session;
     State **parameters; /* the module's state for them, made on first use */
 } Row;
 

@@ -54,7 +54,8 @@ class _Result:
         start, stop = self.position, min(self.position + max(count, 0), self.row_count)
         if stop > self.block_start + len(self.block):
             end = min(max(stop, start + _BLOCK_ROWS), self.row_count)
-            columns = [read_column(column, start, end) for column in self.columns]
+            zone = library.tqp_result_time_zone(self.handle).decode()
+            columns = [read_column(column, start, end, zone) for column in self.columns]
             self.block, self.block_start = list(zip(*columns, strict=True)), start
         self.position = stop
         return self.block[start - self.block_start : stop - self.block_start]

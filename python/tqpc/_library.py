@@ -139,6 +139,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "tqp_result_column_count": (c_int32, c_void_p),
     "tqp_result_row_count": (c_int64, c_void_p),
     "tqp_result_column": (POINTER(ColumnStruct), c_void_p, c_int32),
+    "tqp_result_time_zone": (c_char_p, c_void_p),
     "tqp_result_timing": (POINTER(TimingStruct), c_void_p),
     "tqp_result_arrow": (c_int, c_void_p, c_void_p, _ERROR),
 }

@@ -22,8 +22,8 @@ NUMBER = TypeGroup(
     *("UTINYINT", "USMALLINT", "UINTEGER", "UBIGINT"),
     *("DECIMAL", "FLOAT", "DOUBLE"),
 )
-DATETIME = TypeGroup("DATE", "TIMESTAMP", "INTERVAL")
-BINARY = TypeGroup()
+DATETIME = TypeGroup("DATE", "TIME", "TIMESTAMP", "TIMESTAMP WITH TIME ZONE", "INTERVAL")
+BINARY = TypeGroup("BLOB")
 ROWID = TypeGroup()
 
 Date = date

@@ -3,10 +3,11 @@
 import numbers
 import struct
 from collections.abc import Callable, Mapping, Sequence
-from datetime import date, datetime, timedelta, timezone
+from datetime import date, datetime, time, timedelta, timezone, tzinfo
 from decimal import Context, Decimal
 from itertools import pairwise
 from typing import Any
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from ._errors import DataError, ProgrammingError
 from ._library import ColumnStruct, ParameterStruct, ScriptStruct, SqlType, read_bytes
@@ -14,6 +15,7 @@ from ._library import ColumnStruct, ParameterStruct, ScriptStruct, SqlType, read
 Parameters = Sequence[object] | Mapping[str, object] | None
 
 _EPOCH = datetime(1970, 1, 1)
+_UTC_EPOCH = _EPOCH.replace(tzinfo=timezone.utc)
 _EPOCH_ORDINAL = _EPOCH.toordinal()
 _MICROSECOND = timedelta(microseconds=1)
 _DAYS_PER_MONTH = 30
@@ -27,9 +29,12 @@ def encode(text: str) -> bytes:
     return text.encode(errors="surrogatepass")
 
 
+def _bytes_parameter(kind: SqlType, data: bytes) -> ParameterStruct:
+    return ParameterStruct(type=kind, text=data, length=len(data))
+
+
 def _text_parameter(kind: SqlType, text: str) -> ParameterStruct:
-    encoded = encode(text)
-    return ParameterStruct(type=kind, text=encoded, length=len(encoded))
+    return _bytes_parameter(kind, encode(text))
 
 
 def _integer_parameter(value: int) -> ParameterStruct:
@@ -46,8 +51,16 @@ def _time_parameter(value: date | timedelta) -> ParameterStruct:
         return ParameterStruct(type=SqlType.INTERVAL, days=value.days, integer=microseconds)
     if not isinstance(value, datetime):
         return ParameterStruct(type=SqlType.DATE, integer=value.toordinal() - _EPOCH_ORDINAL)
-    epoch = _EPOCH if value.utcoffset() is None else _EPOCH.replace(tzinfo=timezone.utc)
-    return ParameterStruct(type=SqlType.TIMESTAMP, integer=(value - epoch) // _MICROSECOND)
+    if value.utcoffset() is None:
+        return ParameterStruct(type=SqlType.TIMESTAMP, integer=(value - _EPOCH) // _MICROSECOND)
+    return ParameterStruct(type=SqlType.TIMESTAMPTZ, integer=(value - _UTC_EPOCH) // _MICROSECOND)
+
+
+def _clock_parameter(value: time) -> ParameterStruct:
+    if value.tzinfo is not None:
+        raise ProgrammingError("a parameter cannot be a time with a time zone")
+    since_midnight = datetime.combine(_EPOCH, value) - _EPOCH
+    return ParameterStruct(type=SqlType.TIME, integer=since_midnight // _MICROSECOND)
 
 
 def _parameter(value: object) -> ParameterStruct:
@@ -65,6 +78,10 @@ def _parameter(value: object) -> ParameterStruct:
         return _text_parameter(SqlType.DECIMAL, format(value, "f"))
     if isinstance(value, date | timedelta):
         return _time_parameter(value)
+    if isinstance(value, time):
+        return _clock_parameter(value)
+    if isinstance(value, bytes | bytearray | memoryview):
+        return _bytes_parameter(SqlType.BLOB, bytes(value))
     raise ProgrammingError(f"a parameter cannot be of type {type(value).__name__}")
 
 
@@ -121,6 +138,26 @@ def _timestamps(column: ColumnStruct, start: int, stop: int) -> Sequence[datetim
     return [_EPOCH + _MICROSECOND * count for count in _unpack(column.values, "q", start, stop)]
 
 
+def _times(column: ColumnStruct, start: int, stop: int) -> Sequence[time]:
+    moments = _timestamps(column, start, stop)
+    if any(moment.day != _EPOCH.day for moment in moments):
+        raise OverflowError("24:00:00")
+    return [moment.time() for moment in moments]
+
+
+def _zone(name: str) -> tzinfo:
+    """Python may search other folders than tqpc does. An instant is the same in any zone."""
+    try:
+        return timezone.utc if name == "UTC" else ZoneInfo(name)
+    except ZoneInfoNotFoundError:
+        return timezone.utc
+
+
+def _instants(column: ColumnStruct, start: int, stop: int, zone: tzinfo) -> Sequence[datetime]:
+    counts = _unpack(column.values, "q", start, stop)
+    return [(_UTC_EPOCH + _MICROSECOND * count).astimezone(zone) for count in counts]
+
+
 def _intervals(column: ColumnStruct, start: int, stop: int) -> Sequence[timedelta]:
     return [
         timedelta(months * _DAYS_PER_MONTH + days, 0, microseconds)
@@ -128,11 +165,15 @@ def _intervals(column: ColumnStruct, start: int, stop: int) -> Sequence[timedelt
     ]
 
 
-def _texts(column: ColumnStruct, start: int, stop: int) -> Sequence[str]:
+def _blobs(column: ColumnStruct, start: int, stop: int) -> Sequence[bytes]:
     offsets = _unpack(column.offsets, "q", start, stop + 1)
     first = offsets[0]
     data = read_bytes(column.values + first, offsets[-1] - first)
-    return [data[begin - first : end - first].decode() for begin, end in pairwise(offsets)]
+    return [data[begin - first : end - first] for begin, end in pairwise(offsets)]
+
+
+def _texts(column: ColumnStruct, start: int, stop: int) -> Sequence[str]:
+    return [blob.decode() for blob in _blobs(column, start, stop)]
 
 
 _READERS: dict[int, Callable[[ColumnStruct, int, int], Sequence[Any]]] = {
@@ -151,15 +192,20 @@ _READERS: dict[int, Callable[[ColumnStruct, int, int], Sequence[Any]]] = {
     SqlType.DOUBLE: _plain("d"),
     SqlType.DATE: _dates,
     SqlType.TIMESTAMP: _timestamps,
+    SqlType.TIME: _times,
+    SqlType.BLOB: _blobs,
     SqlType.INTERVAL: _intervals,
     SqlType.TEXT: _texts,
 }
 
 
-def read_column(column: ColumnStruct, start: int, stop: int) -> Sequence[Any]:
+def read_column(column: ColumnStruct, start: int, stop: int, zone: str) -> Sequence[Any]:
     """Rows `start` to `stop`, with no call into the library for any one of them."""
     try:
-        values = _READERS[column.type](column, start, stop)
+        if column.type == SqlType.TIMESTAMPTZ:
+            values: Sequence[Any] = _instants(column, start, stop, _zone(zone))
+        else:
+            values = _READERS[column.type](column, start, stop)
     except (OverflowError, ValueError) as cause:
         raise DataError(
             f'column "{column.name.decode()}" holds a {column.type_name.decode()} beyond the '

@@ -11,8 +11,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* More than any value but a text takes to print. */
-enum { PRINTED_BYTES = 1024 };
+enum {
+    PRINTED_BYTES = 1024, /* more than any value but a text or a blob takes to print */
+    ESCAPED_BYTES = 4,    /* the most that one byte of a blob takes */
+};
 
 struct tqp_result {
     Arena arena;
@@ -20,9 +22,10 @@ struct tqp_result {
     int32_t column_count;
     int64_t rows;
     tqp_timing timing;
+    Text zone; /* as in templates/zone.h */
     /* Room for the longest value, so that tqp_result_text cannot fail. */
     char *printed;
-    size_t longest_text;
+    size_t printed_room;
 };
 
 static Type column_type(const tqp_column *column)
@@ -47,7 +50,8 @@ static void copy_texts(tqp_result *result, const Text *texts, tqp_column *column
         size_t length = (size_t)(offsets[row + 1] - offsets[row]);
         if (length > 0)
             memcpy(bytes + offsets[row], texts[row].bytes, length);
-        result->longest_text = MAX(result->longest_text, length);
+        size_t printed = column->type == TQP_TYPE_BLOB ? length * ESCAPED_BYTES : length;
+        result->printed_room = MAX(result->printed_room, printed);
     }
     column->values = bytes;
     column->offsets = offsets;
@@ -100,8 +104,8 @@ static void copy_batch(Arena *arena, void *context)
     result->columns = NEW_ARRAY(arena, tqp_column, (size_t)batch->column_count);
     for (int index = 0; index < batch->column_count; index++)
         result->columns[index] = copy_column(result, &batch->columns[index]);
-    result->printed =
-        NEW_ARRAY(arena, char, MAX(result->longest_text, PRINTED_BYTES) + OVERREAD_BYTES);
+    result->printed_room = MAX(result->printed_room, PRINTED_BYTES);
+    result->printed = NEW_ARRAY(arena, char, result->printed_room + OVERREAD_BYTES);
     result->timing.steps = result->timing.code = "";
 }
 
@@ -129,6 +133,18 @@ bool result_set_timing(tqp_result *result, const tqp_timing *timing, Error *erro
     return allocating(&result->arena, error, copy_descriptions, &result->timing);
 }
 
+static void copy_zone(Arena *arena, void *context)
+{
+    Text *zone = context;
+    *zone = arena_copy_text(arena, zone->bytes, (size_t)zone->length);
+}
+
+bool result_set_zone(tqp_result *result, Text zone, Error *error)
+{
+    result->zone = zone;
+    return allocating(&result->arena, error, copy_zone, &result->zone);
+}
+
 void tqp_result_release(tqp_result *result)
 {
     if (result)
@@ -154,6 +170,12 @@ const tqp_column *tqp_result_column(const tqp_result *result, int32_t column)
 const tqp_timing *tqp_result_timing(const tqp_result *result)
 {
     return &result->timing;
+}
+
+/* A zone starts with its name. */
+const char *tqp_result_time_zone(const tqp_result *result)
+{
+    return result->zone.length > 0 ? result->zone.bytes : "UTC";
 }
 
 bool tqp_result_is_null(const tqp_result *result, int64_t row, int32_t column)
@@ -210,15 +232,25 @@ static bool never_grow(TextHeap *heap, int64_t bytes)
     return false;
 }
 
+static Text print_value(tqp_result *result, const tqp_column *column, int64_t row)
+{
+    TextHeap heap = {result->printed, result->printed + result->printed_room, never_grow, NULL};
+    Scalar value = value_at(column, row);
+    if (column->type != TQP_TYPE_TIMESTAMPTZ)
+        return format_value(column_type(column), value, &heap);
+    Text text;
+    int64_t instant = (int64_t)value.integer;
+    tqp_format_instant(&text, &heap, instant, tqp_zone_offset(&result->zone, instant));
+    return text;
+}
+
 const char *tqp_result_text(tqp_result *result, int64_t row, int32_t column, size_t *length)
 {
     if (length)
         *length = 0;
     if (tqp_result_is_null(result, row, column))
         return NULL;
-    const tqp_column *found = &result->columns[column];
-    TextHeap heap = {result->printed, result->printed + PRINTED_BYTES, never_grow, NULL};
-    Text text = format_value(column_type(found), value_at(found, row), &heap);
+    Text text = print_value(result, &result->columns[column], row);
     memmove(result->printed, text.bytes, (size_t)text.length);
     result->printed[text.length] = '\0';
     if (length)
@@ -266,7 +298,8 @@ tqp_status tqp_result_arrow(const tqp_result *result, struct ArrowArrayStream *s
     View view = {.result = result};
     Error failure;
     bool exported = allocating(&arena, &failure, view_as_batch, &view) &&
-                    batch_export_arrow(&view.batch, &(Resources){0}, stream, &failure);
+                    batch_export_arrow(&view.batch, tqp_result_time_zone(result), &(Resources){0},
+                                       stream, &failure);
     arena_release(&arena);
     return exported ? TQP_OK : report_error(&failure, error);
 }

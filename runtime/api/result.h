@@ -7,5 +7,7 @@
 /* A ResultConsumer: copies the batch into a new result, at the tqp_result * that `out` points to.
  */
 bool result_capture(void *out, const Batch *batch, Error *error);
+/* Copies the zone in which the result shows its instants. That is UTC at first. */
+bool result_set_zone(tqp_result *result, Text zone, Error *error);
 /* Copies `timing` into the result. Its texts may be null. */
 bool result_set_timing(tqp_result *result, const tqp_timing *timing, Error *error);

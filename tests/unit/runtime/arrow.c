@@ -134,8 +134,12 @@ static void numbers_and_times_convert(void **state)
         {"tdD", "DATE", {-3}, -3},
         {"tdm", "DATE", {-86400001}, -2},
         {"tss:", "TIMESTAMP", {-2}, -2000000},
-        {"tsm:Asia/Tokyo", "TIMESTAMP", {2}, 2000},
-        {"tsn:UTC", "TIMESTAMP", {-1}, -1},
+        {"tsm:Asia/Tokyo", "TIMESTAMP WITH TIME ZONE", {2}, 2000},
+        {"tsn:UTC", "TIMESTAMP WITH TIME ZONE", {-1}, -1},
+        {"tts", "TIME", {86399}, 86399000000},
+        {"ttm", "TIME", {7}, 7000},
+        {"ttu", "TIME", {7}, 7},
+        {"ttn", "TIME", {7999}, 7},
         {"tDs", "INTERVAL", {3}, interval_pack(0, 0, 3000000)},
         {"tDn", "INTERVAL", {-1999}, interval_pack(0, 0, -1)},
         {"tin", "INTERVAL", {interval_pack(-1, 2, 3000)}, interval_pack(-1, 2, 3)},
@@ -326,8 +330,8 @@ static void what_is_exported_loads_again(void **state)
     struct ArrowArrayStream stream;
     Error error;
     Table *table = table_create(resources->memory, "t", definitions, COUNT);
-    assert_true(
-        batch_export_arrow(&(Batch){columns, COUNT, EXPORTED_ROWS}, resources, &stream, &error));
+    assert_true(batch_export_arrow(&(Batch){columns, COUNT, EXPORTED_ROWS}, "UTC", resources,
+                                   &stream, &error));
     assert_true(table_append_arrow(table, &stream, resources, &error));
     assert_int_equal(table_rows(table), EXPORTED_ROWS);
     for (int index = 0; index < COUNT; index++) {
@@ -351,7 +355,7 @@ static void a_hugeint_keeps_all_its_digits(void **state)
     struct ArrowArrayStream stream;
     struct ArrowSchema schema;
     struct ArrowArray batch;
-    assert_true(batch_export_arrow(&(Batch){columns, 2, 2}, *state, &stream, &(Error){0}));
+    assert_true(batch_export_arrow(&(Batch){columns, 2, 2}, "UTC", *state, &stream, &(Error){0}));
     assert_int_equal(stream.get_schema(&stream, &schema), 0);
     assert_int_equal(stream.get_next(&stream, &batch), 0);
     stream.release(&stream);
@@ -373,7 +377,7 @@ static void an_interval_too_long_for_arrow_is_an_error(void **state)
     BatchColumn column = {"age", TYPE(INTERVAL), (Int128[]){interval_pack(0, 0, INT64_MAX)}, NULL};
     struct ArrowArrayStream stream;
     Error error;
-    assert_false(batch_export_arrow(&(Batch){&column, 1, 1}, *state, &stream, &error));
+    assert_false(batch_export_arrow(&(Batch){&column, 1, 1}, "UTC", *state, &stream, &error));
     expect_error(&error, ERROR_DATA, "column \"age\"");
     assert_null(stream.release);
 }

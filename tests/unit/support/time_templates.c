@@ -53,29 +53,32 @@ static void takes_parts(void **state)
     EXPECT("2020", INTEGER, date_iso_year, date("2021-01-03"));
     EXPECT("2025", INTEGER, date_iso_year, date("2024-12-30"));
     EXPECT("1969-12-31", DATE, timestamp_date, timestamp("1969-12-31 23:58:57"));
-    EXPECT("23", INTEGER, timestamp_hour, timestamp("1969-12-31 23:58:57.9"));
-    EXPECT("58", INTEGER, timestamp_minute, timestamp("1969-12-31 23:58:57.9"));
-    EXPECT("57", INTEGER, timestamp_second, timestamp("1969-12-31 23:58:57.9"));
+    EXPECT("23:58:57.9", TIME, timestamp_time, timestamp("1969-12-31 23:58:57.9"));
+}
+
+static Scalar unit(const char *name)
+{
+    return call_info[CALL_time_unit_number].evaluate((Scalar[]){text(name)}, NULL);
 }
 
 static void truncates(void **state)
 {
     (void)state;
     Scalar moment = timestamp("1965-08-19 13:47:29.123456");
-    EXPECT("1000-01-01 00:00:00", TIMESTAMP, timestamp_truncate, text("millennium"), moment);
-    EXPECT("1900-01-01 00:00:00", TIMESTAMP, timestamp_truncate, text("century"), moment);
-    EXPECT("1960-01-01 00:00:00", TIMESTAMP, timestamp_truncate, text("decade"), moment);
-    EXPECT("1965-01-01 00:00:00", TIMESTAMP, timestamp_truncate, text("YEAR"), moment);
-    EXPECT("1965-01-04 00:00:00", TIMESTAMP, timestamp_truncate, text("isoyear"), moment);
-    EXPECT("1965-07-01 00:00:00", TIMESTAMP, timestamp_truncate, text("quarter"), moment);
-    EXPECT("1965-08-01 00:00:00", TIMESTAMP, timestamp_truncate, text("mons"), moment);
-    EXPECT("1965-08-16 00:00:00", TIMESTAMP, timestamp_truncate, text("week"), moment);
-    EXPECT("1965-08-19 00:00:00", TIMESTAMP, timestamp_truncate, text("day"), moment);
-    EXPECT("1965-08-19 13:00:00", TIMESTAMP, timestamp_truncate, text("hour"), moment);
-    EXPECT("1965-08-19 13:47:00", TIMESTAMP, timestamp_truncate, text("min"), moment);
-    EXPECT("1965-08-19 13:47:29", TIMESTAMP, timestamp_truncate, text("second"), moment);
-    EXPECT("1965-08-19 13:47:29.123", TIMESTAMP, timestamp_truncate, text("ms"), moment);
-    EXPECT(FAILED, TIMESTAMP, timestamp_truncate, text("fortnight"), moment);
+    EXPECT("1000-01-01 00:00:00", TIMESTAMP, timestamp_truncate, unit("millennium"), moment);
+    EXPECT("1900-01-01 00:00:00", TIMESTAMP, timestamp_truncate, unit("century"), moment);
+    EXPECT("1960-01-01 00:00:00", TIMESTAMP, timestamp_truncate, unit("decade"), moment);
+    EXPECT("1965-01-01 00:00:00", TIMESTAMP, timestamp_truncate, unit("YEAR"), moment);
+    EXPECT("1965-01-04 00:00:00", TIMESTAMP, timestamp_truncate, unit("isoyear"), moment);
+    EXPECT("1965-07-01 00:00:00", TIMESTAMP, timestamp_truncate, unit("quarter"), moment);
+    EXPECT("1965-08-01 00:00:00", TIMESTAMP, timestamp_truncate, unit("mons"), moment);
+    EXPECT("1965-08-16 00:00:00", TIMESTAMP, timestamp_truncate, unit("week"), moment);
+    EXPECT("1965-08-19 00:00:00", TIMESTAMP, timestamp_truncate, unit("day"), moment);
+    EXPECT("1965-08-19 13:00:00", TIMESTAMP, timestamp_truncate, unit("hour"), moment);
+    EXPECT("1965-08-19 13:47:00", TIMESTAMP, timestamp_truncate, unit("min"), moment);
+    EXPECT("1965-08-19 13:47:29", TIMESTAMP, timestamp_truncate, unit("second"), moment);
+    EXPECT("1965-08-19 13:47:29.123", TIMESTAMP, timestamp_truncate, unit("ms"), moment);
+    EXPECT("-1", INTEGER, time_unit_number, text("fortnight"));
 }
 
 static void moves_timestamps(void **state)

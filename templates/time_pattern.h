@@ -1,0 +1,38 @@
+/* What strftime and strptime share. The binder has checked their patterns, and has spelled out
+ * the specifiers that stand for several others, such as %c. */
+#pragma once
+
+#include "templates/calendar.h"
+
+enum { SHORT_NAME_LENGTH = 3, NAME_ROOM = 10 };
+
+typedef struct {
+    char letters[NAME_ROOM];
+} CalendarName;
+
+CONSTANT_TABLE CalendarName weekday_names[7] = {
+    {"Sunday"}, {"Monday"}, {"Tuesday"}, {"Wednesday"}, {"Thursday"}, {"Friday"}, {"Saturday"}};
+
+CONSTANT_TABLE CalendarName month_names[12] = {
+    {"January"}, {"February"}, {"March"},     {"April"},   {"May"},      {"June"},
+    {"July"},    {"August"},   {"September"}, {"October"}, {"November"}, {"December"}};
+
+/* One step of a pattern: a byte that stands for itself, or the letter of a specifier. */
+typedef struct {
+    char byte;
+    bool is_specifier;
+    bool padded; /* false for %-d and the like */
+} PatternItem;
+
+/* The pattern must not be at its end. */
+static inline PatternItem pattern_next(Scanner *pattern)
+{
+    PatternItem item = {*pattern->next++, false, true};
+    if (item.byte != '%' || scan_byte(pattern, '%'))
+        return item;
+    item.is_specifier = true;
+    item.padded = !scan_byte(pattern, '-');
+    item.byte = scanner_peek(pattern, 0);
+    pattern->next += !scanner_done(pattern);
+    return item;
+}
