@@ -171,7 +171,8 @@ static bool grow_heap(TextHeap *heap, int64_t bytes)
 TextHeap *arena_bounded_text_heap(Arena *arena, int64_t longest, bool *refused)
 {
     ArenaHeap *heap = NEW(arena, ArenaHeap);
-    *heap = (ArenaHeap){{.grow = grow_heap, .cache = &arena->host_cache}, arena, longest, refused};
+    *heap = (ArenaHeap){{.grow = grow_heap, .cache = &arena->host_cache}, arena, longest, NULL};
+    heap->refused = refused;
     grow_heap(&heap->heap, 0);
     return &heap->heap;
 }

@@ -167,7 +167,7 @@ enum { ESCAPED_BACKSLASH = -1, BAD_ESCAPE = -2 };
 /* What follows the backslash at `offset`: a group's number, or one of those two. */
 static int read_escape(Text replacement, int64_t offset)
 {
-    char next = offset + 1 < replacement.length ? replacement.bytes[offset + 1] : '\0';
+    int next = offset + 1 < replacement.length ? (uint8_t)replacement.bytes[offset + 1] : 0;
     return next >= '0' && next <= '9' ? next - '0' : next == '\\' ? ESCAPED_BACKSLASH : BAD_ESCAPE;
 }
 
