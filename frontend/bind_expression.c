@@ -190,7 +190,8 @@ static Expression *bind_node(const Scope *scope, const Ast *node)
         fail(arena, ERROR_QUERY, node->span,
              "DEFAULT must stand alone, in the VALUES of an INSERT or the SET of an UPDATE");
     case AST_ROW:
-        fail(arena, ERROR_UNSUPPORTED, node->span, "a row is supported only in a comparison");
+        fail(arena, ERROR_UNSUPPORTED, node->span,
+             "a row is supported only in a comparison or as a key");
     case AST_GROUPING_SETS:
     case AST_ROLLUP:
     case AST_CUBE:

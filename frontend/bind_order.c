@@ -34,60 +34,70 @@ static int result_position(const Scope *scope, const Ast *key, const Relation *r
     return is_unique ? position : NOT_FOUND;
 }
 
-Expression *bind_result_key(const Scope *scope, const Ast *key, const Relation *result)
+ExpressionList bind_result_key(const Scope *scope, const Ast *key, const Relation *result)
 {
     int position = result_position(scope, key, result);
-    return position == NOT_FOUND ? bind_expression(scope, key)
-                                 : result->fields.items[position].value;
+    return position == NOT_FOUND ? bind_row_values(scope, key)
+                                 : ARGUMENTS(scope->arena, result->fields.items[position].value);
 }
 
-static Direction direction_of(const Scope *scope, unsigned flags)
+/* Within a row, a NULL is greater than any value. */
+static Direction direction_of(const Scope *scope, const Ast *key)
 {
     const Environment *environment = scope->binder->environment;
-    bool descending = flags & FLAG_DESCENDING;
+    bool descending = key->flags & FLAG_DESCENDING;
     bool nulls_first =
         descending ? environment->nulls_first_descending : environment->nulls_first_ascending;
-    if (flags & (FLAG_NULLS_FIRST | FLAG_NULLS_LAST))
-        nulls_first = flags & FLAG_NULLS_FIRST;
-    return (Direction){descending, nulls_first};
+    if (key->flags & (FLAG_NULLS_FIRST | FLAG_NULLS_LAST))
+        nulls_first = key->flags & FLAG_NULLS_FIRST;
+    bool is_row = key->operand && key->operand->kind == AST_ROW;
+    return (Direction){descending, is_row ? descending : nulls_first};
+}
+
+static void add_sort_key(const Scope *scope, Ordering *ordering, const Ast *key, Expression *value)
+{
+    PUSH(scope->arena, ordering->keys, settle_null(scope->arena, value));
+    PUSH(scope->arena, ordering->directions, direction_of(scope, key));
+    check_column_count(scope->arena, ordering->keys.count, key->span);
 }
 
 Ordering bind_sort_keys(const Scope *scope, const Ast *order)
 {
-    Arena *arena = scope->arena;
     Ordering ordering = {0};
     AstList keys = ast_items(order);
     FOR_EACH (key, keys) {
         if (key->flags & FLAG_ALL)
-            fail(arena, ERROR_QUERY, key->span, "only a query can have ORDER BY ALL");
-        PUSH(arena, ordering.keys, settle_null(arena, bind_expression(scope, key->operand)));
-        PUSH(arena, ordering.directions, direction_of(scope, key->flags));
-        check_column_count(arena, ordering.keys.count, key->span);
+            fail(scope->arena, ERROR_QUERY, key->span, "only a query can have ORDER BY ALL");
+        ExpressionList values = bind_row_values(scope, key->operand);
+        FOR_EACH (value, values)
+            add_sort_key(scope, &ordering, key, value);
     }
     return ordering;
 }
 
-static void add_sort_key(const Scope *scope, Plan *sort, Expression *key, unsigned flags)
+static ExpressionList values_of_key(const Scope *scope, const Ast *key, const Relation *result)
 {
-    if (key->kind == EXPRESSION_CONSTANT)
-        return;
-    PUSH(scope->arena, sort->expressions, key);
-    PUSH(scope->arena, sort->directions, direction_of(scope, flags));
-    check_column_count(scope->arena, sort->expressions.count, key->span);
+    if (!(key->flags & FLAG_ALL))
+        return bind_result_key(scope, key->operand, result);
+    ExpressionList values = {0};
+    FOR_EACH (field, result->fields)
+        PUSH(scope->arena, values, field.value);
+    return values;
 }
 
 Plan *bind_order(const Scope *scope, const Ast *order, const Relation *result)
 {
-    Plan *sort = plan_create(scope->binder->query, PLAN_SORT, NULL);
+    Ordering ordering = {0};
     AstList keys = ast_items(order);
     FOR_EACH (key, keys) {
-        if (key->flags & FLAG_ALL) {
-            FOR_EACH (field, result->fields)
-                add_sort_key(scope, sort, field.value, key->flags);
-            continue;
-        }
-        add_sort_key(scope, sort, bind_result_key(scope, key->operand, result), key->flags);
+        ExpressionList values = values_of_key(scope, key, result);
+        FOR_EACH (value, values)
+            if (value->kind != EXPRESSION_CONSTANT)
+                add_sort_key(scope, &ordering, key, value);
     }
+    Plan *sort = plan_create(scope->binder->query, PLAN_SORT, NULL);
+    sort->expressions = ordering.keys;
+    sort->directions = ordering.directions;
     return sort;
 }
 

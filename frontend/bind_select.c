@@ -76,9 +76,11 @@ static Upper bind_upper_clauses(Select *select, const Ast *order)
     FOR_EACH (item, select->list.items)
         relation_add(arena, upper.result, NULL, item.name, bind_item(scope, item_index));
     AstList keys = ast_items(node->select.distinct_on);
-    FOR_EACH (key, keys)
-        PUSH(arena, upper.distinct_on,
-             settle_null(arena, bind_result_key(&scope, key, upper.result)));
+    FOR_EACH (key, keys) {
+        ExpressionList values = bind_result_key(&scope, key, upper.result);
+        FOR_EACH (value, values)
+            PUSH(arena, upper.distinct_on, settle_null(arena, value));
+    }
     upper.sort = bind_order(&scope, order, upper.result);
 
     upper.qualify = bind_condition(scope, "QUALIFY", node->select.qualify);

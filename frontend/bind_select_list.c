@@ -116,5 +116,9 @@ Expression *bind_item(Scope scope, size_t position)
     if (item->key && scope.grouping && item->value->type.kind != TYPE_NULL)
         return read_value(scope.arena, expression_column(scope.arena, item->key),
                           item->value->span);
-    return item->value ? item->value : bind_expression(&scope, item->node);
+    if (!item->value)
+        return bind_expression(&scope, item->node);
+    if (item->node && scope.binder->open_expansions > 0)
+        count_repetition(scope.binder, item->value, item->node->span);
+    return item->value;
 }

@@ -72,7 +72,7 @@ static Expression *bind_test(const Scope *scope, const Ast *node, const Relation
     if (values.count > 1)
         return make_row_comparison(scope->binder, node->function, FUNCTION_EQUAL, operands, values,
                                    node->span);
-    return make_comparison(arena, node->function, ARGUMENTS(arena, LAST(operands), LAST(values)),
+    return make_comparison(arena, node->function, ARGUMENTS(arena, AT(operands, 0), AT(values, 0)),
                            node->span);
 }
 

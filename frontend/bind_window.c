@@ -123,7 +123,8 @@ static Expression *widen(Arena *arena, Expression *number)
     return convert(arena, number, type);
 }
 
-/* The key's value at an edge of RANGE. A NULL offset is 0, as in DuckDB. */
+/* The key's value at an edge of RANGE. A NULL offset is 0, as in DuckDB. A TIME counts
+ * as its microseconds, since a frame does not wrap around midnight. */
 static Expression *range_edge(const GroupCall *call, const Ast *bound, Expression *offset,
                               const Ordering *order)
 {
@@ -131,9 +132,10 @@ static Expression *range_edge(const GroupCall *call, const Ast *bound, Expressio
     Expression *key = order->keys.items[0];
     if (offset->type.kind == TYPE_NULL)
         fail(arena, ERROR_QUERY, bound->span, "the offset of a RANGE frame cannot be NULL");
-    if (key->type.kind == TYPE_TIME)
-        fail(arena, ERROR_UNSUPPORTED, bound->span,
-             "a RANGE frame with an offset from a TIME is not supported");
+    if (key->type.kind == TYPE_TIME) {
+        key = relabel(call, key, TYPE(BIGINT));
+        offset = apply_to(call, "epoch_us", convert(arena, offset, TYPE(INTERVAL)));
+    }
     bool is_plain = is_plain_offset(offset);
     if (is_number(key->type)) {
         key = widen(arena, key);
@@ -188,8 +190,25 @@ static void bind_frame(const Scope *scope, GroupCall *call, const Ast *node, Ord
     frame->shape = frame_shape(call->arena, node);
     frame->start = bind_edge(scope, call, node->frame.start, order);
     frame->end = bind_edge(scope, call, node->frame.end, order);
-    if (frame->shape.unit == FRAME_RANGE && (frame->start || frame->end))
-        unify_edges(call->arena, frame, &order->keys.items[0], node->span);
+    if (frame->shape.unit != FRAME_RANGE || !(frame->start || frame->end))
+        return;
+    Expression **key = &order->keys.items[0];
+    if ((*key)->type.kind == TYPE_TIME)
+        *key = relabel(call, *key, TYPE(BIGINT));
+    unify_edges(call->arena, frame, key, node->span);
+}
+
+static ExpressionList bind_partition(const Scope *scope, const Ast *list)
+{
+    ExpressionList partition = {0};
+    AstList keys = ast_items(list);
+    FOR_EACH (key, keys) {
+        ExpressionList values = bind_row_values(scope, key);
+        FOR_EACH (value, values)
+            PUSH(scope->arena, partition, settle_null(scope->arena, value));
+        check_column_count(scope->arena, partition.count, key->span);
+    }
+    return partition;
 }
 
 static bool lists_equal(ExpressionList left, ExpressionList right)
@@ -252,11 +271,7 @@ Expression *bind_window_call(const Scope *scope, const Ast *node)
     /* A named window is bound anew at each use. */
     int expansions = over != node->call.window;
     scope->binder->open_expansions += expansions;
-    ExpressionList partition = {0};
-    AstList keys = ast_items(over->window.partition);
-    FOR_EACH (key, keys)
-        PUSH(arena, partition, settle_null(arena, bind_expression(&input, key)));
-    check_column_count(arena, partition.count, over->span);
+    ExpressionList partition = bind_partition(&input, over->window.partition);
     Ordering order = bind_sort_keys(&input, over->window.order);
     bind_frame(&input, &call, over->window.frame, &order);
     scope->binder->open_expansions -= expansions;

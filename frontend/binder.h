@@ -274,9 +274,9 @@ void compute_fields(Binder *binder, Relation *relation, int first_own);
 /* bind_order.c */
 /* The position that a key such as ORDER BY 2 stands for, or NOT_FOUND if it is no integer. */
 int ordinal_position(Arena *arena, const Ast *key, size_t count, const char *clause);
-/* The value of the field of `result` that the key names, or else the key bound in `scope`. */
-Expression *bind_result_key(const Scope *scope, const Ast *key, const Relation *result);
-/* The ORDER BY of a window or an aggregate, or null. Each key is just an expression. */
+/* The value of the field of `result` that the key names, or else the key's values in `scope`. */
+ExpressionList bind_result_key(const Scope *scope, const Ast *key, const Relation *result);
+/* The ORDER BY of a window or an aggregate, or null. Its keys name no field of a result. */
 Ordering bind_sort_keys(const Scope *scope, const Ast *order);
 /* A PLAN_SORT without its input, by keys as `bind_result_key` finds them. */
 Plan *bind_order(const Scope *scope, const Ast *order, const Relation *result);

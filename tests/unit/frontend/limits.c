@@ -102,17 +102,32 @@ static void exponential_growth(void **state)
         "expanding views, aliases and repeated operands adds more than 1000000 nodes";
     expect_refusal(*state, repeat(*state, "SELECT ", "nullif(", 60, "1", ", 0)"), message);
     expect_refusal(*state, repeat(*state, "SELECT 1 x0", ", x@ + x@ x#", 60, "", ""), message);
+    const char *items =
+        repeat(*state, "SELECT a x0", ", x@ + x@ x#", 60, " FROM t GROUP BY x0", "");
+    expect_refusal(*state, repeat(*state, items, ", x#", 60, "", ""), message);
     expect_refusal(*state,
                    repeat(*state, "SELECT (WITH w0 AS (SELECT a)",
                           ", w# AS (SELECT x.a FROM w@ x, w@ y)", 60, " FROM w60) FROM t", ""),
                    message);
 }
 
+static void many_keys_in_grouping_sets(void **state)
+{
+    const char *start = "SELECT 1 FROM t GROUP BY ROLLUP (a";
+    bind_sql(*state, repeat(*state, start, ", a + #", 49, ")", ""));
+    expect_refusal(*state, repeat(*state, start, ", a + #", 50, ")", ""),
+                   "more than 50 keys in grouping sets are not supported");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(long_in_list_is_a_join), TEST(long_chains_stay_shallow), TEST(long_lists),
-        TEST(deep_nesting),           TEST(exponential_growth),
+        TEST(long_in_list_is_a_join),
+        TEST(long_chains_stay_shallow),
+        TEST(long_lists),
+        TEST(deep_nesting),
+        TEST(exponential_growth),
+        TEST(many_keys_in_grouping_sets),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

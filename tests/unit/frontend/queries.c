@@ -11,6 +11,7 @@ static void result_types(void **state)
     expect_type(*state, "count_if(flag)", "HUGEINT");
     expect_type(*state, "bool_or(flag)", "BOOLEAN");
     expect_type(*state, "avg(day)", "TIMESTAMP");
+    expect_type(*state, "avg(moment::TIME)", "TIME");
     expect_type(*state, "median(tiny)", "DOUBLE");
     expect_type(*state, "median(huge)", "DOUBLE");
     expect_type(*state, "median(money)", "DECIMAL(15,2)");
@@ -158,7 +159,7 @@ static void bad_rows_and_stars(void **state)
     expect_error(*state, "SELECT (a, b) IN (SELECT a FROM u) FROM t", ERROR_QUERY,
                  "(a, b) IN (SELECT a FROM u)", "this subquery must have 2 columns, and has 1", "");
     expect_error(*state, "SELECT (a, b) FROM t", ERROR_UNSUPPORTED, "(a, b)",
-                 "a row is supported only in a comparison", "");
+                 "a row is supported only in a comparison or as a key", "");
     expect_error(*state, "SELECT * EXCLUDE (word) FROM kinds", ERROR_QUERY, "word",
                  "* has no column \"word\" to exclude", "did you mean \"words\"?");
     expect_error(*state, "SELECT * EXCLUDE (a) REPLACE (1 AS a) FROM t", ERROR_QUERY, "a",
