@@ -19,15 +19,26 @@ static void parse_and_print(Arena *arena, void *context)
     }
 }
 
+/* Does with each bound statement what the engine goes on to do within the front end. */
+static void use_statements(Arena *arena, void *context)
+{
+    Fixture *fixture = context;
+    FOR_EACH (statement, fixture->bound) {
+        if (statement->query)
+            plan_print(statement->query);
+        TableSource table = {.name = statement->name,
+                             .columns = statement->columns.items,
+                             .column_count = (int)statement->columns.count};
+        if (statement->has_checks)
+            derive_ranges(arena, &fixture->environment, statement->definition, &table);
+    }
+}
+
 static bool try_input(Fixture *fixture, Input input, const char *terminated)
 {
-    Arena *arena = &fixture->arena;
-    fixture->statement = NULL;
-    if (!arena_try(arena, &fixture->error, parse_and_print, &input) ||
-        !try_sql(fixture, terminated))
-        return false;
-    bool has_query = fixture->statement && fixture->statement->query;
-    return !has_query || arena_try(arena, &fixture->error, print_plan, fixture);
+    return arena_try(&fixture->arena, &fixture->error, parse_and_print, &input) &&
+           try_sql(fixture, terminated) &&
+           arena_try(&fixture->arena, &fixture->error, use_statements, fixture);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)

@@ -25,6 +25,7 @@ typedef struct {
     Arena arena;
     Error error;
     LIST(Entry *) entries;
+    LIST(Statement *) bound;
     const char *opened_path, *opened_format;
 
     const char *sql;
@@ -55,12 +56,21 @@ static inline const char *find_view(Environment *environment, const char *name)
     return entry ? entry->view_definition : NULL;
 }
 
-/* There are no macros, and no table has a default or a key. */
+static inline bool defines(const Statement *statement, DefinitionKind kind)
+{
+    if (statement->kind == STATEMENT_CREATE_MACRO)
+        return kind == (statement->is_table_macro ? DEFINITION_TABLE_MACRO : DEFINITION_MACRO);
+    return statement->kind == STATEMENT_CREATE_TABLE && kind == DEFINITION_TABLE;
+}
+
 static inline const char *find_stored_text(Environment *environment, DefinitionKind kind,
                                            const char *name)
 {
-    (void)environment, (void)kind, (void)name;
-    return NULL;
+    const char *found = NULL;
+    FOR_EACH (statement, ((Fixture *)environment)->bound)
+        if (defines(statement, kind) && names_equal(statement->name, name))
+            found = statement->definition;
+    return found;
 }
 
 /* Every file has the columns of u. */
@@ -100,6 +110,7 @@ static inline void bind_script(Arena *arena, void *context)
     FOR_EACH (source, script) {
         Statement *statement = bind_statement(arena, source, &fixture->environment);
         fixture->statement = statement;
+        PUSH(arena, fixture->bound, statement);
         if (statement->kind != STATEMENT_CREATE_TABLE && statement->kind != STATEMENT_CREATE_VIEW)
             continue;
         Entry *entry = NEW(arena, Entry);
