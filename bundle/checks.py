@@ -70,7 +70,7 @@ def sql(job: Job) -> None:
     ours, traps = sorted(SQL_TESTS.glob("*.test")), sorted(SHARED_DATA.glob("traps/*.test"))
     commands = {file.stem: slt_command(job, file) for file in ours}
     for file in traps:
-        commands[f"traps/{file.stem}"] = slt_command(job, file, "--skip-unsupported")
+        commands[f"traps/{file.stem}"] = slt_command(job, file)
     for file in ours:
         commands[f"{file.stem}, smallest capacities"] = slt_command(job, file, *SMALLEST)
     run_side_by_side(job, commands)

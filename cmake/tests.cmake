@@ -119,7 +119,7 @@ endforeach()
 file(GLOB trap_files CONFIGURE_DEPENDS ${shared_data}/traps/*.test)
 foreach(file ${trap_files})
   cmake_path(GET file STEM stem)
-  tqp_add_sql_tests(traps_${stem} ${file} --skip-unsupported)
+  tqp_add_sql_tests(traps_${stem} ${file})
 endforeach()
 if(traps_skip)
   tqp_add_test(traps ${traps_skip})
@@ -131,12 +131,13 @@ file(GLOB corpus CONFIGURE_DEPENDS
 tqp_add_tool_test(sqllogictest ${sqllogictest_skip} COMMAND ${TQP_VENV}/bin/python
   ${tests}/tools/sqllogictest.py --slt $<TARGET_FILE:slt> --jobs 1 --records 1200 ${corpus})
 
-# Tests in Python: each folder is one test, and what it marks `cuda` is another.
+# Tests in Python: a name is that of a folder, and perhaps a suffix. FOLDER_cuda runs what the
+# folder marks `cuda`, and the others run the rest.
 
 function(tqp_add_pytest name)
-  string(REGEX REPLACE "_cuda$" "" folder ${name})
+  string(REGEX REPLACE "_.*" "" folder ${name})
   set(selection -m "not cuda")
-  if(NOT name STREQUAL folder)
+  if(name MATCHES "_cuda$")
     tqp_use_stand_in(${folder})
     set(selection -m cuda ${on_stand_in})
   endif()
@@ -166,6 +167,9 @@ tqp_add_pytest(tpch ${tpch_skip})
 tqp_add_pytest(tpch_cuda ${tpch_skip})
 tqp_add_pytest(ssb ${ssb_skip} ${preload})
 tqp_add_pytest(ssb_cuda ${ssb_skip} ${preload})
+tqp_add_pytest(tpcds ${tpcds_skip} ${preload})
+tqp_add_pytest(tpcds_1 LABELS exhaustive ${tpcds_skip} ENVIRONMENT TPCDS_SCALE_FACTOR=1)
+tqp_add_pytest(tpcds_cuda LABELS exhaustive ${tpcds_skip})
 tqp_add_pytest(clickbench ${clickbench_skip} ${preload})
 tqp_add_pytest(clickbench_cuda LABELS exhaustive ${clickbench_skip})
 tqp_add_pytest(job ${job_skip} ${preload})

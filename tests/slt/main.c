@@ -16,21 +16,14 @@ static const char usage[] =
     "\n"
     "  --set NAME=VALUE         apply a setting, such as threads, tier, target,\n"
     "                           disabled_passes or smallest_capacities\n"
-    "  --sqlite                 divide integers and order NULLs as SQLite does\n"
     "  --each-optimisation-off  run the files once per optimisation, without it\n"
-    "  --skip-unsupported       count what tqpc refuses as skipped\n"
     "  --records N              stop after the first N records of each file\n"
     "  --verbose                name each record before running it\n";
 
 static const struct option long_options[] = {
-    {"set", required_argument, NULL, 's'},
-    {"sqlite", no_argument, NULL, 'q'},
-    {"each-optimisation-off", no_argument, NULL, 'e'},
-    {"skip-unsupported", no_argument, NULL, 'u'},
-    {"records", required_argument, NULL, 'r'},
-    {"verbose", no_argument, NULL, 'v'},
-    {"help", no_argument, NULL, 'h'},
-    {0},
+    {"set", required_argument, NULL, 's'},     {"each-optimisation-off", no_argument, NULL, 'e'},
+    {"records", required_argument, NULL, 'r'}, {"verbose", no_argument, NULL, 'v'},
+    {"help", no_argument, NULL, 'h'},          {0},
 };
 
 typedef struct {
@@ -71,12 +64,7 @@ static void apply_option(Command *command, int option, char *argument)
         add_setting(&command->run, name, argument);
         break;
     }
-    case 'q':
-        add_setting(&command->run, "integer_division", "true");
-        add_setting(&command->run, "default_null_order", "nulls_first_on_asc_last_on_desc");
-        break;
     case 'e': command->each_optimisation_off = true; break;
-    case 'u': command->run.skip_unsupported = true; break;
     case 'r': command->run.record_limit = parse_count(argument); break;
     case 'v': command->run.verbose = true; break;
     case 'h': exit_with_usage(EXIT_SUCCESS);
@@ -117,6 +105,6 @@ int main(int count, char **arguments)
     } else {
         run_files(command.paths, &command.run, &tally);
     }
-    printf("%ld passed, %ld failed, %ld skipped\n", tally.passed, tally.failed, tally.skipped);
+    printf("%ld passed, %ld failed\n", tally.passed, tally.failed);
     return tally.failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -1,4 +1,4 @@
-/* Decides whether each record passed, failed or was skipped. */
+/* Decides whether each record passed. */
 
 #include "run.h"
 
@@ -13,7 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef enum { PASSED, FAILED, SKIPPED } Outcome;
+typedef enum { PASSED, FAILED } Outcome;
 
 /* The first answer given under a label, which later ones must repeat. */
 typedef struct {
@@ -26,8 +26,6 @@ typedef struct {
     const RunOptions *options;
     tqp_connection *connection;
     void *labels; /* a tsearch tree of Labels */
-    /* A refused statement left the tables other than the file expects. */
-    bool out_of_step;
 } Run;
 
 enum { SHOWN_BYTE_LIMIT = 2000 };
@@ -125,22 +123,10 @@ static bool is_expected_error(const Record *record, const tqp_error *error)
     return error->kind != TQP_ERROR_UNSUPPORTED;
 }
 
-static bool changes_later_answers(const Record *record)
-{
-    return record->kind == RECORD_STATEMENT_OK &&
-           !contains(record->sql, "^(SELECT|REINDEX|(CREATE|CREATE UNIQUE|DROP) INDEX)");
-}
-
-static Outcome check_error(Run *run, const Record *record, const tqp_error *error)
+static Outcome check_error(const Run *run, const Record *record, const tqp_error *error)
 {
     if (is_expected_error(record, error))
         return PASSED;
-    if (error->kind == TQP_ERROR_UNSUPPORTED && run->options->skip_unsupported) {
-        run->out_of_step = changes_later_answers(record);
-        if (run->options->verbose)
-            printf("skipped: %s\n", error->message);
-        return SKIPPED;
-    }
     const char *outcome = record->kind == RECORD_STATEMENT_ERROR ? "another error" : "success";
     return report(run, record, record->expected ? record->expected : outcome, error->text);
 }
@@ -149,8 +135,6 @@ static Outcome run_record(Run *run, const Record *record)
 {
     if (record->kind == RECORD_MALFORMED)
         return report(run, record, "a statement or query", "a malformed record");
-    if (run->out_of_step)
-        return SKIPPED;
     if (run->options->verbose)
         printf("%s:%d\n", run->path, record->line);
 
@@ -198,7 +182,6 @@ void run_file(const char *path, const RunOptions *options, Tally *tally)
         Outcome outcome = run_record(&run, &record);
         tally->passed += outcome == PASSED;
         tally->failed += outcome == FAILED;
-        tally->skipped += outcome == SKIPPED;
         if (count == options->record_limit)
             break;
     }

@@ -14,12 +14,11 @@ typedef struct {
     Setting settings[SETTING_LIMIT];
     size_t setting_count;
     long record_limit; /* per file; 0 for none */
-    bool skip_unsupported;
     bool verbose;
 } RunOptions;
 
 typedef struct {
-    long passed, failed, skipped;
+    long passed, failed;
 } Tally;
 
 /* Adds the outcomes to `tally`. Exits if the file or a setting cannot be used. */

@@ -45,7 +45,7 @@ def failed_by_duckdb(path: Path, lines: set[int]) -> set[int]:
 
 def run_file(command: list[str], path: Path) -> Outcome:
     run = subprocess.run([*command, path], capture_output=True, errors="replace", check=False)
-    tally = re.search(r"^(\d+) passed, (\d+) failed.*\n\Z", run.stdout, re.MULTILINE)
+    tally = re.search(r"^(\d+) passed, (\d+) failed\n\Z", run.stdout, re.MULTILINE)
     if not tally or run.stderr:
         return Outcome(failures=[f"{path}: slt ended with status {run.returncode}\n{run.stderr}"])
 
