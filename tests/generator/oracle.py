@@ -10,6 +10,7 @@ from .steps import Setup, Step
 
 # As a step's settings, these ask for a second opinion.
 UNOPTIMISED = {"optimiser": "off"}
+_SESSION = "SET TimeZone = 'UTC'; SET enable_progress_bar = false"
 _INSTANT = "TIMESTAMP WITH TIME ZONE"
 _DATA_ERRORS = (duckdb.DataError, duckdb.IntegrityError, duckdb.InvalidInputException)
 
@@ -43,7 +44,7 @@ class Oracle:
         options = {"threads": "1", "memory_limit": "1GB", "temp_directory": ""}
         self._connection = duckdb.connect(config=dict(options))
         try:
-            self._connection.execute(";".join(["SET TimeZone = 'UTC'", *setup.statements]))
+            self._connection.execute(";".join([_SESSION, *setup.statements]))
         except duckdb.Error as error:
             return _failure(error)
         return answer_of_change(0)
@@ -54,7 +55,7 @@ class Oracle:
             if step.settings != UNOPTIMISED:
                 return self._fetch(self._connection, step)
             with self._connection.cursor() as second:
-                second.execute("SET TimeZone = 'UTC'; PRAGMA disable_optimizer")
+                second.execute(f"{_SESSION}; PRAGMA disable_optimizer")
                 return self._fetch(second, step)
         except duckdb.Error as error:
             return _failure(error)
