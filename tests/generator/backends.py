@@ -22,13 +22,15 @@ def _failure(error: tqpc.Error) -> Answer:
 
 def notes_of(steps: str) -> frozenset[str]:
     """What a profile says that the compiler and the runtime did, without its figures."""
-    notes = {
-        f"pass {name}"
-        for line in re.findall(r"^# passes:(.*)", steps, re.M)
-        for name in line.split()
-    }
-    for verb, remarks in re.findall(r" rows  (\w+).*\[(.*)\]$", steps, re.M):
-        notes.update(f"{verb} {re.sub(r' [0-9].*', '', remark)}" for remark in remarks.split(", "))
+    notes: set[str] = set()
+    for line in steps.splitlines():
+        if line.startswith("# passes:"):
+            notes.update(f"pass {name}" for name in line.split()[2:])
+        elif line.startswith("GPU:"):
+            notes.update(f"GPU {name}" for name in re.findall(r" [1-9]\d* ([a-z ]+)", line))
+        elif step := re.search(r" rows  (\w+).*\[(.*)\]$", line):
+            remarks = re.sub(r"\d+ ", "", step[2]).replace("times", "in a loop").split(", ")
+            notes.update(f"{step[1]} {remark}" for remark in remarks)
     return frozenset(notes)
 
 

@@ -344,6 +344,14 @@ def condition(scope: Scope, depth: int) -> Expression:
     return make(Kind.BOOLEAN, template, *parts)
 
 
+def lenient(scope: Scope, depth: int) -> Node:
+    """A condition that seldom drops every row."""
+    test = condition(scope, depth)
+    if scope.draw.chance(0.35):
+        test = make(Kind.BOOLEAN, "({} OR {})", test, condition(scope, 0))
+    return test.node
+
+
 def link(left: Scope, right: Scope) -> tuple[Expression, Expression]:
     """A value from each scope, such that they are likely to be equal in some rows."""
     draw = left.draw

@@ -25,6 +25,7 @@ _DATE_PARTS = "year|quarter|month|week|day|dayofweek|isodow|dayofyear|isoyear"
 _CLOCK_PARTS = "hour|minute|second"
 _UNITS = "year|quarter|month|week|day|hour|minute|second"
 _STEP = "INTERVAL ({tiny}) [YEAR|MONTH|DAY|HOUR|MINUTE|SECOND]"
+_ZONE = "'[UTC|Europe/Berlin|America/New_York|Asia/Kolkata|Australia/Lord_Howe]'"
 _MOMENT = "[{date}|{timestamp}]"
 
 EXACT = {
@@ -69,7 +70,8 @@ EXACT = {
         Form("octet_length({blob})", "blobs", _LENGTH, 0.5),
         Form(f"[{_CLOCK_PARTS}]({{time}})", "time", _PART, 0.5),
         Form(f"[{_DATE_PARTS}|{_CLOCK_PARTS}]({{instant}})", "time-zones", _PART, 0.5),
-        Form(f"[century|decade|millennium]({_MOMENT})", "time-functions", _PART, 0.3),
+        Form(f"[century|decade|millennium|era]({_MOMENT})", "time-functions", _PART, 0.3),
+        Form("yearweek({date})", "time-functions", (0, 10**6), 0.3),
         Form("[millisecond|microsecond]({timestamp})", "time-functions", (0, 10**8), 0.3),
         Form("[epoch_ms|epoch_us]({timestamp})", "time-functions", _BIG, 0.3),
         Form(f"date_diff('[{_UNITS}]', {{timestamp}}, {{timestamp}})", "time-functions", _BIG),
@@ -92,7 +94,7 @@ EXACT = {
         Form("TRY_CAST({digits} AS DOUBLE)", weight=0.5),
         Form("[trunc|even]({double})", "functions", weight=0.5),
         Form("[trunc|round_even]({moderate}, {tiny})", "functions", weight=0.5),
-        Form("epoch({timestamp})", "time-functions", weight=0.3),
+        Form("epoch([{timestamp}|{interval}])", "time-functions", weight=0.3),
     ],
     Kind.TEXT: [
         Form("({text} || {text})", weight=2),
@@ -118,6 +120,8 @@ EXACT = {
         Form("chr({count} * [7|5000] + 65)", "functions", weight=0.3),
         Form("regexp_replace({text}, {regex}, '[x||<\\0>]'[|, 'g'])", "regex"),
         Form("regexp_extract({text}, {regex})", "regex"),
+        Form("age({timestamp}, {timestamp})::VARCHAR", "time-functions", weight=0.3),
+        Form("decode(encode({text}))", "blobs", weight=0.2),
         Form("{blob}::VARCHAR", "blobs", weight=0.5),
         Form("{time}::VARCHAR", "time", weight=0.3),
         Form("{instant}::VARCHAR", "time-zones", weight=0.3),
@@ -143,15 +147,25 @@ EXACT = {
         Form(f"date_trunc('[{_UNITS}]', {{timestamp}})", weight=2),
         Form("{timestamp}::VARCHAR::TIMESTAMP", weight=0.3),
         Form("({date} + {time})", "time"),
+        Form(f"({{instant}} AT TIME ZONE {_ZONE})", "time-zones"),
+        Form("time_bucket(INTERVAL '[15 minutes|2 days|3 months]', {timestamp})", "time-functions"),
+        Form(
+            "strptime(strftime({timestamp}, '%d/%m/%Y %H'), '%d/%m/%Y %H')",
+            "time-functions",
+            weight=0.3,
+        ),
+        Form("epoch_ms({offset} * 86400001::BIGINT)", "time-functions", weight=0.3),
         Form("{instant}::TIMESTAMP", "time-zones", weight=0.5),
     ],
     Kind.INSTANT: [
         Form(f"{_MOMENT}::TIMESTAMPTZ"),
+        Form(f"({{timestamp}} AT TIME ZONE {_ZONE})"),
         Form(f"({{instant}} [+|-] {_STEP})"),
         Form(f"date_trunc('[{_UNITS}]', {{instant}})"),
     ],
     Kind.TIME: [
         Form("{timestamp}::TIME"),
+        Form("make_time({count} * 4, {count} * 11, {count} / 4)", "time-functions", weight=0.3),
         Form("({time} [+|-] INTERVAL ({offset}) [HOUR|MINUTE|SECOND])"),
     ],
     # Intervals have no months, and their parts have one sign: equal ones are then alike.

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from .expressions import condition, link
+from .expressions import lenient, link
 from .numbers import integer_operation
 from .scope import Nest, Relation, Scope, Statement
 from .tables import KEY
@@ -64,11 +64,11 @@ def _on(left: Scope, right: Scope) -> tuple[Node, float]:
     draw = left.draw
     first, share = (inequality if draw.chance(0.18) else equality)(left, right)
     conditions = [first]
-    if draw.chance(0.12):
+    if draw.chance(0.1):
         conditions.append(draw.pick(equality, inequality)(left, right)[0])
     if draw.chance(0.15):
         both = replace(left.beside(right, left.rows * right.rows), nest=left.nest)
-        conditions.append(condition(draw.pick(left, right, both), 1).node)
+        conditions.append(lenient(draw.pick(left, right, both), 1))
     return fill(" ON {}", some_of(conditions, " AND ")), share
 
 

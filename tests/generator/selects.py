@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from .aggregates import aggregate, approximate_aggregate, count_of
 from .answers import APPROXIMATE_PREFIX, SIGNLESS_PREFIX
 from .draw import Draw
-from .expressions import approximation, condition, expression, fallible, leaf, used
+from .expressions import approximation, expression, fallible, leaf, lenient, used
 from .joins import Source, equality, inequality
 from .scope import Relation, Scope
 from .tree import Node, fill, listed, optional, some_of
-from .values import Expression, Kind, make
+from .values import Expression, Kind
 from .windows import Windows
 
 QUERY = "query"
@@ -51,24 +51,16 @@ class _Select:
     is_plain: bool = True  # it compares no floats
 
 
-def _lenient(scope: Scope, depth: int) -> Node:
-    """A condition that seldom drops every row."""
-    test = condition(scope, depth)
-    if scope.draw.chance(0.3):
-        test = make(Kind.BOOLEAN, "({} OR {})", test, condition(scope, 0))
-    return test.node
-
-
 def _where(scope: Scope, outer: Scope | None) -> Node:
     draw, conditions = scope.draw, []
     if outer:
-        for _ in range(draw.pick(1, 1, 1, 1, 2)):
+        for _ in range(1 + draw.chance(0.15)):
             conditions.append((inequality if draw.chance(0.25) else equality)(scope, outer)[0])
     if scope.nest and scope.statement.subqueries_left > 0 and draw.chance(0.35):
         conditions.append(scope.nest(scope, Kind.BOOLEAN).node)
     elif draw.chance(0.15 if outer else 0.36):
         both = replace(scope, columns=scope.columns + outer.columns) if outer else scope
-        conditions.append(_lenient(both, draw.pick(0, 0, 1, 1, 2)))
+        conditions.append(lenient(both, draw.pick(0, 0, 1, 1, 2)))
     return optional(" WHERE ", some_of(conditions, " AND ")) if conditions else Node(())
 
 
@@ -97,11 +89,17 @@ def _group(select: _Select, outputs: Sequence[Output], shape: Shape) -> None:
     scope, draw = select.scope, select.scope.draw
     is_total = shape.must_total or (shape.may_total and draw.chance(0.25))
     has_sets = not is_total and not shape.outer and draw.chance(0.15, "grouping-sets")
-    keys = [] if is_total else _keys(scope, outputs, only_columns=has_sets)
+    keyed = measured = scope
+    if len(scope.tables) > 1 and draw.chance(0.5):
+        # As in a report, which groups the facts of one table by the columns of another.
+        keyed, measured = map(scope.reading, draw.sample(scope.tables, 2))
+    keys = [] if is_total else _keys(keyed, outputs, only_columns=has_sets)
     values = []
     for output in outputs:
         unused = [key for key in keys if key.kind is output.kind and key not in values]
-        values.append(unused[0] if unused and draw.chance(0.8) else aggregate(scope, output.kind))
+        values.append(
+            unused[0] if unused and draw.chance(0.8) else aggregate(measured, output.kind)
+        )
     columns, rows = [*keys, *(value for value in values if value not in keys)], scope.rows
     if has_sets:
         columns.append(count_of(fill("grouping({})", listed(key.node for key in keys))))
@@ -115,7 +113,7 @@ def _group(select: _Select, outputs: Sequence[Output], shape: Shape) -> None:
     select.ungrouped, select.prepared, select.is_plain = scope, values, False
     if not shape.must_total and draw.chance(0.12):
         tested = select.scope.reading((*columns, aggregate(scope, Kind.INTEGER)))
-        select.clauses.append(optional(" HAVING ", _lenient(tested, 0)))
+        select.clauses.append(optional(" HAVING ", lenient(tested, 0)))
 
 
 def _window(select: _Select, outputs: Sequence[Output]) -> None:

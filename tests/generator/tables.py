@@ -8,7 +8,7 @@ from .patterns import BLOCK_ROWS, CHUNK_ROWS, Pattern, awkward_row, draw_pattern
 from .values import Expression, Kind
 
 _TINY = (2, 3, 5, 7)
-_SMALL = (1, 4, 8, 9, 15, 16, 17, 17, 31, 33, 40, 65)
+_SMALL = (1, 7, 8, 9, 15, 16, 17, 17, 23, 31, 32, 33, 40, 50, 64, 65)
 _BLOCKS = (BLOCK_ROWS - 1, BLOCK_ROWS, BLOCK_ROWS + 1, 2 * BLOCK_ROWS + 1, 300, 9000)
 _CHUNKS = (CHUNK_ROWS - 1, CHUNK_ROWS, CHUNK_ROWS + 1, CHUNK_ROWS + 3000, 2 * CHUNK_ROWS + 1)
 # The rows of each table, by the size of a database.
