@@ -113,11 +113,13 @@ int64_t tqp_zoned_subtract(const Text *zone, int64_t instant, const Int128 *inte
     return negated == FAILED_I128 ? FAILED_I64 : tqp_zoned_add(zone, instant, &negated);
 }
 
-/* The whole days that can be added to `start` without passing `end`, which is no earlier. */
+/* The whole days that can be added to `start` without passing `end`, which is no earlier.
+ * Changes of offset move that by at most two from the number of 24-hour days. */
 static int64_t whole_days_between(const Text *zone, int64_t start, int64_t end)
 {
-    int64_t days = (int64_t)(((uint64_t)end - (uint64_t)start) / MICROSECONDS_PER_DAY) + 2;
-    for (; days > 0; days--) {
+    int64_t estimate = (int64_t)(((uint64_t)end - (uint64_t)start) / MICROSECONDS_PER_DAY);
+    int64_t days = estimate + 2;
+    for (; days > 0 && days > estimate - 2; days--) {
         int64_t reached = add_local_days(zone, start, days);
         if (reached != FAILED_I64 && reached <= end)
             break;

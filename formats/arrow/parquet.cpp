@@ -111,7 +111,11 @@ bool same_family(const arrow::DataType &left, const arrow::DataType &right)
     auto is_text = [](const arrow::DataType &type) {
         return arrow::is_string(type.id()) || type.id() == arrow::Type::STRING_VIEW;
     };
+    auto is_blob = [](const arrow::DataType &type) {
+        return arrow::is_binary(type.id()) || type.id() == arrow::Type::BINARY_VIEW;
+    };
     return left.Equals(right) || (is_text(left) && is_text(right)) ||
+           (is_blob(left) && is_blob(right)) ||
            (arrow::is_integer(left.id()) && arrow::is_integer(right.id())) ||
            (arrow::is_decimal(left.id()) && arrow::is_decimal(right.id()));
 }

@@ -170,8 +170,11 @@ static Converted instant_from_text(Row *row, const Expression *source, Value *te
     bool is_known = source->kind == EXPRESSION_CONSTANT && !source->is_null;
     Text whole = is_known ? source->value.text : (Text){"", 0};
     const char *space = memrchr(whole.bytes, ' ', (size_t)whole.length);
-    if (space && isalpha((unsigned char)space[1]) &&
-        zone_find(builder->module->arena, space + 1, source->span, &zone))
+    Arena *arena = builder->module->arena;
+    const char *name = space ? arena_copy_string(arena, space + 1,
+                                                 (size_t)(whole.bytes + whole.length - space - 1))
+                             : "";
+    if (isalpha((unsigned char)name[0]) && zone_find(arena, name, source->span, &zone))
         text = emit_constant(builder, MACHINE_TEXT,
                              (Scalar){.text = {whole.bytes, space - whole.bytes}});
     return if_parsed(builder,

@@ -9,7 +9,7 @@
 /* clang-format off */
 #define EACH_FIELD(X) \
     X(flag) X(tiny) X(small) X(whole) X(big) X(huge) X(money) X(wide) X(single) X(real) X(date) \
-    X(moment) X(span) X(words)
+    X(moment) X(span) X(words) X(octet) X(port) X(address) X(hash) X(hour) X(instant) X(data)
 /* clang-format on */
 #define SET_NULL(field) in.field##_is_null = true;
 #define EXPECT_NULL(field) assert(out.field##_is_null);
@@ -44,6 +44,14 @@ static void values_come_back(tqp_connection *connection)
     in.span.microseconds = 5;
     in.words.bytes = "a text that goes on past its length";
     in.words.length = 19;
+    in.octet = UINT8_MAX;
+    in.port = UINT16_MAX;
+    in.address = UINT32_MAX;
+    in.hash = UINT64_MAX;
+    in.hour = 86400000000;
+    in.instant = -1;
+    in.data.bytes = "\xff\0\xfe";
+    in.data.length = 3;
 
     tqp_result *result = echo(connection, &in);
     queries_echo_row out = queries_echo_get(result, 0);
@@ -55,6 +63,9 @@ static void values_come_back(tqp_connection *connection)
     assert(out.date == -1 && out.moment == 86400000001);
     assert(out.span.months == 14 && out.span.days == -3 && out.span.microseconds == 5);
     assert(out.words.length == 19 && memcmp(out.words.bytes, in.words.bytes, 19) == 0);
+    assert(out.octet == UINT8_MAX && out.port == UINT16_MAX && out.address == UINT32_MAX);
+    assert(out.hash == UINT64_MAX && out.hour == 86400000000 && out.instant == -1);
+    assert(out.data.length == 3 && memcmp(out.data.bytes, in.data.bytes, 3) == 0);
     tqp_result_release(result);
 }
 
@@ -70,6 +81,29 @@ static void nulls_come_back(tqp_connection *connection)
     tqp_result_release(result);
 }
 
+static void unsigned_arrays_come_back(tqp_connection *connection)
+{
+    static const uint16_t ports[] = {1, UINT16_MAX};
+    static const uint64_t hashes[] = {UINT64_MAX, 2};
+    tqp_column columns[2];
+    memset(columns, 0, sizeof columns);
+    columns[0].name = "port";
+    columns[0].type = TQP_TYPE_USMALLINT;
+    columns[0].values = ports;
+    columns[1].name = "hash";
+    columns[1].type = TQP_TYPE_UBIGINT;
+    columns[1].values = hashes;
+
+    tqp_result *result = NULL;
+    if (tqp_register_columns(connection, "hits", columns, 2, 2, NULL) == TQP_OK)
+        queries_hits(connection, &result, NULL);
+    assert(result && tqp_result_row_count(result) == 2);
+    assert(memcmp(tqp_result_column(result, 0)->values, ports, sizeof ports) == 0);
+    assert(memcmp(tqp_result_column(result, 1)->values, hashes, sizeof hashes) == 0);
+    assert(tqp_result_int64(result, 0, 1) == INT64_MAX && tqp_result_int64(result, 1, 0) == 65535);
+    tqp_result_release(result);
+}
+
 int main(void)
 {
     tqp_connection *connection;
@@ -77,6 +111,7 @@ int main(void)
         return 1;
     values_come_back(connection);
     nulls_come_back(connection);
+    unsigned_arrays_come_back(connection);
     tqp_close(connection);
     return 0;
 }

@@ -43,6 +43,13 @@ TYPES = {
     "moment": "TIMESTAMP",
     "span": "INTERVAL",
     "words": "VARCHAR",
+    "octet": "UTINYINT",
+    "port": "USMALLINT",
+    "address": "UINTEGER",
+    "hash": "UBIGINT",
+    "hour": "TIME",
+    "instant": "TIMESTAMPTZ",
+    "data": "BLOB",
 }
 
 
@@ -57,8 +64,11 @@ def test_awkward_names_compile(compile_sql: Callable[..., Path], language: str) 
 @pytest.mark.usefixtures("linkable")
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_every_type_goes_in_and_comes_out(compile_sql: Callable[..., Path], language: str) -> None:
-    items = ", ".join(f"${name}::{kind} AS {name}" for name, kind in TYPES.items())
-    compiled = compile_sql(f"-- name: echo\nSELECT {items}")
+    items = ", ".join(f'${name}::{kind} AS "{name}"' for name, kind in TYPES.items())
+    compiled = compile_sql(
+        f"-- name: echo\nSELECT {items};\n-- name: hits\nFROM hits",
+        schema="CREATE TABLE hits (port USMALLINT, hash UBIGINT)",
+    )
     program = compiled.with_name("echo")
     sources = [HERE / "echo.c", "-x", "none", compiled, LIBTQP, f"-Wl,-rpath,{LIBTQP.parent}"]
     command = [*LANGUAGES[language], *FLAGS, *INCLUDE, "-I", compiled.parent, *sources]

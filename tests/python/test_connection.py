@@ -2,7 +2,7 @@
 
 import gc
 import threading
-from datetime import date, datetime, timedelta, timezone
+from datetime import date, datetime, time, timedelta, timezone
 from decimal import Decimal
 
 import pyarrow as pa
@@ -26,6 +26,12 @@ VALUES = {
     "DOUBLE": (pa.float64(), [0.1, -1e300]),
     "DATE": (pa.date32(), [date.min, date.max]),
     "TIMESTAMP": (pa.timestamp("us"), [datetime(1969, 12, 31, 23, 59, 59, 999999), datetime.max]),
+    "TIMESTAMP WITH TIME ZONE": (
+        pa.timestamp("us", "UTC"),
+        [datetime(1, 1, 1, tzinfo=timezone.utc)],
+    ),
+    "TIME": (pa.time64("us"), [time.min, time.max]),
+    "BLOB": (pa.binary(), [b"", b"\xff\0'\\"]),
     "INTERVAL": (pa.duration("us"), [timedelta(days=-3, microseconds=5)]),
     "VARCHAR": (pa.string(), ["", "größe 😀", "a\0b"]),
 }
@@ -40,6 +46,45 @@ def test_values_are_exact(con: tqpc.Connection, name: str) -> None:
     assert [repr(x) for (x,) in cursor.fetchall()] == [repr(x) for x in [*values, None]]
 
 
+@pytest.mark.parametrize("name", [name for name in VALUES if name != "INTERVAL"])
+def test_arrow_comes_back_unchanged(con: tqpc.Connection, name: str) -> None:
+    kind, values = VALUES[name]
+    table = pa.table({"x": pa.array([*values, None], kind)})
+    con.register("t", table)
+    assert con.execute("SELECT x FROM t").arrow() == table
+
+
+@pytest.mark.parametrize(
+    ("kind", "value"),
+    [
+        *((pa.time32(unit), time(23, 59, 59)) for unit in ("s", "ms")),
+        (pa.time64("ns"), time(1, 2, 3, 4)),
+        *(
+            (pa.timestamp(unit, "Asia/Tokyo"), datetime(1969, 1, 1, tzinfo=timezone.utc))
+            for unit in ("s", "ms", "us", "ns")
+        ),
+        *(
+            (kind, b"\xfe" * 13)
+            for kind in (
+                pa.large_binary(),
+                pa.binary_view(),
+                pa.binary(13),
+                pa.dictionary(pa.uint8(), pa.binary()),
+            )
+        ),
+        (pa.binary(0), b""),
+    ],
+)
+def test_other_arrow_layouts(con: tqpc.Connection, kind: pa.DataType, value: object) -> None:
+    con.register("t", pa.table({"x": pa.array([value, None, value], kind).slice(1)}))
+    assert con.execute("SELECT x FROM t").fetchall() == [(None,), (value,)]
+
+
+def test_end_of_day_is_beyond_python(con: tqpc.Connection) -> None:
+    with pytest.raises(tqpc.DataError, match="TIME beyond"):
+        con.execute("SELECT TIME '24:00'").fetchall()
+
+
 @pytest.mark.parametrize("value", [x for _, xs in VALUES.values() for x in xs] + [None, -(10**30)])
 def test_parameters_come_back_unchanged(con: tqpc.Connection, value: object) -> None:
     assert repr(con.execute("SELECT ?", [value]).fetchall()) == repr([(value,)])
@@ -49,10 +94,12 @@ def test_parameters_by_name_and_number(con: tqpc.Connection) -> None:
     assert con.execute("SELECT $b - $a", {"a": 1, "b": 10}).fetchall() == [(9,)]
     assert con.execute("SELECT $2 - $1", (1, 10)).fetchall() == [(9,)]
     noon = datetime(2024, 1, 1, 12, tzinfo=timezone(timedelta(hours=2)))
-    assert con.execute("SELECT ?", [noon]).fetchall() == [(datetime(2024, 1, 1, 10),)]
+    assert con.execute("SELECT ?", [noon]).fetchall() == [(noon,)]
 
 
-@pytest.mark.parametrize("value", [10**40, Decimal("NaN"), Decimal("1e-50"), "\ud800", b"x"])
+@pytest.mark.parametrize(
+    "value", [10**40, Decimal("NaN"), Decimal("1e-50"), "\ud800", time(tzinfo=timezone.utc)]
+)
 def test_bad_parameter_is_refused(con: tqpc.Connection, value: object) -> None:
     with pytest.raises(tqpc.Error, match="parameter"):
         con.execute("SELECT ?", [value])

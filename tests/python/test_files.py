@@ -1,6 +1,6 @@
 """Parquet and CSV files, read in a process that has also imported pyarrow."""
 
-from datetime import date, datetime
+from datetime import date, datetime, time, timezone
 from decimal import Decimal
 from pathlib import Path
 
@@ -33,7 +33,14 @@ def read(con: tqpc.Connection, path: Path) -> list[tuple[object, ...]]:
         (["2023-02-29"], "VARCHAR", ["2023-02-29"]),
         (["03/04/2024"], "VARCHAR", ["03/04/2024"]),
         (["2024-01-02 03:04:05.5"], "TIMESTAMP", [datetime(2024, 1, 2, 3, 4, 5, 500000)]),
-        (["2024-01-02T03:04:05+02:00"], "VARCHAR", ["2024-01-02T03:04:05+02:00"]),
+        (
+            ["2024-01-02T03:04:05+02:00", "2024-01-02 01:04:05Z"],
+            "TIMESTAMP WITH TIME ZONE",
+            [datetime(2024, 1, 2, 1, 4, 5, tzinfo=timezone.utc)] * 2,
+        ),
+        (["2024-01-02 03:04Z", "2024-01-02"], "VARCHAR", ["2024-01-02 03:04Z", "2024-01-02"]),
+        (["03:04", "23:59:59.5"], "TIME", [time(3, 4), time(23, 59, 59, 500000)]),
+        (["03:04", "25:00"], "VARCHAR", ["03:04", "25:00"]),
         (['"a\r\n""b"", c"', '""', ""], "VARCHAR", ['a\r\n"b", c', "", None]),
     ],
 )
@@ -86,6 +93,22 @@ def test_parquet_delta_encoded_text(con: tqpc.Connection, tmp_path: Path) -> Non
     path, table = tmp_path / "t.parquet", pa.table({"x": ["same"] * 1000})
     pq.write_table(table, path, use_dictionary=False, column_encoding="DELTA_BYTE_ARRAY")
     assert read(con, path) == [("same",)] * 1000
+
+
+def test_parquet_unsigned_times_and_blobs(con: tqpc.Connection, tmp_path: Path) -> None:
+    table = pa.table(
+        {
+            "small": pa.array([255, None], pa.uint8()),
+            "large": pa.array([2**64 - 1, 0], pa.uint64()),
+            "clock": pa.array([time.max, None]),
+            "instant": pa.array([0, -1], pa.timestamp("us", "UTC")),
+            "blob": [b"\xff\0", b""],
+        }
+    )
+    pq.write_table(table, tmp_path / "1.parquet")
+    wider = table.set_column(4, "blob", table["blob"].cast(pa.large_binary()))
+    pq.write_table(wider, tmp_path / "2.parquet")
+    assert con.execute(f"SELECT * FROM '{tmp_path}'").arrow() == pa.concat_tables([table, table])
 
 
 def test_parquet_files_must_agree_on_types(con: tqpc.Connection, tmp_path: Path) -> None:

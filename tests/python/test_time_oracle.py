@@ -43,7 +43,13 @@ WITHOUT_ZONE = [
         f"strptime(strftime(x, '{pattern}'), '{pattern}')"
         for pattern in ["%c.%f", "%A %-d %b %y %I%p", "%Y %j", "%Y %U %w", "%Y %W %w", "%G %V %u"]
     ),
-    *("date_trunc('hour', x)", "date_diff('hour', x, y)", "julian(x)", "epoch(x)", "x::TIME - span"),
+    *(
+        "date_trunc('hour', x)",
+        "date_diff('hour', x, y)",
+        "julian(x)",
+        "epoch(x)",
+        "x::TIME - span",
+    ),
     *("span * factor", "span / factor", "epoch_ms(span)", "epoch_us(span)"),
     *("to_timestamp(factor * 1e7)", "make_time(hour(x), minute(x), abs(factor))"),
 ]
@@ -84,12 +90,16 @@ def compare(con: tqpc.Connection, zone: str, moments: str, expressions: list[str
             engine.register("given", make_rows())
             engine.execute(f"SET TimeZone = '{zone}'")
             engine.execute(f"CREATE TABLE t AS SELECT id, {moments}, span, factor FROM given")
-            query = f"SELECT concat(x, ', ', y, ', ', span, ', ', factor), {items} FROM t ORDER BY id"
+            query = (
+                f"SELECT concat(x, ', ', y, ', ', span, ', ', factor), {items} FROM t ORDER BY id"
+            )
             answers.append(engine.execute(query).fetchall())
     differences = {
         expression: (ours[0], our_value, their_value)
         for ours, theirs in zip(*answers, strict=True)
-        for expression, our_value, their_value in zip(["inputs", *expressions], ours, theirs, strict=True)
+        for expression, our_value, their_value in zip(
+            ["inputs", *expressions], ours, theirs, strict=True
+        )
         if our_value != their_value
     }
     assert differences == {}

@@ -173,8 +173,8 @@ static void values_out_of_range_are_refused_unless_null(void **state)
 static void other_types_are_unsupported(void **state)
 {
     (void)state;
-    const char *formats[] = {"",       "z",     "+l",  "ttu",     "d:39,0,256",
-                             "d:5,-1", "d:2,3", "d:5", "d:5,1,8", "ii"};
+    const char *formats[] = {"",       "w:",    "w:-1", "+l",      "ttx", "d:39,0,256",
+                             "d:5,-1", "d:2,3", "d:5",  "d:5,1,8", "ii"};
     for (size_t index = 0; index < COUNT_OF(formats); index++)
         assert_false(arrow_field_type(&(struct ArrowSchema){.format = formats[index]}, &(Type){0}));
 }
