@@ -27,10 +27,10 @@ const char *const reduction_words[] = {
     [REDUCE_MAX] = "max",  [REDUCE_ANY] = "any", NULL};
 const char *const map_strategy_words[] = {
     [MAP_HASHED] = "hashed", [MAP_RUNS] = "runs", [MAP_DIRECT] = "direct", NULL};
-const char *const tree_kind_words[] = {[TREE_SORTED] = "sorted",     [TREE_MAX] = "max",
-                                       [TREE_MAX_WIDE] = "max_wide", [TREE_SUM] = "sum",
-                                       [TREE_MIN_TEXT] = "min_text", [TREE_MAX_TEXT] = "max_text",
-                                       [TREE_COMOMENT] = "comoment", NULL};
+const char *const tree_kind_words[] = {
+    [TREE_SORTED] = "sorted",     [TREE_MAX] = "max",           [TREE_MAX_WIDE] = "max_wide",
+    [TREE_SUM] = "sum",           [TREE_MIN_TEXT] = "min_text", [TREE_MAX_TEXT] = "max_text",
+    [TREE_COMOMENT] = "comoment", [TREE_RANKS] = "ranks",       NULL};
 
 typedef struct {
     Writer out;

@@ -252,6 +252,7 @@ static bool suits_tree(TreeKind kind, MachineType type)
     case TREE_SORTED: return !machine_is_float(type);
     case TREE_MAX: return type <= MACHINE_I64;
     case TREE_MAX_WIDE: return machine_is_integer(type);
+    case TREE_RANKS: return type == MACHINE_I32;
     case TREE_SUM:
     case TREE_COMOMENT: return type == MACHINE_F64;
     default: return type == MACHINE_TEXT;
@@ -271,6 +272,9 @@ static bool has_right_keys(const State *state)
     }
     if (state->kind == STATE_TOTALS)
         return state->keys.count == 1;
+    if (state->tree == TREE_RANKS &&
+        (state->source->kind != STATE_ORDER || state->source->rows >= 0))
+        return false;
     return state->kind != STATE_TREE || state->keys.count >= values;
 }
 

@@ -133,4 +133,5 @@ typedef enum {
     TREE_MIN_TEXT,
     TREE_MAX_TEXT,
     TREE_COMOMENT,
+    TREE_RANKS, /* over an order of all rows of a state, about runs of that state; see wavelet.h */
 } TreeKind;

@@ -1,6 +1,7 @@
 /* What kernels ask of a tree about rows [begin, end). Rows that it lacks are ignored. */
 
 #include "templates/tree.h"
+#include "templates/wavelet.h"
 
 typedef struct {
     const Tree *tree;
@@ -35,6 +36,11 @@ SPECIALISED TreeNode tree_fold(TreeKind kind, TreeRun run)
         run.end = end_block;
     }
     return all;
+}
+
+int64_t tqp_tree_rows(const Text *tree)
+{
+    return tree_run(tree, 0, INT32_MAX).end;
 }
 
 int64_t tqp_tree_max(const Text *tree, int64_t begin, int64_t end)
@@ -126,4 +132,25 @@ int64_t tqp_tree_find_text(const Text *tree, int64_t begin, int64_t end, const T
 int64_t tqp_tree_find_text_above(const Text *tree, int64_t begin, int64_t end, const Text *bound)
 {
     return tree_search(tree_run(tree, begin, end), 0, bound, true);
+}
+
+int64_t tqp_tree_nth(const Text *tree, int64_t begin, int64_t end, int64_t number)
+{
+    const Wavelet *wavelet = (const Wavelet *)tree->bytes;
+    if (tree->length != sizeof(Wavelet) || begin < 0 || end > wavelet->rows || begin >= end ||
+        number < 0 || number >= end - begin)
+        return 0;
+    int64_t rank = 0;
+    for (int level = 0; level < wavelet->levels; level++) {
+        int64_t ones_to_begin = wavelet_ones_before(wavelet, level, begin);
+        int64_t ones_to_end = wavelet_ones_before(wavelet, level, end);
+        int64_t clear = end - begin - (ones_to_end - ones_to_begin),
+                zeros = wavelet_zeros(wavelet, level);
+        int64_t is_set = number >= clear, if_set = -is_set;
+        rank = 2 * rank + is_set;
+        number -= clear & if_set;
+        begin += ((zeros + ones_to_begin - begin) & if_set) - (ones_to_begin & ~if_set);
+        end += ((zeros + ones_to_end - end) & if_set) - (ones_to_end & ~if_set);
+    }
+    return wavelet->order[rank];
 }

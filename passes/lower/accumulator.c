@@ -161,3 +161,62 @@ Operand finish_aggregate(Reducer *reducer, const Accumulator *accumulator,
                          accumulator->dictionary};
     }
 }
+
+/* `count` times the fraction, rounded. A DECIMAL is applied exactly, if the product fits. */
+static Value *share_of(Builder *builder, Value *count, Value *fraction, int scale, bool rounds_up)
+{
+    if (machine_is_float(fraction->type)) {
+        Value *share = emit_binary(builder, OPCODE_MULTIPLY,
+                                   emit_convert(builder, MACHINE_F64, count), fraction);
+        return emit_unary(builder, rounds_up ? OPCODE_CEILING : OPCODE_FLOOR, share);
+    }
+    Int128 unit = power_of_ten(scale);
+    Value *share = emit_binary(builder, OPCODE_MULTIPLY, emit_convert(builder, MACHINE_I128, count),
+                               emit_convert(builder, MACHINE_I128, fraction));
+    return emit_with_number(builder, OPCODE_DIVIDE,
+                            emit_with_number(builder, OPCODE_ADD, share, rounds_up ? unit - 1 : 0),
+                            unit);
+}
+
+static Value *as_count(Builder *builder, Value *number)
+{
+    return emit_convert(builder, MACHINE_I64,
+                        machine_is_float(number->type)
+                            ? emit_call(builder, CALL_double_to_integer, VALUES(number))
+                            : number);
+}
+
+Value *quantile_place(Row *row, Aggregate quantile, Value *count, const Expression *fraction)
+{
+    enum { LARGEST_EXACT_SCALE = 18 };
+    Builder *builder = &row->builder;
+    int scale = fraction->type.scale;
+    Value *share = lower_value(row, fraction).value,
+          *last = emit_with_number(builder, OPCODE_SUBTRACT, count, 1);
+    if (scale > LARGEST_EXACT_SCALE)
+        share = emit_call(builder, CALL_decimal_to_double,
+                          VALUES(share, emit_number(builder, MACHINE_I32, scale)));
+    if (quantile != AGGREGATE_QUANTILE)
+        return as_count(
+            builder, share_of(builder, last, share, scale, quantile == AGGREGATE_QUANTILE_ABOVE));
+    Value *place =
+        emit_with_number(builder, OPCODE_SUBTRACT,
+                         as_count(builder, share_of(builder, count, share, scale, true)), 1);
+    if (machine_is_float(share->type)) {
+        Value *all = emit_convert(builder, MACHINE_F64, count);
+        Value *rest = emit_binary(builder, OPCODE_SUBTRACT, all,
+                                  emit_binary(builder, OPCODE_MULTIPLY, all, share));
+        place = emit_binary(builder, OPCODE_SUBTRACT, last,
+                            as_count(builder, emit_unary(builder, OPCODE_FLOOR, rest)));
+    }
+    return emit_maximum(builder, place, emit_zero(builder, MACHINE_I64));
+}
+
+Operand lower_quantile_place(Row *row, const Expression *call)
+{
+    Expression *const *arguments = call->arguments.items;
+    Operand count = lower_value(row, arguments[1]);
+    count.value =
+        quantile_place(row, (Aggregate)arguments[0]->value.integer, count.value, arguments[2]);
+    return count;
+}

@@ -1,34 +1,39 @@
 #include "passes/lower/runs.h"
 
-static bool has_keys(const State *state, FieldList keys)
+#include "ir/text.h"
+
+static bool has_keys(const State *state, FieldList keys, const bool *descending)
 {
     if (state->keys.count != keys.count)
         return false;
-    FOR_EACH (key, keys)
-        if (state->keys.items[key_index].field != key)
+    FOR_EACH (key, state->keys)
+        if (key.field != keys.items[key_index] ||
+            key.descending != (descending && descending[key_index]))
             return false;
     return true;
 }
 
-static State *find_summary(Module *module, StateKind kind, TreeKind tree, FieldList keys)
+/* `descending` is null but for an order. */
+static State *find_summary(Module *module, StateKind kind, TreeKind tree, FieldList keys,
+                           const bool *descending)
 {
     FOR_EACH (state, module->states)
-        if (state->kind == kind && state->tree == tree && has_keys(state, keys))
+        if (state->kind == kind && state->tree == tree && state->rows < 0 &&
+            has_keys(state, keys, descending))
             return state;
     const Field *first = keys.items[0];
     State *summary = module_add_derived(
-        module, kind,
-        arena_format(module->arena, "%s_%s", first->name, kind == STATE_TREE ? "tree" : "totals"),
+        module, kind, arena_format(module->arena, "%s_%s", first->name, state_kind_words[kind]),
         first->state);
     summary->tree = tree;
     FOR_EACH (key, keys)
-        state_add_key(module, summary, key, false);
+        state_add_key(module, summary, key, descending && descending[key_index]);
     return summary;
 }
 
 static State *find_totals(Builder *builder, Field *field)
 {
-    return find_summary(builder->module, STATE_TOTALS, 0, FIELDS(field));
+    return find_summary(builder->module, STATE_TOTALS, 0, FIELDS(field), NULL);
 }
 
 Value *total_before(Builder *builder, Field *field, Value *row)
@@ -50,7 +55,7 @@ Value *texts_of_run(Builder *builder, Field *field, Run run, Value *skipped, Val
 static Value *load_tree(Builder *builder, TreeKind kind, FieldList keys)
 {
     keys.count -= LAST(keys) == NULL;
-    State *tree = find_summary(builder->module, STATE_TREE, kind, keys);
+    State *tree = find_summary(builder->module, STATE_TREE, kind, keys, NULL);
     return emit_load(builder, tree->fields.items[0], emit_zero(builder, MACHINE_I32));
 }
 
@@ -76,6 +81,20 @@ Value *find_reaching(Builder *builder, Field *field, Run run, Value *bound)
 {
     Value *tree = load_tree(builder, tree_of_maxima(field), FIELDS(field));
     return emit_call(builder, CALL_tree_find_reaching, VALUES(tree, run.begin, run.end, bound));
+}
+
+Run whole_run(Builder *builder, Field *field)
+{
+    Value *tree = load_tree(builder, tree_of_maxima(field), FIELDS(field));
+    return (Run){emit_zero(builder, MACHINE_I64), emit_call(builder, CALL_tree_rows, VALUES(tree))};
+}
+
+Value *find_nth(Builder *builder, FieldList keys, const bool *descending, Run run, Value *number)
+{
+    State *order = find_summary(builder->module, STATE_ORDER, 0, keys, descending);
+    return emit_call(
+        builder, CALL_tree_nth,
+        VALUES(load_tree(builder, TREE_RANKS, order->fields), run.begin, run.end, number));
 }
 
 Value *find_sorted(Builder *builder, Field *field, Run run, Value *bound, bool strict)

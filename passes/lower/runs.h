@@ -25,6 +25,11 @@ TreeKind tree_of_maxima(const Field *field);
 /* The first row of the run whose field is at least `bound`, or else its end. */
 Value *find_reaching(Builder *builder, Field *field, Run run, Value *bound);
 
+/* All rows, as the same tree counts them. */
+Run whole_run(Builder *builder, Field *field);
+/* The row that `number` others of the run precede, in a stable order by the keys. Or else 0. */
+Value *find_nth(Builder *builder, FieldList keys, const bool *descending, Run run, Value *number);
+
 /* These are for a field that ascends within the run. The first is as above, unless it is `strict`.
  */
 Value *find_sorted(Builder *builder, Field *field, Run run, Value *bound, bool strict);

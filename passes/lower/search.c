@@ -108,7 +108,10 @@ Value *emit_search(Builder *builder, const Search *search, State *index, ValueLi
 {
     Band band = search->band;
     size_t equal_keys = keys.count - band.bounds.count;
-    Run run = {emit_zero(builder, MACHINE_I64), emit_number(builder, MACHINE_I64, INT32_MAX)};
+    /* Searches ignore rows that are not there, but blocks must be counted. */
+    Run run = band.has_second ? whole_run(builder, LAST(search->fields))
+                              : (Run){emit_zero(builder, MACHINE_I64),
+                                      emit_number(builder, MACHINE_I64, INT32_MAX)};
     FOR_EACH (key, keys) {
         Field *field = AT(search->fields, key_index);
         const Value *built = AT(search->built_keys, key_index);

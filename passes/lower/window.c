@@ -1,6 +1,6 @@
 /* Window functions, in two pipelines over the sorted rows. The first stores what each
  * call needs of a row. The second finds the row's frame, and reads the answer from
- * running totals or a tree, in a time that does not grow with the frame.
+ * running totals, a tree or a wavelet matrix, in a time that does not grow with the frame.
  *
  * Only integers are summed by subtracting totals, since that is exact. */
 
@@ -20,7 +20,9 @@ typedef struct {
 typedef struct {
     Accumulator accumulator;
     StoredColumn value;
-    Field *partner;  /* a second value, or a rank, or the length of a separator */
+    Field *partner;  /* a second value, or the length of a separator */
+    FieldList order; /* the keys of an aggregate's own order, in which rows that count come first */
+    const bool *descending;
     Flagged counted; /* no flag if every row is */
 } Stored;
 
@@ -97,26 +99,32 @@ static StoredColumn store_operand(Window *window, Column *column, Operand operan
                           .dictionary = operand.dictionary};
 }
 
-/* A rank is the greater the more its row should be chosen, and ends in the row's number. */
+/* For an aggregate that gives the value of one row. */
 static void store_choice(Window *window, const Expression *aggregate, Column *column,
                          Stored *stored)
 {
-    Row *row = &window->lowering->row;
+    Lowering *lowering = window->lowering;
+    Row *row = &lowering->row;
     Builder *builder = window->builder;
-    Value *counts =
+    Value *counts = row->reached =
         aggregate->filter ? lower_condition(row, aggregate->filter) : emit_true(builder);
-    row->reached = counts;
-    stored->value =
-        store_operand(window, column, lower_operand(row, aggregate->arguments.items[0]));
-    Value *rank = emit_binary(
-        builder, OPCODE_ADD,
-        lower_value(row, rank_without_position(window->lowering->query, aggregate)).value,
-        emit_convert(builder, MACHINE_I128, builder->pipeline->row));
+    Operand value = lower_operand(row, aggregate->arguments.items[0]);
+    if (is_quantile(aggregate))
+        counts = emit_and(builder, counts, value.valid);
+    SortKeys keys = {0};
+    if (aggregate->directions.count > 0 && !is_constant(counts))
+        add_sort_keys(lowering, &keys, TYPE(BOOLEAN), (Operand){counts, emit_true(builder), NULL},
+                      (Direction){.descending = true});
+    size_t first = aggregate->arguments.count - aggregate->directions.count;
+    FOR_EACH (direction, aggregate->directions) {
+        const Expression *key = aggregate->arguments.items[first + direction_index];
+        add_sort_keys(lowering, &keys, key->type, lower_value(row, key), direction);
+    }
     row->reached = emit_true(builder);
-    stored->partner =
-        store(window, "rank",
-              aggregate->aggregate == AGGREGATE_FIRST ? emit_reversed(builder, rank) : rank);
+    stored->value = store_operand(window, column, value);
     stored->counted.flag = store_flag(window, counts);
+    stored->order = buffer_keys(lowering, &window->frames.sorted, keys.values);
+    stored->descending = keys.descending.items;
 }
 
 static void store_pair(Window *window, const Expression *aggregate, const char *name,
@@ -152,7 +160,7 @@ static Stored store_call(Window *window, const Expression *call, Column *column)
     if (!is_holistic(aggregate))
         stored.accumulator = accumulate(&window->reducer, aggregate, column->name,
                                         lower_aggregate_argument(row, aggregate), true);
-    else if (aggregate->aggregate == AGGREGATE_FIRST || aggregate->aggregate == AGGREGATE_LAST)
+    else if (chooses_a_row(aggregate))
         store_choice(window, aggregate, column, &stored);
     else
         store_pair(window, aggregate, column->name, &stored);
@@ -255,18 +263,24 @@ static Operand finish_nth(Window *window, const Expression *call, Stored *stored
     return load_stored(window, stored, find_counted(window, stored, number, numbers));
 }
 
-static Operand finish_choice(Window *window, const Expression *aggregate, const Stored *stored)
+static Operand finish_choice(Window *window, const Expression *aggregate, Stored *stored)
 {
     Builder *builder = window->builder;
-    Value *rank = combine_run(builder, TREE_MAX_WIDE, FIELDS(stored->partner, stored->counted.flag),
-                              window->frame);
-    if (aggregate->aggregate == AGGREGATE_FIRST)
-        rank = emit_reversed(builder, rank);
-    Operand row = {
-        emit_with_number(builder, OPCODE_AND, emit_convert(builder, MACHINE_I64, rank), INT32_MAX),
-        has_rows(window, counted_in(window, stored, window->frame)), NULL};
-    row.value = value_or_zero(builder, row);
-    return load_stored(window, stored, row);
+    Run numbers = counted_in(window, stored, window->frame);
+    Value *count = subtract(window, numbers.end, numbers.begin);
+    Value *number = is_quantile(aggregate)
+                        ? quantile_place(&window->lowering->row, aggregate->aggregate, count,
+                                         aggregate->arguments.items[1])
+                    : aggregate->aggregate == AGGREGATE_FIRST
+                        ? emit_zero(builder, MACHINE_I64)
+                        : emit_with_number(builder, OPCODE_SUBTRACT, count, 1);
+    if (stored->order.count == 0) {
+        Operand counted = {emit_binary(builder, OPCODE_ADD, numbers.begin, number),
+                           emit_true(builder), NULL};
+        return load_stored(window, stored, find_counted(window, stored, counted, numbers));
+    }
+    Value *row = find_nth(builder, stored->order, stored->descending, window->frame, number);
+    return load_stored(window, stored, (Operand){row, has_rows(window, numbers), NULL});
 }
 
 /* Each text is stored after its separator, so the frame's first separator is skipped. */
@@ -288,9 +302,9 @@ static Operand finish_concatenation(Window *window, const Expression *aggregate,
 
 static Operand finish_over_frame(Window *window, const Expression *aggregate, Stored *stored)
 {
+    if (chooses_a_row(aggregate))
+        return finish_choice(window, aggregate, stored);
     switch (aggregate->aggregate) {
-    case AGGREGATE_FIRST:
-    case AGGREGATE_LAST: return finish_choice(window, aggregate, stored);
     case AGGREGATE_CONCATENATE: return finish_concatenation(window, aggregate, stored);
     case AGGREGATE_COMOMENT:
         return (Operand){

@@ -36,11 +36,8 @@ static Plan *expand_aggregate(Query *query, Plan *aggregate)
 
 static bool frames_can_answer(const Expression *aggregate)
 {
-    if (aggregate->distinct)
-        return false;
-    if (aggregate->aggregate == AGGREGATE_CONCATENATE)
-        return aggregate->directions.count == 0;
-    return aggregate->aggregate <= AGGREGATE_COMOMENT || has_rank(aggregate);
+    return !aggregate->distinct &&
+           !(aggregate->aggregate == AGGREGATE_CONCATENATE && aggregate->directions.count > 0);
 }
 
 static bool is_over_partition(const Expression *call)
@@ -177,9 +174,11 @@ static Plan *join_with_frames(Query *query, Plan *window, Calls taken)
     return plan;
 }
 
+/* An order of its own is cheaper to follow once for a group than for each row. */
 static bool needs_groups(const Expression *call)
 {
-    return is_over_partition(call) && !frames_can_answer(call->arguments.items[0]);
+    return is_over_partition(call) &&
+           (call->arguments.items[0]->distinct || call->arguments.items[0]->directions.count > 0);
 }
 
 static bool needs_pairs(const Expression *call)

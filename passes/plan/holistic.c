@@ -18,22 +18,30 @@ bool is_holistic(const Expression *aggregate)
     return aggregate->aggregate > AGGREGATE_ANY;
 }
 
-static bool chooses_a_row(const Expression *aggregate)
+bool is_quantile(const Expression *aggregate)
 {
-    return aggregate->aggregate == AGGREGATE_FIRST || aggregate->aggregate == AGGREGATE_LAST;
+    return aggregate->aggregate >= AGGREGATE_QUANTILE &&
+           aggregate->aggregate <= AGGREGATE_QUANTILE_ABOVE;
+}
+
+bool chooses_a_row(const Expression *aggregate)
+{
+    return aggregate->aggregate == AGGREGATE_FIRST || aggregate->aggregate == AGGREGATE_LAST ||
+           is_quantile(aggregate);
 }
 
 bool depends_on_order(const Expression *aggregate)
 {
-    return chooses_a_row(aggregate) || aggregate->aggregate == AGGREGATE_CONCATENATE;
+    return aggregate->aggregate > AGGREGATE_COMOMENT && !is_quantile(aggregate);
 }
 
-bool has_rank(const Expression *aggregate)
+/* Whether its order fits in a number beside a row's position. */
+static bool has_rank(const Expression *aggregate)
 {
     size_t keys = aggregate->directions.count;
-    return chooses_a_row(aggregate) &&
-           (keys == 0 || (keys == 1 && machine_size(type_machine(
-                                           LAST(aggregate->arguments)->type)) <= sizeof(int64_t)));
+    return keys == 0 ||
+           (keys == 1 &&
+            machine_size(type_machine(LAST(aggregate->arguments)->type)) <= sizeof(int64_t));
 }
 
 static Expression *arithmetic(Arena *arena, Function function, Expression *left, Expression *right)
@@ -46,9 +54,8 @@ static Expression *huge(Arena *arena, Int128 value)
     return expression_integer(arena, TYPE(HUGEINT), value);
 }
 
-Expression *rank_without_position(Query *query, const Expression *aggregate)
+static Expression *rank_without_position(Arena *arena, const Expression *aggregate)
 {
-    Arena *arena = query->arena;
     if (aggregate->directions.count == 0)
         return huge(arena, 0);
     Direction direction = LAST(aggregate->directions);
@@ -282,7 +289,7 @@ static Expression *expand_choice(WindowStack *windows, const Expression *aggrega
     bool first = aggregate->aggregate == AGGREGATE_FIRST;
     if (has_rank(aggregate)) {
         Expression *rank =
-            arithmetic(arena, FUNCTION_ADD, rank_without_position(windows->query, aggregate),
+            arithmetic(arena, FUNCTION_ADD, rank_without_position(arena, aggregate),
                        expression_cast(arena, input_position(windows), TYPE(HUGEINT)));
         Expression *best =
             filtered(arena, first ? AGGREGATE_MIN : AGGREGATE_MAX, rank->type, rank, filter);
@@ -298,41 +305,13 @@ static Expression *expand_choice(WindowStack *windows, const Expression *aggrega
                        wanted);
 }
 
-/* A DECIMAL fraction is applied exactly. */
-static Expression *share_of(Arena *arena, Expression *count, Expression *fraction)
-{
-    bool exact = fraction->type.kind == TYPE_DECIMAL;
-    Type product = exact ? type_decimal(DECIMAL_DIGIT_LIMIT, fraction->type.scale) : fraction->type;
-    return expression_binary(
-        arena, FUNCTION_MULTIPLY, product,
-        expression_cast(arena, count, exact ? type_decimal(DECIMAL_DIGIT_LIMIT, 0) : product),
-        expression_cast(arena, fraction, product));
-}
-
-static Expression *rounded(Arena *arena, Function function, Expression *value)
-{
-    Type whole = value->type;
-    whole.scale = 0;
-    return expression_cast(arena, expression_unary(arena, function, whole, value), TYPE(BIGINT));
-}
-
 /* Counted from 1. */
 static Expression *quantile_number(Arena *arena, const Expression *aggregate, Expression *count)
 {
-    Expression *fraction = aggregate->arguments.items[1], *one = bigint(arena, 1);
-    if (aggregate->aggregate != AGGREGATE_QUANTILE) {
-        Expression *share =
-            share_of(arena, arithmetic(arena, FUNCTION_SUBTRACT, count, one), fraction);
-        Function rounding =
-            aggregate->aggregate == AGGREGATE_QUANTILE_BELOW ? FUNCTION_FLOOR : FUNCTION_CEILING;
-        return arithmetic(arena, FUNCTION_ADD, rounded(arena, rounding, share), one);
-    }
-    Expression *share = share_of(arena, count, fraction);
-    Expression *rest =
-        arithmetic(arena, FUNCTION_SUBTRACT, expression_cast(arena, count, share->type), share);
-    return arithmetic(
-        arena, FUNCTION_GREATEST,
-        arithmetic(arena, FUNCTION_SUBTRACT, count, rounded(arena, FUNCTION_FLOOR, rest)), one);
+    Expression *place = expression_binary(arena, FUNCTION_QUANTILE_PLACE, TYPE(BIGINT),
+                                          bigint(arena, aggregate->aggregate), count);
+    PUSH(arena, place->arguments, aggregate->arguments.items[1]);
+    return arithmetic(arena, FUNCTION_ADD, place, bigint(arena, 1));
 }
 
 static Expression *expand_quantile(WindowStack *windows, const Expression *aggregate)

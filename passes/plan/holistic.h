@@ -6,10 +6,9 @@
 /* Whether it takes more than accumulators that merge. */
 bool is_holistic(const Expression *aggregate);
 bool depends_on_order(const Expression *aggregate);
-/* Whether it is a FIRST or LAST whose order fits in a number beside a row's position. */
-bool has_rank(const Expression *aggregate);
-/* That number, to which the position is yet to be added. It is a HUGEINT, and never NULL. */
-Expression *rank_without_position(Query *query, const Expression *aggregate);
+bool is_quantile(const Expression *aggregate);
+/* Whether it is a FIRST, a LAST or a quantile. */
+bool chooses_a_row(const Expression *aggregate);
 
 typedef struct {
     ExpressionList keys;

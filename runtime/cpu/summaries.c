@@ -1,5 +1,5 @@
 /* Totals take two parallel passes: each range is summed, and then filled in from the
- * sum of the ranges before it. A tree takes one for each level. */
+ * sum of the ranges before it. A tree takes one for each level, and a wavelet matrix two. */
 
 #include "runtime/cpu/summaries.h"
 
@@ -7,6 +7,7 @@
 #include "runtime/ranges.h"
 #include "support/integers.h"
 #include "templates/totals.h"
+#include "templates/wavelet.h"
 
 typedef struct {
     Totalling job;
@@ -87,14 +88,74 @@ static void fill_blocks(void *context, int64_t begin, int64_t end)
         tree_fill_block(level->tree, level->number, block);
 }
 
+static void give_ranks(void *job, int64_t begin, int64_t end)
+{
+    for (int64_t rank = begin; rank < end; rank++)
+        wavelet_give_rank(job, rank);
+}
+
+static void gather_words(void *job, int64_t begin, int64_t end)
+{
+    for (int64_t word = divide_rounding_up(begin, 64); word * 64 < end; word++)
+        wavelet_gather_word(job, word);
+}
+
+static void move_words(void *job, int64_t begin, int64_t end)
+{
+    for (int64_t word = divide_rounding_up(begin, 64); word * 64 < end; word++)
+        wavelet_move_word(job, word);
+}
+
+static bool fill_wavelet_level(WaveletJob *job, const Resources *resources)
+{
+    const Wavelet *wavelet = &job->wavelet;
+    int64_t words = wavelet_words(wavelet),
+            *ones = wavelet->ones + wavelet_level_start(wavelet, job->level);
+    if (!for_each_range(resources, 64 * words, range_rows(resources), gather_words, job))
+        return false;
+    ones[words] = 0;
+    for (int64_t word = 0, before = 0; word <= words; word++) {
+        before += ones[word];
+        ones[word] = before - ones[word];
+    }
+    return for_each_range(resources, 64 * words, range_rows(resources), move_words, job);
+}
+
+static bool build_wavelet(Relation *relation, const Relation *order, const Resources *resources)
+{
+    Holdings *holdings = &relation->holdings;
+    WaveletJob job = {.wavelet = wavelet_over(order->fields[0].data, order->rows)};
+    size_t words = (size_t)wavelet_level_start(&job.wavelet, job.wavelet.levels);
+    Wavelet *wavelet = hold_new(holdings, 1, sizeof *wavelet);
+    job.wavelet.bits = hold_new(holdings, words, sizeof(uint64_t));
+    job.wavelet.ones = hold_new(holdings, words, sizeof(int64_t));
+    size_t lasting = holdings->count;
+    job.ranks = hold_new(holdings, (size_t)order->rows, sizeof(int32_t));
+    job.moved = hold_new(holdings, (size_t)order->rows, sizeof(int32_t));
+    if (!wavelet || !job.wavelet.bits || !job.wavelet.ones || !job.ranks || !job.moved ||
+        !for_each_range(resources, order->rows, range_rows(resources), give_ranks, &job))
+        return false;
+    for (; job.level < job.wavelet.levels; wavelet_next_level(&job))
+        if (!fill_wavelet_level(&job, resources))
+            return false;
+    holdings_release_after(holdings, lasting);
+    *wavelet = job.wavelet;
+    *(Text *)relation->fields[0].data = (Text){(const char *)wavelet, sizeof *wavelet};
+    return true;
+}
+
 bool build_tree(Relation *relation, const ProgramState *state, const Relation *source,
                 const Resources *resources)
 {
+    if (!relation_allocate(relation, state, 1))
+        return false;
+    if (state->tree == TREE_RANKS)
+        return build_wavelet(relation, source, resources);
     Array keys[TREE_KEY_LIMIT] = {0};
     for (int key = 0; key < state->key_count; key++)
         keys[key] = source->fields[state->keys[key].field];
     Tree *tree = hold_new(&relation->holdings, 1, sizeof *tree);
-    if (!tree || !relation_allocate(relation, state, 1))
+    if (!tree)
         return false;
     *tree = tree_over(state, keys, source->rows);
     *(Text *)relation->fields[0].data = (Text){(const char *)tree, sizeof *tree};

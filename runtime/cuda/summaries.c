@@ -41,29 +41,64 @@ static Rows build_totals(Site *site, const ProgramState *state, Array key, int64
     return totals;
 }
 
-/* One block holds the tree's text, the tree and its nodes. */
-static Rows build_tree(Site *site, const ProgramState *state, const Array *keys, int64_t rows)
-{
-    struct Head {
-        _Alignas(Int128) Text text;
+/* One block holds a tree's text, then its description, and then its arrays. */
+typedef struct {
+    _Alignas(Int128) Text text;
+    union {
         Tree tree;
-    } head = {.tree = tree_over(state, keys, rows)};
-    struct Head *block =
-        site_allocate(site, 1, sizeof head + (size_t)tree_lay_out(&head.tree, NULL));
-    tree_lay_out(&head.tree, (char *)(block + 1));
-    head.text = (Text){(const char *)&block->tree, sizeof head.tree};
+        Wavelet wavelet;
+    };
+} Head;
+
+static Rows finish_tree(Site *site, const ProgramState *state, Head *block, Head head, size_t bytes)
+{
+    head.text = (Text){(const char *)&block->tree, (int64_t)bytes};
     device_upload(site->device, block, &head, sizeof head);
     site_check(site);
-    for (LevelJob job = {head.tree, 0}; tree_level_items(&job.tree, job.level) > 0; job.level++)
-        site_launch(site, KERNELS, "fill_level", tree_level_blocks(&job.tree, job.level), &job);
-
     Rows tree = rows_describe(site, state, 1);
     tree.fields[0].data = block;
     return tree;
 }
 
+static Rows build_tree(Site *site, const ProgramState *state, const Array *keys, int64_t rows)
+{
+    LevelJob job = {tree_over(state, keys, rows), 0};
+    Head *block = site_allocate(site, 1, sizeof *block + (size_t)tree_lay_out(&job.tree, NULL));
+    tree_lay_out(&job.tree, (char *)(block + 1));
+    for (; tree_level_items(&job.tree, job.level) > 0; job.level++)
+        site_launch(site, KERNELS, "fill_level", tree_level_blocks(&job.tree, job.level), &job);
+    return finish_tree(site, state, block, (Head){.tree = job.tree}, sizeof job.tree);
+}
+
+static Rows build_wavelet(Site *site, const ProgramState *state, Array order, int64_t rows)
+{
+    WaveletJob job = {wavelet_over(order.data, rows),
+                      .ranks = site_allocate(site, rows, sizeof(int32_t))};
+    job.moved = site_allocate(site, rows, sizeof(int32_t));
+    Wavelet *wavelet = &job.wavelet;
+    int64_t words = wavelet_words(wavelet),
+            all_words = wavelet_level_start(wavelet, wavelet->levels);
+    Head *block = site_allocate(site, 1, sizeof *block + 2 * (size_t)all_words * sizeof(uint64_t));
+    wavelet->bits = (uint64_t *)(block + 1);
+    wavelet->ones = (int64_t *)wavelet->bits + all_words;
+    site_launch(site, KERNELS, "give_ranks", rows + 1, &job);
+    for (; job.level < wavelet->levels; wavelet_next_level(&job)) {
+        site_launch(site, KERNELS, "gather_words", words, &job);
+        do
+            gpu_prefix_sums(site->device, wavelet->ones + wavelet_level_start(wavelet, job.level),
+                            words);
+        while (site_must_retry(site, 0));
+        site_launch(site, KERNELS, "move_words", words, &job);
+    }
+    site_free(site, job.ranks);
+    site_free(site, job.moved);
+    return finish_tree(site, state, block, (Head){.wavelet = *wavelet}, sizeof *wavelet);
+}
+
 Rows summary_build(Site *site, const ProgramState *state, const Array *keys, int64_t rows)
 {
-    return state->kind == STATE_TOTALS ? build_totals(site, state, keys[0], rows)
-                                       : build_tree(site, state, keys, rows);
+    if (state->kind == STATE_TOTALS)
+        return build_totals(site, state, keys[0], rows);
+    return state->tree == TREE_RANKS ? build_wavelet(site, state, keys[0], rows)
+                                     : build_tree(site, state, keys, rows);
 }

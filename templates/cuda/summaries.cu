@@ -50,3 +50,20 @@ extern "C" __global__ void fill_level(const __grid_constant__ LevelJob job)
     for_each_item(tree_level_blocks(&job.tree, job.level),
                   [&](int64_t block) { tree_fill_block(&job.tree, job.level, block); });
 }
+
+extern "C" __global__ void give_ranks(const WaveletJob job)
+{
+    for_each_item(job.wavelet.rows, [&](int64_t rank) { wavelet_give_rank(&job, rank); });
+}
+
+extern "C" __global__ void gather_words(const WaveletJob job)
+{
+    for_each_item(wavelet_words(&job.wavelet),
+                  [&](int64_t word) { wavelet_gather_word(&job, word); });
+}
+
+extern "C" __global__ void move_words(const WaveletJob job)
+{
+    for_each_item(wavelet_words(&job.wavelet),
+                  [&](int64_t word) { wavelet_move_word(&job, word); });
+}

@@ -4,6 +4,7 @@
 #include "templates/cuda/scan.h"
 #include "templates/totals.h"
 #include "templates/tree.h"
+#include "templates/wavelet.h"
 
 typedef struct {
     Totalling totalling;

@@ -42,9 +42,6 @@ static void stays_within_its_range_on_extremes(void **state)
 {
     (void)state;
     for (const CallInfo *call = call_info; call < call_info + CALL_COUNT; call++) {
-        /* Their first argument is a tree that the runtime has built, and never any other text. */
-        if (strncmp(call->name, "tree_", strlen("tree_")) == 0)
-            continue;
         int combinations = 1;
         for (int index = 0; index < CALL_ARGUMENT_LIMIT && call->arguments[index]; index++)
             combinations *= EXTREME_COUNT;
