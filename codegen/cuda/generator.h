@@ -58,6 +58,7 @@ size_t declare_arguments(Generator *generator);
 const char *binding(const Generator *generator, const Value *value);
 
 /* values.c */
+const char *integer_constant(const Generator *generator, MachineType type, Int128 number);
 const char *operand(Generator *generator, const Value *value);
 /* Each operand from `first` on, after a comma. */
 const char *operands_from(Generator *generator, const Value *value, size_t first);

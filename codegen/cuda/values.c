@@ -34,7 +34,7 @@ static const char *float_constant(const Generator *generator, const Value *const
     return text(generator, "%s(%s)", value_type(constant->type), literal);
 }
 
-static const char *integer_constant(const Generator *generator, MachineType type, Int128 number)
+const char *integer_constant(const Generator *generator, MachineType type, Int128 number)
 {
     if (type == MACHINE_I1)
         return number ? "true" : "false";

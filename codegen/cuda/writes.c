@@ -2,7 +2,10 @@
 
 #include "codegen/cuda/generator.h"
 
+#include "ir/facts.h"
 #include "templates/cuda/arguments.h"
+
+#include <inttypes.h>
 
 /* With a kernel's queue of rows and its outbox, this stays within 48 KB. */
 enum { SHARED_TOTALS_BYTES = 22 * 1024, OUTBOX_BYTES = 16 * 1024, LOCKS_AND_PADDING_BYTES = 80 };
@@ -119,7 +122,7 @@ static void declare_all_totals(Generator *generator, Writer *publishing)
     bool appends = false;
     FOR_EACH (value, generator->body) {
         appends |= value->opcode == OPCODE_APPEND;
-        if (value->opcode == OPCODE_UPSERT) {
+        if (value->opcode == OPCODE_UPSERT && value->state->strategy == MAP_HASHED) {
             budget.shared -= CACHE_LINES * (int64_t)sizeof(uint64_t);
             declare_cache(generator, value);
         } else if (value->opcode == OPCODE_REDUCE) {
@@ -183,7 +186,8 @@ static void write_reduce(Generator *generator, const Value *reduce)
         generator->peers_of = operands[OPERAND_ENTRY];
         generator->peers = new_name(generator, "peers");
         generator->cache_line = NULL;
-        line(generator, "const unsigned %s = find_peers(live, %s);", generator->peers, entry);
+        line(generator, "const unsigned %s = find_peers<int32_t>(live, %s);", generator->peers,
+             entry);
     }
     const char *total = new_name(generator, NULL), *type = value_type(reduce->field->type);
     line(generator, "const %s %s = total_of_peers<%s>(%s, %s, %s, %s);", type, total, type,
@@ -256,8 +260,16 @@ static void write_upsert(Generator *generator, const Value *upsert)
     generator->cache_line = new_name(generator, "line");
     line(generator, "[[maybe_unused]] const auto [%s, %s, %s] =", entry, generator->cache_line,
          generator->peers);
-    line(generator, "    %s.find(rows, in.launch, live, %s, %d%s);", generator->totals[upsert->id],
-         binding(generator, upsert), kernel_state(generator->kernel, upsert)->entry_bytes, keys);
+    const char *arguments =
+        text(generator, "rows, in.launch, live, %s, %d%s", binding(generator, upsert),
+             kernel_state(generator->kernel, upsert)->entry_bytes, keys);
+    if (upsert->state->strategy == MAP_HASHED) {
+        line(generator, "    %s.find(%s);", generator->totals[upsert->id], arguments);
+        return;
+    }
+    Range range = upsert->operands.items[0]->facts.range;
+    line(generator, "    find_run(%s, %s, %" PRId64 ");", arguments,
+         integer_constant(generator, MACHINE_I64, range.minimum), MAX(range_size(range), 1));
 }
 
 void write_effect(Generator *generator, const Value *effect)

@@ -15,6 +15,33 @@ struct Group {
     unsigned peers;
 };
 
+/* Has the first of each set of peers `search`. If the map is full, the warp drops its rows
+ * and gives up. */
+template <class Source, class Search>
+Group find_together(Source &rows, const Launch &launch, bool &live, unsigned peers, Search search)
+{
+    int first = first_of(peers);
+    Group group = first == lane() ? search() : Group{};
+    if (!any_lane(group.entry < 0))
+        return {from_lane(group.entry, first), from_lane(group.line, first), peers};
+    launch.status->map_is_full = 1;
+    rows.give_up();
+    live = false;
+    return {};
+}
+
+/* For a key that arrives sorted, and is one of `count` from `least` on. Keys are spread over
+ * the table in their order, so that it is filled from end to end rather than at random. */
+template <class Source>
+Group find_run(Source &rows, const Launch &launch, bool &live, const MapPiece &map,
+               size_t entry_bytes, int64_t key, int64_t least, uint64_t count)
+{
+    return find_together(rows, launch, live, find_peers(live, key), [&] {
+        uint64_t place = index_offset(least, key) * (UINT64_MAX / count);
+        return Group{upsert(map, entry_bytes, place, key), NO_LINE};
+    });
+}
+
 /* A barrier follows clearing. */
 template <int LINES> class GroupCache
 {
@@ -52,21 +79,13 @@ template <int LINES> class GroupCache
             lines[line] = 0;
     }
 
-    /* If the map is full, the warp drops its rows and gives up. */
     template <class Source, class... Keys>
     Group find(Source &rows, const Launch &launch, bool &live, const MapPiece &map,
                size_t entry_bytes, Keys... keys)
     {
         uint64_t hash = live ? hash_keys(keys...) : 0;
-        unsigned peers = find_peers_by_keys(live, hash, keys...);
-        int first = first_of(peers);
-        Group group = first == lane() ? search(map, entry_bytes, hash, keys...) : Group{};
-        if (!any_lane(group.entry < 0))
-            return {from_lane(group.entry, first), from_lane(group.line, first), peers};
-        launch.status->map_is_full = 1;
-        rows.give_up();
-        live = false;
-        return {};
+        return find_together(rows, launch, live, find_peers_by_keys(live, hash, keys...),
+                             [&] { return search(map, entry_bytes, hash, keys...); });
     }
 
     /* The entry that a line stands for. */

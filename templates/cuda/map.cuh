@@ -2,7 +2,10 @@
  *
  * A thread claims a slot by swapping its state word, writes the keys, and then
  * publishes them by releasing part of their hash in that word. Whoever acquires
- * it can read the keys, and the bytes of any text that was computed for them. */
+ * it can read the keys, and the bytes of any text that was computed for them.
+ *
+ * A key of one word is swapped straight into its entry instead. A search then reads
+ * one place rather than two, and spares the cache that each acquire would empty. */
 #pragma once
 
 #include "templates/cuda/atomic.cuh"
@@ -73,4 +76,31 @@ int32_t upsert(const MapPiece &map, size_t entry_bytes, uint64_t hash, Keys... k
         ((store_key(next, keys), next += sizeof keys), ...);
     };
     return find_or_add(map, hash, match, write);
+}
+
+/* An entry that holds 0 is vacant, so the key 0 has slot 0 to itself. A crowded place is
+ * soon left for a fresh one, so the first `hash` need not be a good one. */
+inline int32_t upsert(const MapPiece &map, size_t entry_bytes, uint64_t hash, int64_t key)
+{
+    constexpr int NEIGHBOURS = 8;
+    if (key == 0) {
+        map.states[0] = SLOT_PUBLISHED;
+        return 0;
+    }
+    uint32_t last = (uint32_t)(UINT64_MAX >> map.shift);
+#pragma unroll 1
+    for (int step = 0; step < LONGEST_SEARCH; step++) {
+        uint32_t slot = ((uint32_t)(hash >> map.shift) + step % NEIGHBOURS) & last;
+        if (step % NEIGHBOURS == NEIGHBOURS - 1)
+            hash = hash_integer(hash + key + step);
+        if (slot == 0)
+            continue;
+        auto *word = (unsigned long long *)(map.entries + slot * entry_bytes);
+        uint64_t held = *(volatile unsigned long long *)word;
+        if (held == 0 && (held = atomicCAS(word, 0ULL, (unsigned long long)key)) == 0)
+            map.states[slot] = SLOT_PUBLISHED;
+        if (held == 0 || held == (uint64_t)key)
+            return (int32_t)slot;
+    }
+    return -1;
 }

@@ -5,8 +5,8 @@
 #include "templates/cuda/map.cuh"
 #include "templates/cuda/warp.cuh"
 
-/* The live lanes that have this lane's number. */
-inline unsigned find_peers(bool live, uint32_t number)
+/* The live lanes that have this lane's number, of 32 or 64 bits. */
+template <class Number> unsigned find_peers(bool live, Number number)
 {
     unsigned peers = __match_any_sync(ALL_LANES, number) & __ballot_sync(ALL_LANES, live);
     return live ? peers : 0;

@@ -76,35 +76,32 @@ class Stride
   protected:
     const Launch &launch;
     const int run_rows;
-    uint64_t turn = 0;
-    bool stopped = false;
-
-    int64_t start_of(uint64_t some_turn) const
-    {
-        return launch.begin +
-               (int64_t)((some_turn * gridDim.x + blockIdx.x) * GPU_BLOCK_WARPS + warp_in_block()) *
-                   run_rows;
-    }
+    const int step;    /* from one of this warp's runs to the next */
+    int64_t start;     /* of the latest run */
+    uint32_t turn = 0; /* counts the runs, skipped or not */
 
     /* Moves on to the next run that is wanted, if there is one. */
-    bool advance(int64_t &start)
+    bool advance()
     {
-        while (!stopped && (start = start_of(turn++)) < launch.end)
-            if (!launch.skipped_chunks || !launch.skipped_chunks[start >> GPU_CHUNK_SHIFT])
-                return true;
-        stopped = true;
-        return false;
+        do
+            start += step, turn++;
+        while (launch.skipped_chunks && start < launch.end &&
+               launch.skipped_chunks[start >> GPU_CHUNK_SHIFT]);
+        return start < launch.end;
     }
 
   public:
-    Stride(const Launch &given, int rows) : launch(given), run_rows(rows)
+    Stride(const Launch &given, int rows)
+        : launch(given), run_rows(rows), step((int)gridDim.x * GPU_BLOCK_WARPS * rows)
     {
+        int warp = (int)blockIdx.x * GPU_BLOCK_WARPS + warp_in_block();
+        start = launch.begin + (warp * run_rows - step);
     }
 
     /* Takes no more rows, as the launch will be made again. */
     void give_up()
     {
-        stopped = true;
+        start = max(start, launch.end);
     }
 };
 
@@ -117,28 +114,36 @@ struct Rows : Stride {
 
     bool next(int64_t &row, bool &live)
     {
-        if (!advance(row))
+        if (!advance())
             return false;
-        row += lane();
+        row = start + lane();
         live = row < launch.end && lane() < run_rows;
         return true;
     }
 };
 
-struct Tiles : Stride {
+class Tiles : public Stride
+{
+    /* Which of this thread's rows lie among the first `rows` of a tile. */
+    static unsigned rows_within(int rows)
+    {
+        return (1U << min(max(rows - lane() * GPU_THREAD_ROWS, 0), (int)GPU_THREAD_ROWS)) - 1;
+    }
+
+    const unsigned whole_run = rows_within(run_rows);
+
+  public:
     explicit Tiles(const Launch &given, int rows = GPU_TILE_ROWS) : Stride(given, rows)
     {
     }
 
     bool next(Tile &tile)
     {
-        if (!advance(tile.first))
+        if (!advance())
             return false;
-        tile.first += lane() * GPU_THREAD_ROWS;
-        int64_t left = lane() * GPU_THREAD_ROWS < run_rows ? launch.end - tile.first : 0;
-        tile.live = left >= GPU_THREAD_ROWS ? (1U << GPU_THREAD_ROWS) - 1
-                    : left > 0              ? (1U << left) - 1
-                                            : 0;
+        tile = {start + lane() * GPU_THREAD_ROWS, whole_run};
+        if (int64_t left = launch.end - start; left < run_rows)
+            tile.live = rows_within((int)left);
         return true;
     }
 };
@@ -149,6 +154,7 @@ class SiftedRows : public Tiles
     /* A row is kept as its place among those of this warp. */
     uint32_t *waiting;
     int count = 0;
+    const int64_t origin = start;
 
   public:
     explicit SiftedRows(const Launch &given)
@@ -168,7 +174,7 @@ class SiftedRows : public Tiles
         if (!any_lane(tile.live))
             return;
         int end = count + running_total(__popc(tile.live));
-        uint32_t first = (uint32_t)(turn - 1) * GPU_TILE_ROWS + lane() * GPU_THREAD_ROWS;
+        uint32_t first = turn * GPU_TILE_ROWS + lane() * GPU_THREAD_ROWS;
         int place = end - __popc(tile.live);
         for (unsigned rest = tile.live; rest; rest &= rest - 1)
             waiting[place++] = first + __ffs(rest) - 1;
@@ -183,7 +189,7 @@ class SiftedRows : public Tiles
         __syncwarp();
         uint32_t place = live ? waiting[count + lane()] : 0;
         __syncwarp();
-        row = start_of(place / GPU_TILE_ROWS) + place % GPU_TILE_ROWS;
+        row = origin + (int64_t)(place / GPU_TILE_ROWS) * step + place % GPU_TILE_ROWS;
         return taken > 0;
     }
 };

@@ -9,12 +9,12 @@ constexpr unsigned ALL_LANES = 0xFFFFFFFF;
 
 inline int lane()
 {
-    return (int)threadIdx.x % GPU_WARP_LANES;
+    return (int)(threadIdx.x % GPU_WARP_LANES);
 }
 
 inline int warp_in_block()
 {
-    return (int)threadIdx.x / GPU_WARP_LANES;
+    return (int)(threadIdx.x / GPU_WARP_LANES);
 }
 
 inline unsigned lanes_below()
