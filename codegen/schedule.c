@@ -106,6 +106,10 @@ StepList schedule_steps(const Module *module, const int *numbers)
         seal_reads(&scheduler, pipeline);
         PUSH(arena, scheduler.steps, (Step){STEP_RUN, (int)pipeline_index});
         release_after(&scheduler, pipeline_index);
+        const State *filled = pipeline->body.count > 0 ? LAST(pipeline->body)->state : NULL;
+        if (filled && filled->kind == STATE_BUFFER && filled->rows >= 0 &&
+            filled->loop != pipeline->loop)
+            add_step(&scheduler, STEP_LEAVE, filled);
         close_loops(&scheduler, pipeline_index);
     }
     seal(&scheduler, module->result);

@@ -7,7 +7,8 @@
  *
  * The exception is a round, a buffer that stands for a loop. The pipelines of the
  * loop are adjacent. They read what was appended to the round before it, then what
- * they appended themselves, and so on until that is nothing.
+ * they appended themselves, and so on until that is nothing, or until a buffer
+ * outside the loop that they append to has all the rows that it keeps.
  *
  * Nothing of SQL is left here. A nullable value is two values, a decimal is an
  * integer, and an overflow check is a comparison and a `fail_if`.
@@ -106,8 +107,7 @@ struct State {
     FieldList fields;
 
     /* Constants, direct map: the number of rows. Table, dictionary: at most
-     * this many. Buffer, order: keeps only this many, unless it is negative.
-     * Round: the same, and needs no more from all of its rounds together. */
+     * this many. Buffer, order: keeps only this many, unless it is negative. */
     int64_t rows;
     int64_t row_bound; /* proved; kept with the facts */
     double estimate;   /* of the rows that it has or, for a map, that reach it */

@@ -59,35 +59,38 @@ static bool take_step(const Stepper *stepper, const Step *step, int64_t *rows)
     return true;
 }
 
-static bool take_steps(const Stepper *stepper, const Step *step, const Step *end);
+typedef enum { STEPS_FAILED, STEPS_TAKEN, STEPS_LEFT } Outcome;
+
+static Outcome take_steps(const Stepper *stepper, const Step *step, const Step *end);
 
 static bool take_rounds(const Stepper *stepper, const Step *loop, const Step *repeat)
 {
-    int64_t limit = stepper->program->states[loop->subject].rows;
-    for (int64_t round = 0, total = 0, rows; round == 0 || limit < 0 || total < limit; round++) {
+    Outcome outcome = STEPS_TAKEN;
+    for (int64_t round = 0, rows; outcome == STEPS_TAKEN; round++) {
         if (!take_step(stepper, loop, &rows))
             return false;
-        if (rows == 0 && round > 0)
-            break;
-        if (!take_steps(stepper, loop + 1, repeat))
-            return false;
-        total += rows;
+        outcome = rows == 0 && round > 0 ? STEPS_LEFT : take_steps(stepper, loop + 1, repeat);
     }
-    return true;
+    return outcome == STEPS_LEFT;
 }
 
-static bool take_steps(const Stepper *stepper, const Step *step, const Step *end)
+static Outcome take_steps(const Stepper *stepper, const Step *step, const Step *end)
 {
     for (; step < end; step++) {
         const Step *first = step;
+        if (first->kind == STEP_LEAVE) {
+            if (stepper->actions->is_full(stepper->context, first->subject))
+                return STEPS_LEFT;
+            continue;
+        }
         if (first->kind == STEP_LOOP)
             while (step->kind != STEP_REPEAT || step->subject != first->subject)
                 step++;
         if (!(step == first ? take_step(stepper, step, &(int64_t){0})
                             : take_rounds(stepper, first, step)))
-            return false;
+            return STEPS_FAILED;
     }
-    return true;
+    return STEPS_TAKEN;
 }
 
 bool run_steps(const Program *program, const StepActions *actions, void *context,
@@ -96,7 +99,7 @@ bool run_steps(const Program *program, const StepActions *actions, void *context
     if (profile)
         memset(profile, 0, (size_t)program->step_count * sizeof *profile);
     return take_steps(&(Stepper){program, actions, context, resources, profile, error},
-                      program->steps, program->steps + program->step_count);
+                      program->steps, program->steps + program->step_count) != STEPS_FAILED;
 }
 
 const char *state_activity(const ProgramState *state)

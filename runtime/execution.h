@@ -29,6 +29,7 @@ typedef struct {
     bool (*run)(void *context, int kernel, int64_t *rows, Error *error);
     bool (*seal)(void *context, int state, int64_t *rows, Error *error);
     void (*release)(void *context, int state);
+    bool (*is_full)(void *context, int buffer);
     /* These serve only a profile. `wait` is null if a step is over when it returns. */
     void (*wait)(void *context);
     double (*seconds_compiling)(void *context); /* so far */

@@ -51,8 +51,7 @@ typedef struct {
     /* Constants and direct maps: the number of rows.
      * Table: the most rows that the code allows for.
      * Buffer and order: only this many first rows are kept, or all if it is
-     * negative. A kernel that fills such a buffer may be stopped early.
-     * Round: the same, and its loop ends once the rounds have had that many in all. */
+     * negative. A kernel that fills such a buffer may be stopped early. */
     int64_t rows;
     /* Buffer, map: no more than `row_bound` rows or keys can come, and about
      * `estimate` are expected, which may be far off. */
@@ -135,6 +134,7 @@ typedef enum {
     /* Seals a round in place of its last, and takes the steps up to its STEP_REPEAT. It
      * does so once in any case, and again while the round has rows. */
     STEP_LOOP,
+    STEP_LEAVE, /* ends the innermost loop, if a buffer has all the rows that it keeps */
     STEP_REPEAT,
 } StepKind;
 

@@ -145,10 +145,10 @@ static Relation lower_limit(Lowering *lowering, Plan *limit)
     Relation kept;
     if (limit->input->kind == PLAN_SORT) {
         kept = lower_sort(lowering, limit->input, wanted);
+    } else if (recursion_under(limit->input)) {
+        kept = lower_recursion(lowering, limit->input, wanted);
     } else {
-        Relation input = limit->input->kind == PLAN_RECURSION
-                             ? lower_recursion(lowering, limit->input, wanted)
-                             : lower_plan(lowering, limit->input);
+        Relation input = lower_plan(lowering, limit->input);
         begin_scan(lowering, &input);
         kept = end_in_buffer(lowering, "limited", limit);
         kept.state->rows = wanted;
@@ -164,16 +164,21 @@ static Relation lower_limit(Lowering *lowering, Plan *limit)
     return end_in_buffer(lowering, "offset", limit);
 }
 
+void apply_operator(Lowering *lowering, const Plan *plan)
+{
+    if (plan->kind == PLAN_FILTER)
+        filter_by(lowering, plan->expressions);
+    else if (plan->kind == PLAN_NUMBER)
+        bind_position(lowering, plan, 0, 1);
+    else
+        bind_definitions(lowering, plan, 0, plan->kind == PLAN_COMPUTE);
+}
+
 static Relation lower_row_by_row(Lowering *lowering, Plan *plan)
 {
     Relation input = lower_plan(lowering, plan->input);
     begin_scan(lowering, &input);
-    if (plan->kind == PLAN_FILTER)
-        filter_by(lowering, plan->expressions);
-    else if (plan->kind == PLAN_COMPUTE)
-        bind_definitions(lowering, plan, 0, true);
-    else
-        bind_position(lowering, plan, 0, 1);
+    apply_operator(lowering, plan);
     return end_in_buffer(lowering, plan->kind == PLAN_FILTER ? "filtered" : "computed", plan);
 }
 

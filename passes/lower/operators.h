@@ -50,8 +50,10 @@ Relation lower_plan(Lowering *lowering, Plan *plan);
 Relation lower_join(Lowering *lowering, Plan *plan);
 Relation lower_aggregate(Lowering *lowering, Plan *plan);
 Relation lower_window(Lowering *lowering, Plan *plan);
-/* `wanted` is how many of the first rows matter, or negative for all. */
-Relation lower_recursion(Lowering *lowering, Plan *plan, int64_t wanted);
+/* The recursion that `top` is, or reads through operators that work row by row. Or null. */
+Plan *recursion_under(Plan *top);
+/* Lowers all of those. The rounds stop once `top` has `wanted` rows, unless that is negative. */
+Relation lower_recursion(Lowering *lowering, Plan *top, int64_t wanted);
 Relation lower_round(Lowering *lowering, const Plan *plan);
 void lower_sieve(Lowering *lowering, Sieve sieve);
 
@@ -64,6 +66,8 @@ void end_pipeline(Lowering *lowering);
 void bind_column(Lowering *lowering, Column *column, Operand operand);
 /* Adds the columns of a relation's row. */
 void bind_row(Lowering *lowering, const Relation *relation, Value *row);
+/* Does to the row what a filter, a computation, a numbering or the reader of a shared plan does. */
+void apply_operator(Lowering *lowering, const Plan *plan);
 void filter_by(Lowering *lowering, ExpressionList conditions);
 
 /* A buffer for the row's columns as they are. With `all_nullable`, later writers may add NULLs. */

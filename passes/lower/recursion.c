@@ -120,20 +120,45 @@ static void enclose(Module *module, State *round, size_t first_pipeline, size_t 
             state->loop = round;
 }
 
-Relation lower_recursion(Lowering *lowering, Plan *plan, int64_t wanted)
+/* The input of an operator that works row by row, or null. */
+static Plan *row_by_row_input(const Plan *plan)
 {
+    if (plan->kind == PLAN_SHARED)
+        return plan->shared->readers == 1 ? plan->shared->plan : NULL;
+    return plan->kind == PLAN_FILTER || plan->kind == PLAN_COMPUTE ? plan->input : NULL;
+}
+
+Plan *recursion_under(Plan *top)
+{
+    while (top && top->kind != PLAN_RECURSION)
+        top = row_by_row_input(top);
+    return top;
+}
+
+static void apply_operators(Lowering *lowering, const Plan *top)
+{
+    if (top->kind == PLAN_RECURSION)
+        return;
+    apply_operators(lowering, row_by_row_input(top));
+    apply_operator(lowering, top);
+}
+
+Relation lower_recursion(Lowering *lowering, Plan *top, int64_t wanted)
+{
+    Plan *plan = recursion_under(top);
     Module *module = lowering->module;
     Relation first = lower_plan(lowering, plan->input);
     State *seen;
     Relation round = declare_round(lowering, plan, &seen);
-    round.state->rows = wanted;
     PUSH(lowering->arena, lowering->rounds, (LoweredRound){plan, round});
     begin_scan(lowering, &first);
     append_to_round(lowering, plan, plan->input, round.state, NULL);
 
     size_t first_pipeline = module->pipelines.count;
     begin_scan(lowering, &round);
-    Relation all = end_in_buffer(lowering, "rounds", plan);
+    apply_operators(lowering, top);
+    Relation all = end_in_buffer(lowering, "rounds", top);
+    all.state->rows = wanted;
     size_t first_state = module->states.count;
     Relation next = lower_plan(lowering, plan->right);
     begin_scan(lowering, &next);

@@ -32,6 +32,8 @@ typedef struct {
 /* The sink of a buffer or a map, which is made when first wanted. Null for want of memory. */
 Sink *execution_sink(CpuExecution *execution, int state);
 
+/* Whether a buffer that keeps only its first rows has them. */
+bool has_all_rows(const CpuExecution *execution, int buffer);
 /* The rows that a kernel would scan, which may be none. */
 int64_t rows_to_scan(const CpuExecution *execution, const ProgramKernel *kernel);
 /* Runs a kernel that has that many. Sets `rows` to those that it did scan. */

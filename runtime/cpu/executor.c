@@ -150,6 +150,11 @@ static void release_step(void *context, int number)
     release_state(&((CpuExecution *)context)->states[number]);
 }
 
+static bool is_full(void *context, int buffer)
+{
+    return has_all_rows(context, buffer);
+}
+
 static double seconds_compiling(void *context)
 {
     return ((const CpuExecution *)context)->seconds_compiling;
@@ -205,7 +210,7 @@ static CpuExecution *execution_create(const Program *program, const Table *const
 
 static bool take_steps(CpuExecution *execution, StepProfile *profile, Error *error)
 {
-    static const StepActions actions = {run_step, seal_step,         release_step,
+    static const StepActions actions = {run_step, seal_step,         release_step, is_full,
                                         NULL,     seconds_compiling, sealed_index};
     const Program *program = execution->program;
     if (!run_steps(program, &actions, execution, &execution->resources, profile, error))

@@ -29,15 +29,18 @@ typedef struct {
     _Atomic int64_t rows_scanned;
 } Run;
 
+bool has_all_rows(const CpuExecution *execution, int buffer)
+{
+    const Sink *sink = execution->states[buffer].sink;
+    return sink ? buffer_is_full(sink) : execution->program->states[buffer].rows == 0;
+}
+
 int64_t rows_to_scan(const CpuExecution *execution, const ProgramKernel *kernel)
 {
     const Program *program = execution->program;
     int limited = limited_buffer(program, kernel);
-    if (limited >= 0) {
-        const Sink *sink = execution->states[limited].sink;
-        if (sink ? buffer_is_full(sink) : program->states[limited].rows == 0)
-            return 0;
-    }
+    if (limited >= 0 && has_all_rows(execution, limited))
+        return 0;
     const Table *table = scanned_table(program, execution->tables, kernel);
     return table ? rows_wanted(kernel, table) : execution->states[kernel->source].relation.rows;
 }

@@ -6,6 +6,7 @@
 #include "runtime/cuda/executor.h"
 
 #include "runtime/cuda/driver.h"
+#include "runtime/cuda/pieces.h"
 #include "runtime/cuda/run.h"
 #include "runtime/cuda/states.h"
 
@@ -138,6 +139,11 @@ static void release_step(void *attempt, int state)
     state_release(attempt, state);
 }
 
+static bool is_full(void *attempt, int buffer)
+{
+    return rows_still_wanted(&((Attempt *)attempt)->sites[0], buffer) == 0;
+}
+
 static void wait_at_home(void *attempt)
 {
     site_wait(&((Attempt *)attempt)->sites[0]);
@@ -176,7 +182,7 @@ static GpuExecution *hand_over(Attempt *attempt, Rows rows)
 
 static void make_attempt(Arena *arena, void *context)
 {
-    static const StepActions actions = {run_step,     seal_step,         release_step,
+    static const StepActions actions = {run_step,     seal_step,         release_step, is_full,
                                         wait_at_home, seconds_compiling, index_at_home};
     Work *work = context;
     Attempt *attempt = &work->attempt;
