@@ -25,7 +25,7 @@ static void use_statements(Arena *arena, void *context)
     Fixture *fixture = context;
     FOR_EACH (statement, fixture->bound) {
         if (statement->query)
-            plan_print(statement->query);
+            plan_print(statement->query, false);
         TableSource table = {.name = statement->name,
                              .columns = statement->columns.items,
                              .column_count = (int)statement->columns.count};
