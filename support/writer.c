@@ -1,5 +1,7 @@
 #include "support/writer.h"
 
+#include "support/utf8.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -58,10 +60,11 @@ void write_integer(Writer *writer, Int128 value)
 
 void write_quoted(Writer *writer, const char *bytes, size_t length)
 {
+    bool is_text = is_valid_utf8((Text){bytes, (int64_t)length});
     write_string(writer, "\"");
     for (size_t index = 0; index < length; index++) {
         unsigned char byte = (unsigned char)bytes[index];
-        if (byte < ' ' || byte == 0x7F || byte == '"' || byte == '\\')
+        if (byte < ' ' || byte == 0x7F || (byte > 0x7F && !is_text) || byte == '"' || byte == '\\')
             write_format(writer, "\\x%02x", byte);
         else
             write_bytes(writer, bytes + index, 1);

@@ -51,6 +51,11 @@ Value *lower_date_part(StrictCall *call)
                : call_for_bigint(call->builder, templates[part], call->arguments[0]);
 }
 
+Value *lower_time_finiteness(StrictCall *call)
+{
+    return emit_number(call->builder, MACHINE_I1, call->call->function == FUNCTION_TIME_IS_FINITE);
+}
+
 Value *lower_clock_part(StrictCall *call)
 {
     Builder *builder = call->builder;

@@ -54,6 +54,17 @@ def test_formats() -> None:
     )
 
 
+def test_unsigned_times_and_blobs_are_printed() -> None:
+    sql = r"""SET TimeZone = 'Asia/Kolkata';
+        SELECT 18446744073709551615::UBIGINT AS n, TIME '01:02' AS t, to_timestamp(0) AS z,
+               BLOB 'a\xff' AS b"""
+    assert csv(sql) == "n,t,z,b\n18446744073709551615,01:02:00,1970-01-01 05:30:00+05:30,a\\xFF\n"
+    assert json.loads(output("run", "-e", sql, "--format", "json")) == [
+        {"n": 2**64 - 1, "t": "01:02:00", "z": "1970-01-01 05:30:00+05:30", "b": "a\\xFF"}
+    ]
+    assert '"a\\xff"' in output("explain", "-e", sql, "--stage", "kernels")
+
+
 def test_json_is_valid_for_odd_numbers() -> None:
     sql = "SELECT 'nan'::DOUBLE AS a, CAST(-0.5 AS DECIMAL(1,1)) AS b"
     assert json.loads(output("run", "-e", sql, "--format", "json")) == [{"a": "nan", "b": -0.5}]
