@@ -176,6 +176,8 @@ tqp_add_pytest(job ${job_skip} ${preload})
 tqp_add_pytest(bundle LABELS quick static)
 tqp_add_pytest(bundle_cuda LABELS exhaustive ${bundle_skip})
 
+include(cmake/generator.cmake)
+
 # It assembles what the tests on the stand-in have kept, and so comes after them. It needs the
 # real NVRTC, and chooses the stand-in for itself.
 get_property(earlier_tests DIRECTORY PROPERTY TESTS)

@@ -21,7 +21,6 @@ _QUERY_COUNTS = {"small": 50, "medium": 30, "large": 12}
 # Results are converted to Python's values, which is slow.
 _RESULT_ROWS = 2500
 _ROUNDS = 3
-_REPEATED_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -60,7 +59,7 @@ class Database:
 class Episode:
     size: str
     database: Database
-    commands: list[Command]  # in which a query may occur twice
+    commands: list[Command]  # a query occurs again after each change to a table that it reads
 
 
 def size_of(seed: int) -> str:
@@ -155,8 +154,7 @@ def _commands(statement: Statement, tables: tuple[Table, ...], count: int) -> It
         if number:
             table = draw.pick(tables[0], *tables)
             yield Command(draw_change(statement, table, number - 1), is_change=True)
-            readers = [command for command in earlier if f"{table.name} x" in str(command.node)]
-            yield from draw.sample(readers, round(len(readers) * _REPEATED_SHARE))
+            yield from (command for command in earlier if f"{table.name} x" in str(command.node))
         fresh = [_query(statement) for _ in range(count // 4 if number else count - count // 4 * 2)]
         earlier += fresh
         yield from fresh

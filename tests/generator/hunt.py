@@ -18,7 +18,9 @@ from .steps import Setup, Step
 from .tree import Node
 
 # A run fails if DuckDB leaves more of its statements than this without an answer.
-MOST_UNANSWERED = 0.01
+_MOST_UNANSWERED = 0.01
+# Of the queries that read a changed table. For an object, running all again costs nothing.
+_REPEATED_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ class Hunt:
         judge = Judge(self.options.backend)
         try:
             for seed in itertools.count(self.options.seed):
-                if self._is_over():
+                if self._has_failed() or self.counters.compared >= self.options.queries:
                     break
                 for case, difference in self._play(judge, seed):
                     self._report(judge, seed, case, difference)
@@ -77,28 +79,26 @@ class Hunt:
 
     def _lacks_oracle(self) -> bool:
         unanswered = self.counters.total(Verdict.NO_ORACLE)
-        return unanswered > MOST_UNANSWERED * self.options.queries + 1
+        return unanswered > _MOST_UNANSWERED * self.options.queries + 1
 
-    def _is_over(self) -> bool:
-        return (
-            self.counters.compared >= self.options.queries
-            or self.counters.total(Verdict.DIFFERENT) >= self.options.differences
-            or self._lacks_oracle()
-        )
+    def _has_failed(self) -> bool:
+        differences = self.counters.total(Verdict.DIFFERENT)
+        return differences >= self.options.differences or self._lacks_oracle()
 
     def _schedule(self, episode: Episode, draw: Draw) -> list[tuple[Command, Step, bool]]:
-        """Each command, its step, and whether it is the first run of a query."""
+        """The commands to run, each with its step and whether it is the first run of a query."""
+        options, schedule = self.options, []
         steps: dict[Node, Step] = {}
-        schedule, number = [], self.counters.compared
+        wanted = options.queries - self.counters.compared
         for command in episode.commands:
-            is_first_run = command.node not in steps and not command.is_change
-            if is_first_run and number >= self.options.queries:
-                break
-            if command.node not in steps:
-                is_optimised = draw.chance(self.options.optimised)
+            if command.node in steps:
+                if draw.chance(_REPEATED_SHARE) or options.backend == "objects":
+                    schedule.append((command, steps[command.node], False))
+            elif command.is_change or wanted > 0:
+                is_optimised = draw.chance(options.optimised) and options.backend == "jit"
                 steps[command.node] = command.step(draw_settings(draw, is_optimised))
-            number += is_first_run
-            schedule.append((command, steps[command.node], is_first_run))
+                schedule.append((command, steps[command.node], not command.is_change))
+                wanted -= not command.is_change
         return schedule
 
     def _play(self, judge: Judge, seed: int) -> list[tuple[Case, Difference]]:
@@ -125,7 +125,7 @@ class Hunt:
             is_settled = judgement.verdict not in (Verdict.NO_ORACLE, Verdict.DIFFERENT)
             if is_settled:
                 answered.append((step, judgement.expected))
-            if judgement.ends_episode or self._is_over() or (step.is_change and not is_settled):
+            if judgement.ends_episode or self._has_failed() or (step.is_change and not is_settled):
                 break
             changes += [command.node] * step.is_change
         if self.options.write:

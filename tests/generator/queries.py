@@ -87,7 +87,8 @@ def _range(place: Place) -> Relation:
 
 def _constants(place: Place) -> Relation:
     outputs = [draw_output(place.draw, kind) for kind in (Kind.INTEGER, place.draw.kind())]
-    scope = Scope(place.statement)
+    # An object file cannot have a parameter in VALUES.
+    scope = Scope(replace(place.statement, parameters=None))
     rows = [[literal(scope, o.kind) for o in outputs] for _ in range(place.draw.randint(1, 4))]
     tuples = some_of(fill("({})", listed(value.node for value in row)) for row in rows)
     node = fill(f"(FROM (VALUES {{}}) r({', '.join(o.name for o in outputs)}))", tuples)

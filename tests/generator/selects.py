@@ -8,6 +8,7 @@ from .answers import APPROXIMATE_PREFIX, SIGNLESS_PREFIX
 from .draw import Draw
 from .expressions import approximation, expression, fallible, leaf, lenient, used
 from .joins import Source, equality, inequality
+from .patterns import CHUNK_ROWS
 from .scope import Relation, Scope
 from .tree import Node, fill, listed, optional, some_of
 from .values import Expression, Kind
@@ -51,11 +52,20 @@ class _Select:
     is_plain: bool = True  # it compares no floats
 
 
+def _row_range(scope: Scope) -> Node:
+    """A bound on a row number that leaves out a chunk, or just fails to."""
+    draw = scope.draw
+    bound = f"{{}} {draw.pick('<', '<=', '=', '>=', '>')} {CHUNK_ROWS + draw.pick(-2, -1, 0, 1)}"
+    return fill(bound, scope.tables[0][0].node)
+
+
 def _where(scope: Scope, outer: Scope | None) -> Node:
     draw, conditions = scope.draw, []
     if outer:
         for _ in range(1 + draw.chance(0.15)):
             conditions.append((inequality if draw.chance(0.25) else equality)(scope, outer)[0])
+    if scope.tables and scope.rows >= CHUNK_ROWS and draw.chance(0.35):
+        conditions.append(_row_range(scope))
     if scope.nest and scope.statement.subqueries_left > 0 and draw.chance(0.35):
         conditions.append(scope.nest(scope, Kind.BOOLEAN).node)
     elif draw.chance(0.15 if outer else 0.36):
