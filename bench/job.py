@@ -1,9 +1,9 @@
 """The Join Order Benchmark, as a measure of planning, on a few rows made to suit its queries.
 
 Each query gets a witness: one row for each of its tables, with fresh keys where the query joins
-them, and values that pass its filters. Each filtered row also gets a decoy, which has the same
-foreign keys and fails the filter. Later rows have text that sorts earlier, so a join or a filter
-that is lost tends to change a query's minima.
+them, and values that pass its filters. It then gets a near miss for each filter, which is a witness
+but for that one. Later rows have text that sorts earlier, so a near miss that is let through
+usually lowers one of the query's minima.
 """
 
 import itertools
@@ -11,7 +11,6 @@ import re
 import statistics
 from argparse import Namespace
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from bench import report
@@ -33,7 +32,7 @@ class Relation:
     """A table under one alias of a query."""
 
     table: str
-    keys: Values
+    keys: dict[str, int]  # columns that are joined have the same number
     filters: list[str]
 
 
@@ -44,7 +43,7 @@ def conjuncts(condition: str) -> list[str]:
     return [condition[begin:end].strip() for begin, end in pieces]
 
 
-def relations_of(sql: str, numbers: Iterator[int]) -> list[Relation]:
+def relations_of(sql: str) -> list[Relation]:
     [(tables, condition)] = re.findall(r"\bFROM\b(.*?)\bWHERE\b(.*)", sql, re.DOTALL)
     aliases = re.findall(r"(\w+) AS (\w+)", tables)
     relations = {alias: Relation(name, {}, []) for name, alias in aliases}
@@ -56,8 +55,7 @@ def relations_of(sql: str, numbers: Iterator[int]) -> list[Relation]:
         else:
             alias = conjunct.lstrip("(").partition(".")[0]
             relations[alias].filters.append(conjunct.replace(f"{alias}.", "candidate."))
-    for members in sorted({tuple(sorted(members)) for members in equal.values()}):
-        key = str(next(numbers))
+    for key, members in enumerate(sorted({tuple(sorted(each)) for each in equal.values()})):
         for alias, column in (member.split(".") for member in members):
             relations[alias].keys[column] = key
     return list(relations.values())
@@ -75,7 +73,7 @@ def candidates(condition: str, is_text: bool) -> list[str]:
 
 
 class Generator:
-    """Finds the values that pass or fail a filter by asking DuckDB."""
+    """Finds the values that pass filters by asking DuckDB."""
 
     def __init__(self, connection: Database) -> None:
         self.connection = connection
@@ -90,7 +88,10 @@ class Generator:
         self.numbers = itertools.count(FIRST_NUMBER, -1)
         self.rows: dict[str, list[str]] = defaultdict(list)
 
-    def solve(self, name: str, condition: str, passing: bool) -> Values | None:
+    def solve(self, name: str, filters: list[str]) -> Values | None:
+        if not filters:
+            return {}
+        condition = " AND ".join(filters)
         columns = sorted(set(re.findall(r"candidate\.(\w+)", condition)))
         choices = []
         for column in columns:
@@ -100,7 +101,7 @@ class Generator:
         rows = ", ".join(f"({index}, {', '.join(trial)})" for index, trial in enumerate(trials))
         [(found,)] = self.connection.execute(
             f"SELECT min(trial) FROM (VALUES {rows}) candidate(trial, {', '.join(columns)}) "
-            f"WHERE coalesce({condition}, false) = {passing}"
+            f"WHERE {condition}"
         ).fetchall()
         return None if found is None else dict(zip(columns, trials[found], strict=True))
 
@@ -112,17 +113,21 @@ class Generator:
         ]
         self.rows[name].append(f"({', '.join(row)})")
 
-    def add_witness(self, sql: str) -> None:
-        for relation in relations_of(sql, self.numbers):
-            if not relation.filters:
-                self.add_row(relation.table, relation.keys)
-                continue
-            condition = " AND ".join(relation.filters)
-            if passing := self.solve(relation.table, condition, passing=True):
-                self.add_row(relation.table, relation.keys | passing)
-            if failing := self.solve(relation.table, condition, passing=False):
-                foreign_keys = {name: key for name, key in relation.keys.items() if name != "id"}
-                self.add_row(relation.table, foreign_keys | failing)
+    def add_joined_rows(self, relations: list[Relation], values: list[Values]) -> None:
+        keys: dict[int, str] = defaultdict(lambda: str(next(self.numbers)))
+        for relation, given in zip(relations, values, strict=True):
+            joined = {column: keys[key] for column, key in relation.keys.items()}
+            self.add_row(relation.table, joined | given)
+
+    def add_query(self, sql: str) -> None:
+        relations = relations_of(sql)
+        passing = [self.solve(each.table, each.filters) or {} for each in relations]
+        self.add_joined_rows(relations, passing)
+        for place, relation in enumerate(relations):
+            for missed in relation.filters:
+                others = [each for each in relation.filters if each != missed]
+                if near := self.solve(relation.table, [*others, f"({missed}) IS NOT TRUE"]):
+                    self.add_joined_rows(relations, [*passing[:place], near, *passing[place + 1 :]])
 
 
 def loading() -> list[str]:
@@ -132,7 +137,7 @@ def loading() -> list[str]:
     with duckdb.connect(config={"threads": 1}) as connection:
         generator = Generator(connection)
         for sql in read_queries(QUERIES, None).values():
-            generator.add_witness(sql)
+            generator.add_query(sql)
     inserts = [
         f"INSERT INTO {name} VALUES {', '.join(rows)}" for name, rows in generator.rows.items()
     ]
