@@ -2,6 +2,8 @@
 
 find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
 target_link_libraries(tqp_engine PUBLIC ${UTF8PROC_LIBRARY})
+# The cache on disk tells one build's code from another's by this.
+target_link_options(tqp_engine INTERFACE LINKER:--build-id=sha1)
 
 tqp_declared_functions(exported tqp.h)
 list(APPEND exported ${runtime_exports})

@@ -185,3 +185,13 @@ get_property(earlier_tests DIRECTORY PROPERTY TESTS)
 list(FILTER earlier_tests INCLUDE REGEX "_cuda(_smallest)?$")
 tqp_add_pytest(cuda LABELS exhaustive ENVIRONMENT ${keep_kernels})
 set_tests_properties(cuda PROPERTIES DEPENDS "${earlier_tests}" PROCESSORS 2)
+
+# No test may use its user's cache. One that names a cache of its own keeps it.
+get_property(all_tests DIRECTORY PROPERTY TESTS)
+foreach(test ${all_tests})
+  get_test_property(${test} ENVIRONMENT environment)
+  if(NOT environment MATCHES XDG_CACHE_HOME)
+    set_property(TEST ${test} APPEND PROPERTY ENVIRONMENT
+      XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/test_cache)
+  endif()
+endforeach()

@@ -1,3 +1,9 @@
+/* A kernel's fingerprint must cover all that codegen/llvm/ reads of it, or one kernel
+ * would run another's code. That is its stages, its instructions with their types,
+ * constants and slots, and the layout of the entries that it reduces into. The frame
+ * follows from those. Facts have done their work by then, and a probe's mode and its
+ * index's kind reach the code through a binding, so they are left out. */
+
 #include "codegen/fingerprint.h"
 
 #include "support/writer.h"

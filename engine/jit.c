@@ -1,10 +1,11 @@
-/* Optimised code takes some ten times longer to compile than cheap code, and runs
- * some ten times faster. A kernel gets it when it has many rows to work through:
- * in this run, or in all of its runs so far. */
+/* A kernel's code is looked for in the connection, then on disk, and is compiled only
+ * if it is in neither. Optimised code serves wherever it is found, however few the rows. */
 
 #include "engine/jit.h"
 
+#include "engine/code_cache.h"
 #include "engine/kernel_cache.h"
+#include "engine/tiers.h"
 #include "support/clock.h"
 
 #include <inttypes.h>
@@ -12,34 +13,31 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    ROWS_WORTH_OPTIMISING = 100000,
-    /* LLVM's time grows faster than a kernel does, and it cannot be interrupted. */
-    OPTIMISED_SIZE_LIMIT = 2000,
-};
-
 typedef struct {
     KernelFunction functions[2]; /* by tier */
-    double rows_run;
+    KernelHistory history;
 } Entry;
 
 struct Jit {
     char target_name[32];
     Target *target;
     Loader *loader;
+    bool loading_failed; /* so the loader holds a name that it cannot be given again */
     KernelCache entries;
-    uint64_t functions_loaded;
+    bool wants_disk;
+    CodeCache disk;
 };
 
 typedef struct JitKernel {
     const Pipeline *pipeline;
     CpuKernel *prepared;
+    Fingerprint fingerprint;
     Entry *entry;
-
-    /* While it is being compiled. */
     CpuTier tier;
-    char symbol[48];
+
+    /* Between being fetched and being loaded. */
     Code code;
+    bool from_disk;
     Error *error;
 } JitKernel;
 
@@ -51,6 +49,7 @@ Jit *jit_create(void)
 static void forget_everything(Jit *jit)
 {
     kernel_cache_clear(&jit->entries, NULL, NULL);
+    code_cache_close(&jit->disk);
     loader_destroy(jit->loader);
     target_destroy(jit->target);
     *jit = (Jit){0};
@@ -63,9 +62,21 @@ void jit_destroy(Jit *jit)
     free(jit);
 }
 
-static bool start(Jit *jit, const char *target_name, int workers, Error *error)
+static void use_disk(Jit *jit, bool wanted)
 {
-    if (kernel_cache_is_full(&jit->entries) || strcmp(jit->target_name, target_name) != 0) {
+    if (wanted == jit->wants_disk)
+        return;
+    code_cache_close(&jit->disk);
+    if (wanted)
+        jit->disk = code_cache_open(jit->target);
+    jit->wants_disk = wanted;
+}
+
+static bool start(Jit *jit, const QueryOptions *options, int workers, Error *error)
+{
+    const char *target_name = options->target ? options->target : cpu_target_names[TARGET_NATIVE];
+    if (kernel_cache_is_full(&jit->entries) || jit->loading_failed ||
+        strcmp(jit->target_name, target_name) != 0) {
         forget_everything(jit);
         snprintf(jit->target_name, sizeof jit->target_name, "%s", target_name);
     }
@@ -76,152 +87,179 @@ static bool start(Jit *jit, const char *target_name, int workers, Error *error)
     if (!target_runs_here(jit->target))
         return error_set(error, ERROR_USAGE, NO_SPAN, "this machine cannot run code for %s",
                          target_name);
+    use_disk(jit, !options->no_disk_cache);
     if (!jit->loader)
         jit->loader = loader_create(error);
     return jit->loader && target_reserve_workers(jit->target, workers, error);
 }
 
-/* A probe may multiply the rows that are scanned, as the states that it fills show. */
-static double rows_of_work(const Pipeline *pipeline, double scanned)
+static bool may_optimise(const JitProgram *program, const JitKernel *kernel)
 {
-    bool multiplies = false;
-    FOR_EACH (value, pipeline->body) {
-        multiplies |= may_multiply_rows(value);
-        if (may_multiply_rows(value) && value->state->keys.count == 0 && value->mode != PROBE_RUN)
-            scanned *= MAX(value->state->estimate, 1);
-        if (multiplies && opcode_info[value->opcode].effect == EFFECT_WRITES)
-            scanned = MAX(scanned, value_state(value)->estimate);
-    }
-    return scanned;
+    return program->choice != TIER_CHEAP && !is_too_large_to_optimise(kernel->pipeline);
 }
 
-static CpuTier choose_tier(const JitProgram *program, const JitKernel *kernel, double work)
+static CpuTier choose_tier(const JitProgram *program, const JitKernel *kernel, double rows)
 {
-    if (program->choice == TIER_CHEAP || kernel->pipeline->body.count > OPTIMISED_SIZE_LIMIT)
-        return CPU_TIER_CHEAP;
-    bool optimised = program->choice == TIER_OPTIMISED ||
-                     kernel->entry->functions[CPU_TIER_OPTIMISED] ||
-                     kernel->entry->rows_run + work >= ROWS_WORTH_OPTIMISING;
+    const Entry *entry = kernel->entry;
+    bool optimised =
+        may_optimise(program, kernel) &&
+        (program->choice == TIER_OPTIMISED || entry->functions[CPU_TIER_OPTIMISED] ||
+         is_worth_optimising(kernel->pipeline, entry->history, rows, program->threads));
     return optimised ? CPU_TIER_OPTIMISED : CPU_TIER_CHEAP;
 }
 
-static void name_function(Jit *jit, JitKernel *kernel)
+typedef struct {
+    char text[64];
+} Symbol;
+
+/* It is part of the code, and so must be the same in every process. */
+static Symbol symbol_of(const JitKernel *kernel)
 {
-    snprintf(kernel->symbol, sizeof kernel->symbol, "tqp_kernel_%" PRIu64, jit->functions_loaded++);
+    Symbol symbol;
+    snprintf(symbol.text, sizeof symbol.text, "tqp_kernel_%016" PRIx64 "%016" PRIx64 "_%d",
+             kernel->fingerprint.words[0], kernel->fingerprint.words[1], kernel->tier);
+    return symbol;
 }
 
-static bool compile(Jit *jit, JitKernel *kernel, int worker, Error *error)
+static bool read_from_disk(const JitProgram *program, JitKernel *kernel, CpuTier tier)
 {
-    return cpu_kernel_compile(kernel->prepared, kernel->symbol, jit->target, worker, kernel->tier,
-                              OUTPUT_OBJECT, &kernel->code, error);
+    if (!code_cache_load(&program->jit->disk, kernel->fingerprint, tier, &kernel->code))
+        return false;
+    kernel->tier = tier;
+    return true;
+}
+
+/* Gets code of the kernel's tier, or of a better one. */
+static bool fetch(const JitProgram *program, JitKernel *kernel, int worker, Error *error)
+{
+    kernel->from_disk =
+        (may_optimise(program, kernel) && read_from_disk(program, kernel, CPU_TIER_OPTIMISED)) ||
+        (kernel->tier == CPU_TIER_CHEAP && read_from_disk(program, kernel, CPU_TIER_CHEAP));
+    if (kernel->from_disk)
+        return true;
+    if (!cpu_kernel_compile(kernel->prepared, symbol_of(kernel).text, program->jit->target, worker,
+                            kernel->tier, OUTPUT_OBJECT, &kernel->code, error))
+        return false;
+    code_cache_store(&program->jit->disk, kernel->fingerprint, kernel->tier, kernel->code);
+    return true;
 }
 
 static bool load(JitProgram *program, JitKernel *kernel, Error *error)
 {
-    KernelFunction function =
-        loader_load(program->jit->loader, kernel->code, kernel->symbol, error);
+    Jit *jit = program->jit;
+    KernelFunction function = loader_load(jit->loader, kernel->code, symbol_of(kernel).text, error);
     kernel->entry->functions[kernel->tier] = function;
     free(kernel->code.bytes);
-    program->timing->kernels_compiled++;
+    jit->loading_failed |= !function;
+    program->timing->kernels_compiled += !kernel->from_disk;
     return function != NULL;
 }
 
-static KernelFunction provide(KernelProvider *provider, int number, int64_t rows, Error *error)
+static KernelFunction provide(KernelProvider *provider, int number, int64_t scanned, Error *error)
 {
     JitProgram *program = (JitProgram *)provider;
     JitKernel *kernel = &program->kernels[number];
-    double work = rows_of_work(kernel->pipeline, (double)rows);
-    kernel->tier = choose_tier(program, kernel, work);
-    kernel->entry->rows_run += work;
-    if (!kernel->entry->functions[kernel->tier]) {
+    Entry *entry = kernel->entry;
+    double rows = rows_of_work(kernel->pipeline, (double)scanned);
+    kernel->tier = choose_tier(program, kernel, rows);
+    entry->history = (KernelHistory){entry->history.rows + rows, rows};
+    if (!entry->functions[kernel->tier]) {
         double started = clock_seconds();
-        name_function(program->jit, kernel);
-        if (!compile(program->jit, kernel, 0, error) || !load(program, kernel, error))
+        if (!fetch(program, kernel, 0, error) || !load(program, kernel, error))
             return NULL;
         program->timing->compile_seconds += clock_seconds() - started;
     }
-    return kernel->entry->functions[kernel->tier];
+    return entry->functions[kernel->tier];
 }
 
+/* The kernels that lack code, each once. */
 typedef struct {
-    Jit *jit;
+    JitProgram *program;
     const Resources *resources;
     LIST(JitKernel *) kernels;
 } Backlog;
 
-static bool compile_task(void *context, int worker, int64_t task)
+static void add_to_backlog(Arena *arena, Backlog *backlog, JitKernel *kernel)
+{
+    FOR_EACH (other, backlog->kernels) {
+        if (other->entry == kernel->entry) {
+            other->tier = MAX(other->tier, kernel->tier);
+            return;
+        }
+    }
+    kernel->error = NEW(arena, Error);
+    PUSH(arena, backlog->kernels, kernel);
+}
+
+static int compare_slowest_first(const void *left, const void *right)
+{
+    const JitKernel *first = *(JitKernel *const *)left, *second = *(JitKernel *const *)right;
+    if (first->tier != second->tier)
+        return (int)second->tier - (int)first->tier;
+    double excess = seconds_to_optimise(second->pipeline) - seconds_to_optimise(first->pipeline);
+    return (excess > 0) - (excess < 0);
+}
+
+static bool fetch_task(void *context, int worker, int64_t task)
 {
     const Backlog *backlog = context;
     JitKernel *kernel = backlog->kernels.items[task];
     return !is_cancelled(backlog->resources) &&
-           compile(backlog->jit, kernel, worker, kernel->error);
+           fetch(backlog->program, kernel, worker, kernel->error);
 }
 
-/* After a cancellation the executor, which looks first, gives the error. */
-static void compile_backlog(Arena *arena, JitProgram *program, Backlog *backlog,
-                            ThreadPool *threads)
+/* The slowest start first, so that the threads end together. After a cancellation the
+ * executor, which looks first, gives the error. */
+static void clear_backlog(Arena *arena, Backlog *backlog)
 {
-    parallel_for(threads, (int64_t)backlog->kernels.count, compile_task, backlog);
+    if (backlog->kernels.count == 0)
+        return;
+    qsort((void *)backlog->kernels.items, backlog->kernels.count, sizeof(JitKernel *),
+          compare_slowest_first);
+    parallel_for(backlog->resources->threads, (int64_t)backlog->kernels.count, fetch_task, backlog);
     const Error *failure = NULL;
-    FOR_EACH (kernel, backlog->kernels)
-        if (kernel->code.bytes ? !load(program, kernel, kernel->error)
+    FOR_EACH (kernel, backlog->kernels) {
+        if (kernel->code.bytes ? !load(backlog->program, kernel, kernel->error)
                                : kernel->error->kind != ERROR_NONE)
             failure = kernel->error;
+        backlog->program->timing->kernels_cached -= !kernel->from_disk;
+    }
     if (failure) {
         *arena->error = *failure;
         fail_with_error(arena);
     }
 }
 
-static double estimated_rows(const State *source)
+static JitKernel find_kernel(Arena *arena, Jit *jit, const Kernel *described)
 {
-    if (source->kind == STATE_MAP)
-        return source->strategy == MAP_DIRECT ? (double)source->rows : 0;
-    return source->rows < 0 ? source->estimate : MIN(source->estimate, (double)source->rows);
-}
-
-static bool is_in_backlog(const Backlog *backlog, const JitKernel *kernel)
-{
-    FOR_EACH (other, backlog->kernels)
-        if (other->entry == kernel->entry && other->tier == kernel->tier)
-            return true;
-    return false;
+    Fingerprint fingerprint = kernel_fingerprint(arena, described);
+    return (JitKernel){described->pipeline, cpu_kernel_prepare(arena, described), fingerprint,
+                       .entry =
+                           kernel_cache_find(arena, &jit->entries, fingerprint, sizeof(Entry))};
 }
 
 JitProgram *jit_prepare(Arena *arena, Jit *jit, const Description *description,
                         const QueryOptions *options, const Resources *resources, tqp_timing *timing)
 {
     double started = clock_seconds();
-    if (!start(jit, options->target ? options->target : cpu_target_names[TARGET_NATIVE],
-               thread_pool_size(resources->threads), arena->error))
+    int threads = thread_pool_size(resources->threads), count = description->program->kernel_count;
+    if (!start(jit, options, threads, arena->error))
         fail_with_error(arena);
-    size_t count = (size_t)description->program->kernel_count;
     JitProgram *program = NEW(arena, JitProgram);
-    *program =
-        (JitProgram){{provide}, jit, options->tier, NEW_ARRAY(arena, JitKernel, count), timing};
+    *program = (JitProgram){
+        {provide}, jit, options->tier, threads, NEW_ARRAY(arena, JitKernel, (size_t)count), timing};
 
-    Backlog backlog = {.jit = jit, .resources = resources};
-    for (size_t index = 0; index < count; index++) {
-        const Kernel *described = &description->kernels[index];
+    Backlog backlog = {.program = program, .resources = resources};
+    for (int index = 0; index < count; index++) {
         JitKernel *kernel = &program->kernels[index];
-        kernel->pipeline = described->pipeline;
-        kernel->prepared = cpu_kernel_prepare(arena, described);
-        kernel->entry = kernel_cache_find(arena, &jit->entries,
-                                          kernel_fingerprint(arena, described), sizeof(Entry));
-        kernel->tier =
-            choose_tier(program, kernel,
-                        rows_of_work(kernel->pipeline, estimated_rows(kernel->pipeline->source)));
-        /* Once a kernel has run, its real rows speak rather than the estimate. */
-        if (kernel->entry->functions[kernel->tier] || kernel->entry->rows_run > 0 ||
-            is_in_backlog(&backlog, kernel)) {
-            timing->kernels_cached++;
-            continue;
-        }
-        name_function(jit, kernel);
-        kernel->error = NEW(arena, Error);
-        PUSH(arena, backlog.kernels, kernel);
+        *kernel = find_kernel(arena, jit, &description->kernels[index]);
+        kernel->tier = choose_tier(program, kernel,
+                                   expected_rows_of_work(kernel->pipeline, kernel->entry->history));
+        if (!kernel->entry->functions[kernel->tier])
+            add_to_backlog(arena, &backlog, kernel);
     }
-    compile_backlog(arena, program, &backlog, resources->threads);
+    timing->kernels_cached += count;
+    clear_backlog(arena, &backlog);
     timing->compile_seconds += clock_seconds() - started;
     return program;
 }

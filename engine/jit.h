@@ -10,11 +10,12 @@ typedef struct {
     KernelProvider provider;
     Jit *jit;
     TierChoice choice;
+    int threads;
     struct JitKernel *kernels;
     tqp_timing *timing;
 } JitProgram;
 
-/* Compiles, in parallel, what the estimates say will be needed. The provider
+/* Reads or compiles, in parallel, what the estimates say will be needed. The provider
  * compiles the rest when a kernel turns out to have more rows. It adds to the
  * timing's counts and compile time. */
 JitProgram *jit_prepare(Arena *arena, Jit *jit, const Description *description,

@@ -3,7 +3,10 @@
  *
  * There are no locks. An entry is written under another name and renamed, so a
  * reader sees all of it or none, and whatever a crash leaves fails the checksum.
- * Reading an entry renews its time, and the least recently used go first.
+ *
+ * Keys are spread over shards, which are subfolders with equal shares of the limits.
+ * Reading an entry renews its time, and a store evicts the least recently used of its
+ * own shard, so it costs little however full the cache is.
  *
  * What is loaded from here gets executed. The folder is therefore checked once
  * it is open, and reached only through that descriptor afterwards. */
@@ -29,19 +32,20 @@
 
 enum {
     USUAL_LIMIT = 256 * 1000 * 1000,
-    /* Every store lists the folder, which this keeps to a few milliseconds. */
-    ENTRY_LIMIT = 4096,
+    SHARD_ENTRY_LIMIT = 64,
+    SHARD_DIGITS = 2,
     KEY_DIGITS = 32,
 };
 
 struct Cache {
     int descriptor;
-    size_t limit;
+    size_t shard_limit; /* in bytes */
     char folder[PATH_MAX];
 };
 
+/* A path from the cache's folder. */
 typedef struct {
-    char text[KEY_DIGITS + 16];
+    char text[SHARD_DIGITS + 1 + KEY_DIGITS + 16];
 } EntryName;
 
 typedef struct {
@@ -71,10 +75,18 @@ static uint64_t checksum(CacheKey key, const char *bytes, size_t size)
     return XXH3_64bits_withSeed(bytes, size, key.high ^ key.low);
 }
 
-static EntryName entry_name(CacheKey key)
+static EntryName shard_name(uint64_t number)
 {
     EntryName name;
-    snprintf(name.text, sizeof name.text, "%016" PRIx64 "%016" PRIx64, key.high, key.low);
+    snprintf(name.text, sizeof name.text, "%02x", (unsigned)(number % CACHE_SHARDS));
+    return name;
+}
+
+static EntryName entry_name(CacheKey key)
+{
+    EntryName name = shard_name(key.high);
+    snprintf(name.text + SHARD_DIGITS, sizeof name.text - SHARD_DIGITS,
+             "/%016" PRIx64 "%016" PRIx64, key.high, key.low);
     return name;
 }
 
@@ -129,7 +141,7 @@ Cache *cache_open(size_t limit, Error *error)
         error_out_of_memory(error, "opening the cache");
         return NULL;
     }
-    *cache = (Cache){.descriptor = -1, .limit = limit ? limit : USUAL_LIMIT};
+    *cache = (Cache){.descriptor = -1, .shard_limit = (limit ? limit : USUAL_LIMIT) / CACHE_SHARDS};
     if (choose_folder(cache->folder, error) && open_private_folder(cache, error))
         return cache;
     cache_close(cache);
@@ -148,7 +160,7 @@ static char *read_entry(const Cache *cache, int file, CacheKey key, size_t *size
     uint64_t sum;
     struct stat status;
     if (fstat(file, &status) != 0 || (size_t)status.st_size < sizeof sum ||
-        (size_t)status.st_size > cache->limit)
+        (size_t)status.st_size > cache->shard_limit)
         return NULL;
     *size = (size_t)status.st_size - sizeof sum;
     char *bytes = calloc(*size + 1, 1);
@@ -190,20 +202,20 @@ static void add_to_listing(Listing *listing, Entry entry)
 }
 
 /* Drafts are listed too, so that one whose writer died is evicted in its turn. */
-static Listing list_entries(const Cache *cache)
+static Listing list_entries(const Cache *cache, EntryName shard)
 {
     Listing listing = {0};
     struct dirent **found = NULL;
-    int count = scandirat(cache->descriptor, ".", &found, NULL, NULL);
+    int count = scandirat(cache->descriptor, shard.text, &found, NULL, NULL);
     for (int index = 0; index < count; index++) {
         const char *name = found[index]->d_name;
+        EntryName path = shard;
+        int room = sizeof path.text - SHARD_DIGITS;
         struct stat status;
-        if (strspn(name, "0123456789abcdef") == KEY_DIGITS && strlen(name) < sizeof(EntryName) &&
-            fstatat(cache->descriptor, name, &status, AT_SYMLINK_NOFOLLOW) == 0) {
-            Entry entry = {.used = status.st_mtim, .bytes = (size_t)status.st_size};
-            memcpy(entry.name.text, name, strlen(name) + 1);
-            add_to_listing(&listing, entry);
-        }
+        if (strspn(name, "0123456789abcdef") == KEY_DIGITS &&
+            snprintf(path.text + SHARD_DIGITS, (size_t)room, "/%s", name) < room &&
+            fstatat(cache->descriptor, path.text, &status, AT_SYMLINK_NOFOLLOW) == 0)
+            add_to_listing(&listing, (Entry){path, status.st_mtim, (size_t)status.st_size});
         free(found[index]);
     }
     free((void *)found);
@@ -218,13 +230,15 @@ static int compare_newest_first(const void *left, const void *right)
     return (int)(second.tv_nsec - first.tv_nsec);
 }
 
-static void make_room(const Cache *cache, size_t bytes)
+static void make_room(const Cache *cache, EntryName shard, size_t bytes)
 {
-    Listing listing = list_entries(cache);
+    if (mkdirat(cache->descriptor, shard.text, S_IRWXU) == 0)
+        return;
+    Listing listing = list_entries(cache, shard);
     if (listing.count > 0)
         qsort(listing.entries, listing.count, sizeof(Entry), compare_newest_first);
-    while (listing.count >= ENTRY_LIMIT ||
-           (listing.count > 0 && listing.bytes + bytes > cache->limit)) {
+    while (listing.count >= SHARD_ENTRY_LIMIT ||
+           (listing.count > 0 && listing.bytes + bytes > cache->shard_limit)) {
         const Entry *oldest = &listing.entries[--listing.count];
         unlinkat(cache->descriptor, oldest->name.text, 0);
         listing.bytes -= oldest->bytes;
@@ -236,12 +250,13 @@ void cache_store(const Cache *cache, CacheKey key, const char *bytes, size_t siz
 {
     uint64_t sum = checksum(key, bytes, size);
     size_t total = sizeof sum + size;
-    if (!cache || total > cache->limit)
+    if (!cache || total > cache->shard_limit)
         return;
-    make_room(cache, total);
+    make_room(cache, shard_name(key.high), total);
 
     EntryName name = entry_name(key), draft = name;
-    snprintf(draft.text + KEY_DIGITS, sizeof draft.text - KEY_DIGITS, ".%d", gettid());
+    size_t length = strlen(name.text);
+    snprintf(draft.text + length, sizeof draft.text - length, ".%d", gettid());
     int file = openat(cache->descriptor, draft.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
                       S_IRUSR | S_IWUSR);
     const struct iovec parts[] = {{&sum, sizeof sum}, {(void *)bytes, size}};
@@ -253,7 +268,12 @@ void cache_store(const Cache *cache, CacheKey key, const char *bytes, size_t siz
 
 CacheUsage cache_usage(const Cache *cache)
 {
-    Listing listing = list_entries(cache);
-    free(listing.entries);
-    return (CacheUsage){cache->folder, listing.count, listing.bytes, cache->limit};
+    CacheUsage usage = {cache->folder, .limit = cache->shard_limit * CACHE_SHARDS};
+    for (uint64_t shard = 0; shard < CACHE_SHARDS; shard++) {
+        Listing listing = list_entries(cache, shard_name(shard));
+        usage.entries += listing.count;
+        usage.bytes += listing.bytes;
+        free(listing.entries);
+    }
+    return usage;
 }

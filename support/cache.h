@@ -8,6 +8,9 @@
 
 typedef struct Cache Cache;
 
+/* An entry is kept only if it fits in one of this many equal shares of the limit. */
+enum { CACHE_SHARDS = 64 };
+
 typedef struct {
     uint64_t high, low;
 } CacheKey;

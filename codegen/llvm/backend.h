@@ -4,6 +4,7 @@
 
 #include "codegen/describe.h"
 #include "runtime/compiled.h"
+#include "support/cache.h"
 #include "support/writer.h"
 
 /* A processor to generate code for. */
@@ -16,6 +17,8 @@ void target_destroy(Target *target);
 CpuLevel target_level(const Target *target);
 /* Whether this machine can run its code. */
 bool target_runs_here(const Target *target);
+/* Stands for the processor, its features and the version of LLVM. */
+CacheKey target_key(const Target *target);
 
 /* Writes the lines "CPU" and "LLVM" of `tqpc doctor`, with labels of the given width. */
 void cpu_describe(Writer *writer, int label_width);

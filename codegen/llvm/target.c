@@ -100,6 +100,17 @@ bool target_runs_here(const Target *target)
     return target->runs_here;
 }
 
+CacheKey target_key(const Target *target)
+{
+    unsigned numbers[4] = {target->level};
+    LLVMGetVersion(&numbers[1], &numbers[2], &numbers[3]);
+    const Text parts[] = {{(const char *)numbers, sizeof numbers},
+                          {target->triple, (int64_t)strlen(target->triple)},
+                          {target->cpu, (int64_t)strlen(target->cpu)},
+                          {target->features, (int64_t)strlen(target->features)}};
+    return cache_key(parts, COUNT_OF(parts));
+}
+
 bool target_reserve_workers(Target *target, int workers, Error *error)
 {
     if (workers <= target->compiler_count)

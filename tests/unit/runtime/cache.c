@@ -16,6 +16,7 @@ static Cache *open_cache(size_t limit)
     return cache;
 }
 
+/* These all fall in the first shard. */
 static CacheKey key(int number)
 {
     return (CacheKey){0, (uint64_t)number};
@@ -24,7 +25,7 @@ static CacheKey key(int number)
 static Path entry_path(void **state, int number)
 {
     char name[64];
-    snprintf(name, sizeof name, "tqpc/%032x", (unsigned)number);
+    snprintf(name, sizeof name, "tqpc/00/%032x", (unsigned)number);
     return scratch_path(state, name);
 }
 
@@ -90,23 +91,47 @@ static void damaged_entries_are_discarded(void **state)
 
 static void the_least_recently_used_go_first(void **state)
 {
-    Cache *cache = open_cache(3 * (CHECKSUM_BYTES + 4));
-    Path foreign = scratch_path(state, "tqpc/notes.txt");
-    close(creat(foreign.text, S_IRUSR));
+    Cache *cache = open_cache((size_t)CACHE_SHARDS * 3 * (CHECKSUM_BYTES + 4));
     for (int number = 1; number <= 3; number++) {
         store(cache, number, "code");
         const struct timespec times[2] = {{number, 0}, {number, 0}};
         assert_int_equal(utimensat(AT_FDCWD, entry_path(state, number).text, times, 0), 0);
     }
+    Path foreign = scratch_path(state, "tqpc/00/notes.txt");
+    close(creat(foreign.text, S_IRUSR));
     assert_true(holds(cache, 1, "code"));
     store(cache, 4, "code");
-    store(cache, 5, "more than the whole cache may ever hold");
+    store(cache, 5, "more than a whole shard may ever hold");
 
     assert_false(holds(cache, 2, "code"));
     assert_true(holds(cache, 1, "code") && holds(cache, 3, "code") && holds(cache, 4, "code"));
     assert_int_equal(cache_usage(cache).entries, 3);
     assert_int_equal(access(foreign.text, F_OK), 0);
     cache_close(cache);
+}
+
+static CacheUsage usage_after_storing(size_t limit, int count, size_t size)
+{
+    static const char bytes[1000];
+    Cache *cache = open_cache(limit);
+    for (int number = 0; number < count; number++)
+        cache_store(cache, cache_key(&(Text){(const char *)&number, sizeof number}, 1), bytes,
+                    size);
+    CacheUsage usage = cache_usage(cache);
+    cache_close(cache);
+    return usage;
+}
+
+static void bytes_are_bounded(void **state)
+{
+    (void)state;
+    assert_in_range(usage_after_storing(320000, 1000, 1000).bytes, 200000, 320000);
+}
+
+static void entries_are_bounded(void **state)
+{
+    (void)state;
+    assert_in_range(usage_after_storing(0, 5000, 1).entries, 4000, 4096);
 }
 
 static void assert_mode(Path path, mode_t mode)
@@ -123,6 +148,7 @@ static void the_folder_is_private(void **state)
     cache_close(cache);
     Path folder = scratch_path(state, "tqpc");
     assert_mode(folder, 0700);
+    assert_mode(scratch_path(state, "tqpc/00"), 0700);
     assert_mode(entry_path(state, 1), 0600);
 
     Error error;
@@ -193,6 +219,8 @@ int main(void)
         SCRATCH_TEST(entries_outlast_the_handle),
         SCRATCH_TEST(damaged_entries_are_discarded),
         SCRATCH_TEST(the_least_recently_used_go_first),
+        SCRATCH_TEST(bytes_are_bounded),
+        SCRATCH_TEST(entries_are_bounded),
         SCRATCH_TEST(the_folder_is_private),
         SCRATCH_TEST(home_serves_when_nothing_else_is_set),
         SCRATCH_TEST(trouble_is_only_a_miss),
