@@ -25,6 +25,7 @@ PLAIN_PARTS: dict[str, Part] = {
     "doctor": checks.doctor,
     "sql": checks.sql,
     "sanitizer": checks.sanitizer,
+    "generated": checks.generated,
     "join": checks.join,
     "bandwidth": bandwidth.report,
 }

@@ -4,6 +4,7 @@ import os
 import platform
 import re
 import shutil
+import sys
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from bench.suite import SHARED_DATA
 from bundle.host import PROCESSORS, PROGRAMS, ROOT, Job, PartError, capture
 
 SQL_TESTS = ROOT / "tests" / "sql"
+GENERATED_CASES = ROOT / "tests" / "generated"
 SMALLEST = ("--set", "smallest_capacities=true")
 # Between them these reach every kind of state, the sort, and computed text.
 SANITIZED_FILES = ("grouping", "join_kinds", "join_keys", "ordering", "text")
@@ -49,8 +51,6 @@ def slt_command(job: Job, file: Path, *options: str) -> list[str | Path]:
 
 def run_side_by_side(job: Job, commands: dict[str, list[str | Path]]) -> None:
     """Compiling takes most of the time, and each command does that on one or two processors."""
-    if job.rehearsal:
-        job.findings.note(f"Only the first {REHEARSED_RECORDS} records of each file were run.")
     with ThreadPoolExecutor(min(PROCESSORS, 12)) as pool:
         runs = {
             pool.submit(capture, *command, seconds=FILE_SECONDS): name
@@ -58,7 +58,7 @@ def run_side_by_side(job: Job, commands: dict[str, list[str | Path]]) -> None:
         }
         for run in as_completed(runs):
             succeeded, output = run.result()
-            tally = re.search(r"^\d+ passed, .*", output, re.MULTILINE)
+            tally = re.search(r"^\d+ (passed,|queries in) .*", output, re.MULTILINE)
             outcome = {"records": tally and tally[0], "status": "passed" if succeeded else "FAILED"}
             job.findings.row({"file": runs[run], **outcome})
             if not succeeded:
@@ -66,7 +66,13 @@ def run_side_by_side(job: Job, commands: dict[str, list[str | Path]]) -> None:
     job.findings["rows"] = sorted(job.findings["rows"], key=lambda row: row["file"])
 
 
+def note_shortening(job: Job) -> None:
+    if job.rehearsal:
+        job.findings.note(f"Only the first {REHEARSED_RECORDS} records of each file were run.")
+
+
 def sql(job: Job) -> None:
+    note_shortening(job)
     ours, traps = sorted(SQL_TESTS.glob("*.test")), sorted(SHARED_DATA.glob("traps/*.test"))
     commands = {file.stem: slt_command(job, file) for file in ours}
     for file in traps:
@@ -74,6 +80,13 @@ def sql(job: Job) -> None:
     for file in ours:
         commands[f"{file.stem}, smallest capacities"] = slt_command(job, file, *SMALLEST)
     run_side_by_side(job, commands)
+
+
+def generated(job: Job) -> None:
+    """Each file is a database and its queries."""
+    files = sorted(GENERATED_CASES.iterdir())[: 1 if job.rehearsal else None]
+    replay = [sys.executable, "-m", "generator", "replay", "--backend", "cuda"]
+    run_side_by_side(job, {file.name: [*replay, file] for file in files})
 
 
 def find_sanitizer() -> str | None:
@@ -96,6 +109,7 @@ def sanitizer(job: Job) -> None:
         return job.findings.skip("compute-sanitizer cannot watch this device.")
 
     job.findings.note(f"Under {program}.")
+    note_shortening(job)
     commands: dict[str, list[str | Path]] = {}
     for name in SANITIZED_FILES:
         command = slt_command(job, SQL_TESTS / f"{name}.test")

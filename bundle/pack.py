@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import platform
 import re
 import shutil
@@ -19,6 +20,7 @@ from bench.suite import BUILD, SHARED_DATA
 CHECKOUT = Path(__file__).resolve().parents[1]
 NAME = "tqpc-gpu"
 LARGEST_BYTES = 60_000_000
+GENERATED_QUERIES = 1000
 
 PROGRAMS = ("tqpc", "slt", "bench_join")
 # libtqp comes along under its soname, as a dependency of the programs.
@@ -71,7 +73,22 @@ def describe_suite(name: str) -> dict[str, object]:
     return {"columns": columns}
 
 
-def assemble(root: Path, build: Path) -> None:
+def generate_queries(folder: Path, build: Path, count: int) -> None:
+    """With DuckDB's answers, which the CPU has matched."""
+    options = ["--queries", str(count), "--optimised", "0", "--write", str(folder)]
+    run = subprocess.run(
+        [sys.executable, "-m", "tests.generator", "run", *options],
+        cwd=CHECKOUT,
+        env=os.environ | {"PYTHONPATH": str(build.resolve() / "python")},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    if run.returncode:
+        raise PackError(f"the query generator failed:\n{run.stdout}{run.stderr}")
+
+
+def assemble(root: Path, build: Path, generated_queries: int) -> None:
     programs = [*(build / name for name in PROGRAMS), tpc.GENERATOR]
     libraries = [build / name for name in LIBRARIES]
     public_data = [SHARED_DATA / name for name in PUBLIC_DATA]
@@ -82,11 +99,12 @@ def assemble(root: Path, build: Path) -> None:
     copy_stripped(programs, root / "bin")
     copy_stripped(dependencies(programs + libraries) + libraries, root / "lib")
     unwanted = shutil.ignore_patterns("__pycache__", "*.c", "*.h", "*.cu", "run")
-    for package in ("python/tqpc", "bench", "bundle"):
+    for package in ("python/tqpc", "bench", "bundle", "tests/generator"):
         shutil.copytree(CHECKOUT / package, root / "python" / Path(package).name, ignore=unwanted)
     [library] = root.glob("lib/libtqp.so*")
     (root / "python/tqpc/libtqp.so").symlink_to(f"../../lib/{library.name}")
     shutil.copytree(CHECKOUT / "tests/sql", root / "tests/sql")
+    generate_queries(root / "tests/generated", build, generated_queries)
     # From there, `bench` finds them as it does beside a checkout.
     for folder in public_data:
         shutil.copytree(folder, root / "shared/data" / folder.name)
@@ -99,10 +117,10 @@ def assemble(root: Path, build: Path) -> None:
     (root / "REQUIREMENTS").write_text(requirements(root) + "\n")
 
 
-def pack(build: Path, archive: Path) -> None:
+def pack(build: Path, archive: Path, generated_queries: int) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         root, packed = Path(scratch) / NAME, Path(scratch) / "archive"
-        assemble(root, build)
+        assemble(root, build, generated_queries)
         with tarfile.open(packed, "w:gz", compresslevel=3) as tar:
             tar.add(root, NAME)
         size = packed.stat().st_size
@@ -117,9 +135,10 @@ def main() -> int:
     add = parser.add_argument
     add("archive", nargs="?", type=Path, help=f"default: {NAME}.tar.gz in the build folder")
     add("--build", type=Path, default=BUILD, metavar="FOLDER", help="default: build")
+    add("--generated", type=int, default=GENERATED_QUERIES, metavar="N", help="random queries")
     options = parser.parse_args()
     try:
-        pack(options.build, options.archive or options.build / f"{NAME}.tar.gz")
+        pack(options.build, options.archive or options.build / f"{NAME}.tar.gz", options.generated)
     except (PackError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 1

@@ -27,7 +27,7 @@ exec "$@"
 @pytest.fixture(scope="module")
 def root(tmp_path_factory: pytest.TempPathFactory) -> Path:
     folder = tmp_path_factory.mktemp("a host")
-    pack.pack(Path(os.environ["TQPC"]).parent, folder / "archive")
+    pack.pack(Path(os.environ["TQPC"]).parent, folder / "archive", generated_queries=3)
     subprocess.run(["tar", "xf", "archive"], cwd=folder, check=True)
     (folder / "compute-sanitizer").write_text(FAKE_SANITIZER)
     (folder / "compute-sanitizer").chmod(0o755)
@@ -63,11 +63,11 @@ def test_only_the_c_and_cpp_libraries_come_from_the_host(root: Path) -> None:
 
 def test_parts_pass_and_report_no_timing(root: Path, tmp_path: Path) -> None:
     """The stand-in alone makes it a rehearsal."""
-    names = ["doctor", "sql", "sanitizer", "join", "bandwidth"]
+    names = ["doctor", "sql", "sanitizer", "generated", "join", "bandwidth"]
     names += ["tpch-10", "ssb-10", "scans-10", "streamed-10"]
     parts = rehearse(root, tmp_path, *names)
-    assert [(part["status"], part["failures"]) for part in parts.values()] == [("passed", [])] * 9
-    assert [len(parts[name]["rows"]) for name in names[5:]] == [22, 13, 2, 2]
+    assert [(part["status"], part["failures"]) for part in parts.values()] == [("passed", [])] * 10
+    assert [len(parts[name]["rows"]) for name in names[6:]] == [22, 13, 2, 2]
     assert [row["chunks"] > 0 for row in parts["streamed-10"]["rows"]] == [True, False]
 
     assert "This was a rehearsal" in (tmp_path / "rehearsal.md").read_text()
