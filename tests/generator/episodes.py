@@ -6,8 +6,17 @@ from dataclasses import dataclass, field, replace
 from .changes import draw_change
 from .draw import Draw
 from .expressions import expression
-from .queries import ORDER, Place, draw_limit, draw_outputs, ordered, query, select, unordered
-from .recursion import recursive_cte
+from .queries import (
+    ORDER,
+    Place,
+    draw_limit,
+    draw_outputs,
+    ordered,
+    query,
+    recursion,
+    select,
+    unordered,
+)
 from .scope import Macro, Relation, Scope, Statement
 from .selects import FALLIBLE, QUERY, Shape
 from .steps import Step
@@ -95,8 +104,7 @@ def _ctes(place: Place) -> Node | None:
     while draw.chance(0.2) and len(definitions) < 2:
         name = draw.name("w")
         if is_recursive and draw.chance(0.8):
-            small = replace(place.inner(), row_limit=min(place.row_limit, 1000))
-            definition, relation = recursive_cte(small, name)
+            definition, relation = recursion(place, name)
         else:
             relation = query(place.inner(), draw_outputs(draw, draw.randint(2, 4)))
             # Under RECURSIVE, DuckDB takes any UNION for a recursion.

@@ -8,6 +8,7 @@ from . import joins
 from .draw import Draw
 from .expressions import COMPARISONS, expression, leaf, literal
 from .joins import Source
+from .recursion import recursive_cte
 from .scope import Relation, Scope, Statement
 from .selects import QUERY, Output, Shape, Wanted, draw_output, select_from
 from .tree import Node, fill, keyword, listed, optional, some_of
@@ -19,6 +20,8 @@ ORDER = "order"
 _LEAST_ROWS = 20
 # A correlated subquery and its outer query may have this many times the row limit in pairs.
 _PAIRS_PER_ROW = 10
+# One round of a recursion may join this many rows.
+_STEP_ROWS = 1000
 
 
 @dataclass(frozen=True)
@@ -288,7 +291,20 @@ def _read_twice(place: Place, outputs: Wanted) -> Relation:
     return Relation(node, _merged(body, again), body.rows + again.rows)
 
 
+def _from_recursion(place: Place, outputs: Wanted) -> Relation:
+    definition, relation = recursion(place, place.draw.name("w"))
+    source = joins.aliased(place.statement, relation)
+    reader = select_from(source, outputs, Shape(may_total=False))
+    return replace(reader, node=fill("WITH RECURSIVE {} {}", definition, reader.node, role=QUERY))
+
+
 def query(place: Place, outputs: Wanted) -> Relation:
+    if (
+        place.depth > 0
+        and place.row_limit >= _STEP_ROWS / 4
+        and place.draw.chance(0.02, "recursion")
+    ):
+        return _from_recursion(place, outputs)
     if place.depth >= 0 and place.draw.chance(0.02):
         return _read_twice(place, outputs)
     if place.draw.chance(0.12):
@@ -297,10 +313,21 @@ def query(place: Place, outputs: Wanted) -> Relation:
     return unordered(place, outputs)
 
 
-def step_source(place: Place, previous: Relation) -> Source:
-    """The FROM clause of a recursive term, which reads the previous round once."""
-    source = joins.aliased(place.statement, previous)
-    kinds = joins.kinds_but("RIGHT", "FULL")
-    if place.draw.chance(0.2):
-        return source
-    return joins.join(source, lambda: _join_operand(place), place.row_limit, kinds)
+def _step_source(place: Place, previous: Relation, may_read_again: bool) -> Source:
+    draw, statement = place.draw, place.statement
+    if may_read_again:
+        statement = replace(statement, relations=[*statement.relations, previous])
+    place = replace(place, statement=statement, shape=Shape(), depth=1)
+    source = joins.aliased(statement, previous)
+    kinds = {kind: w for kind, w in place.join_kinds().items() if kind not in ("RIGHT", "FULL")}
+    for _ in range(draw.pick(0, 1, 1, 1, 2)):
+        source = joins.join(source, partial(_join_operand, place.inner()), place.row_limit, kinds)
+    return source.nesting(partial(_subquery, place) if draw.chance(0.4) else None)
+
+
+def recursion(place: Place, name: str) -> tuple[Node, Relation]:
+    """Returns the definition of a recursive CTE, and what a query that reads it sees."""
+    place.statement.has_ctes = True
+    place = replace(place, row_limit=min(place.row_limit, _STEP_ROWS))
+    write_start = partial(query, place.operand())
+    return recursive_cte(place.draw, name, write_start, partial(_step_source, place))

@@ -1,18 +1,21 @@
 """Recursive CTEs that are sure to end: they count their rounds, or have few rows to find."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from .aggregates import aggregate
-from .expressions import condition, expression, leaf
+from .draw import Draw
+from .expressions import expression, leaf, lenient
+from .joins import Source
 from .numbers import within
-from .queries import Place, query, step_source
 from .scope import Relation, Scope
-from .selects import draw_output
+from .selects import Wanted, draw_output
 from .tree import Node, fill, listed, optional
 from .values import SIGNED_TYPES, Expression, Kind
 
 _ANCHOR_ROWS = 8
 _LARGEST = 29
+_KEYS = 2 * _LARGEST + 2
 
 
 def _settled(value: Expression) -> Expression:
@@ -23,51 +26,68 @@ def _settled(value: Expression) -> Expression:
     return within(value, _LARGEST).guarded("{}::INTEGER", **facts)
 
 
-def _step_values(scope: Scope, kinds: list[Kind], is_grouped: bool) -> tuple[list[Node], Node]:
-    """The select list of the recursive term, and its group key."""
-    first, *others = kinds
-    key = _settled(leaf(scope, first) if is_grouped else expression(scope, first, 1)).node
-    rest = (aggregate(scope, kind) if is_grouped else expression(scope, kind, 1) for kind in others)
-    return [key, *(_settled(value).node for value in rest)], key
-
-
-def recursive_cte(place: Place, name: str) -> tuple[Node, Relation]:
-    """Returns its definition, and what a query that reads it sees."""
-    draw = place.draw
-    counts_rounds = draw.chance(0.7)
-    kinds = [Kind.INTEGER, *[draw.pick(Kind.INTEGER, Kind.TEXT)] * counts_rounds]
-    outputs = [draw_output(draw, kind) for kind in kinds]
-    start = query(place.inner(), outputs)
-    settled = [_settled(column) for column in start.columns]
-    columns = [value.named(draw.name("v")) for value in settled]
-    anchor = fill(
-        f"SELECT * FROM (SELECT {{}}{', 0' * counts_rounds} FROM ({{}}) s "
-        f"ORDER BY ALL LIMIT {_ANCHOR_ROWS}) s",
-        listed(value.node for value in settled),
-        start.node,
-    )
-    round_name = draw.name("round")
-    source = step_source(place, Relation(Node((name,)), tuple(columns), _ANCHOR_ROWS))
-    growth = max(source.scope.rows / _ANCHOR_ROWS, 1)
-    is_grouped = counts_rounds and (growth > 6 or draw.chance(0.4))
-    values, key = _step_values(source.scope, kinds, is_grouped)
-    rounds = draw.randint(1, 5 if is_grouped or growth < 2 else 2)
-
-    parts: list[Node | str] = ["SELECT ", listed(values), f", {round_name} + 1" * counts_rounds]
-    parts += (
-        " FROM ",
-        source.node,
-        f" WHERE {f'{round_name} < {rounds}' if counts_rounds else 'true'}",
-    )
-    if draw.chance(0.3):
-        parts.append(optional(" AND ", condition(source.scope, 1).node))
-    if is_grouped:
-        parts += " GROUP BY ", key, f", {round_name}"
+def _anchor(name: str, start: Relation, counts_rounds: bool) -> tuple[Node, Relation]:
+    """Returns it, and what the step sees of the round before."""
+    values = [_settled(column) for column in start.columns]
+    names = [str(column.node) for column in start.columns]
     if counts_rounds:
-        columns.append(replace(columns[0], samples=("1", "2"), domain=-1).named(round_name))
+        zero = Expression(Node(("0",)), Kind.INTEGER, (0, _LARGEST), samples=("1", "2"), domain=-1)
+        values.append(zero)
+        names.append(f"{name}_round")
+    columns = tuple(map(Expression.named, values, names))
+    template = f"FROM (SELECT {{}} FROM ({{}}) s ORDER BY ALL LIMIT {_ANCHOR_ROWS}) s"
+    node = fill(template, listed(value.node for value in values), start.node)
+    return node, Relation(Node((name,)), columns, _ANCHOR_ROWS)
+
+
+def _filter(scope: Scope) -> Node:
+    return optional(" AND ", lenient(scope, 1)) if scope.draw.chance(0.4) else Node(())
+
+
+def _closure_step(source: Source) -> Node:
+    value = _settled(expression(source.scope, Kind.INTEGER, 1))
+    return fill("SELECT {} FROM {} WHERE true{}", value.node, source.node, _filter(source.scope))
+
+
+def _counted_step(source: Source, kind: Kind, rounds: int, is_grouped: bool) -> Node:
+    scope, counter = source.scope, source.scope.columns[2].node
+    if is_grouped:
+        key, value = _settled(leaf(scope, Kind.INTEGER)), _settled(aggregate(scope, kind))
+        tail = fill(" GROUP BY {}, {}", key.node, counter)
+    else:
+        key, value = (_settled(expression(scope.flat(), k, 1)) for k in (Kind.INTEGER, kind))
+        template = " QUALIFY row_number() OVER (ORDER BY {}, {} DESC) <= 9"
+        is_ranked = scope.draw.chance(0.2, "windows")
+        tail = fill(template, key.node, value.node) if is_ranked else Node(())
+    template = f"SELECT {{}}, {{}}, {{}} + 1 FROM {{}} WHERE {{}} < {rounds}{{}}{{}}"
+    return fill(template, key.node, value.node, counter, source.node, counter, _filter(scope), tail)
+
+
+def recursive_cte(
+    draw: Draw,
+    name: str,
+    write_start: Callable[[Wanted], Relation],
+    write_source: Callable[[Relation, bool], Source],
+) -> tuple[Node, Relation]:
+    """Returns its definition, and what a query that reads it sees.
+
+    `write_source` gives the step's FROM clause, which starts with the round before. It is told
+    whether it may read that again, which could square the rows of each round.
+    """
+    counts_rounds, kind = draw.chance(0.7), draw.pick(Kind.INTEGER, Kind.TEXT)
+    kinds = [Kind.INTEGER, kind] if counts_rounds else [Kind.INTEGER]
+    start = write_start([draw_output(draw, each) for each in kinds])
+    anchor, previous = _anchor(name, start, counts_rounds)
+    may_read_again = draw.chance(0.3)
+    source = write_source(previous, may_read_again)
+    if counts_rounds:
+        growth = max(source.scope.rows / _ANCHOR_ROWS, 1)
+        is_grouped = may_read_again or growth > 6 or draw.chance(0.2)
+        rounds = draw.randint(1, 5 if is_grouped or growth < 2 else 2)
+        step = _counted_step(source, kind, rounds, is_grouped)
+        rows = (rounds + 1) * (_KEYS if is_grouped else _ANCHOR_ROWS * growth**rounds)
+    else:
+        step, rows = _closure_step(source), _KEYS
     union = "UNION ALL" if counts_rounds and draw.chance(0.6) else "UNION"
-    header = f"{name}({', '.join(str(column.node) for column in columns)})"
-    definition = fill(f"{header} AS ({{}} {union} {{}})", anchor, Node(tuple(parts)))
-    few = is_grouped or not counts_rounds
-    rows = (2 * _LARGEST + 2) * rounds if few else _ANCHOR_ROWS * (rounds + 1) * growth**rounds
-    return definition, Relation(Node((name,)), tuple(columns), rows)
+    header = f"{name}({', '.join(str(column.node) for column in previous.columns)})"
+    return fill(f"{header} AS ({{}} {union} {{}})", anchor, step), replace(previous, rows=rows)

@@ -6,11 +6,11 @@ A proposal need not be valid SQL: DuckDB then has no answer, and it is dropped.
 
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from .answers import Difference, Outcome
+from .answers import Difference, Outcome, Row
 from .episodes import Command, Database
 from .judge import Judge, Judgement, Verdict
 from .settings import PLAIN, PLAIN_SETUP, optimisations
@@ -114,6 +114,17 @@ def _fewer_rows(case: Case) -> Iterator[Case]:
                         yield case.with_table(table, replace(table, runs=runs))
 
 
+def _literals(texts: Sequence[str | None]) -> list[str]:
+    """Of one column of VALUES, in which all must be numbers or all be text."""
+    are_whole = all(text is None or re.fullmatch(r"-?[1-9]\d*|0", text) for text in texts)
+    return ["NULL" if text is None else text if are_whole else quoted(text) for text in texts]
+
+
+def _values(rows: Sequence[Row]) -> str:
+    columns = map(_literals, zip(*rows, strict=True))
+    return "VALUES " + ", ".join(f"({', '.join(row)})" for row in zip(*columns, strict=True))
+
+
 class Shrinker:
     def __init__(self, judge: Judge, case: Case, difference: Difference, seconds: float) -> None:
         self.case, self.difference = case, difference
@@ -168,20 +179,8 @@ class Shrinker:
             f"SELECT COLUMNS(*)::VARCHAR FROM ({table.contents()}) r({names})"
         )
         if answer.outcome is Outcome.ROWS:
-            # In a column of VALUES, a quoted value would turn the others into text.
-            bare = [
-                all(v is None or re.fullmatch(r"-?[1-9]\d*|0", v) for v in values)
-                for values in zip(*answer.rows, strict=True)
-            ]
-            rows = (
-                ", ".join(
-                    "NULL" if v is None else v if is_bare else quoted(v)
-                    for v, is_bare in zip(row, bare, strict=True)
-                )
-                for row in answer.rows
-            )
-            literal_rows = "VALUES " + ", ".join(f"({row})" for row in rows)
-            self._try(self.case.with_table(table, replace(table, literal_rows=literal_rows)))
+            spelled_out = replace(table, literal_rows=_values(answer.rows))
+            self._try(self.case.with_table(table, spelled_out))
 
     def _try(self, case: Case) -> bool:
         difference = self._run(case).difference
