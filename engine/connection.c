@@ -6,6 +6,7 @@
 
 static void destroy_engine(Engine *engine)
 {
+    plan_cache_clear(&engine->plans);
     jit_destroy(engine->jit);
     free((char *)engine->zone.bytes);
     free(engine);

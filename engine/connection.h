@@ -1,12 +1,14 @@
 /* The compiler's extension of a connection. */
 #pragma once
 
-#include "engine/query.h"
+#include "engine/plan_cache.h"
 #include "include/tqp.h"
 #include "runtime/api/settings.h"
 
 struct Engine {
     Jit *jit;
+    PlanCache plans;
+    uint64_t changes; /* to the settings and to tables' rows, including those that failed */
 
     /* Settings. Each statement supplies the rest of `options`. */
     QueryOptions options;

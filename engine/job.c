@@ -1,17 +1,55 @@
 #include "engine/job.h"
 
 #include "engine/job_tables.h"
+#include "runtime/api/result.h"
+
+/* A plan points into its statement's text and tree, so the job gets its own copy of both. */
+const Statement *job_bind_lone_query(Job *job)
+{
+    Arena *arena = &job->arena;
+    Engine *engine = job->connection->engine;
+    PlanKey key = plan_key(arena, job->script, engine->changes + job->connection->catalog.changes);
+    job->plan = plan_cache_find(&engine->plans, key);
+    if (job->plan.statement)
+        return job->plan.statement;
+    size_t length = job->script->length;
+    Script own = parse_script(arena, arena_copy_string(arena, job->script->text, length), length);
+    job->plan_is_new = true;
+    job->plan.statement = bind_statement(arena, own.items[0], &job->environment);
+    return job->plan.statement;
+}
+
+static Gpu *wanted_gpu(Job *job)
+{
+    if (!job->connection->gpu_settings.wanted)
+        return NULL;
+    Gpu *gpu = connection_gpu(job->connection, job->arena.error);
+    if (!gpu)
+        fail_with_error(&job->arena);
+    return gpu;
+}
+
+/* Plans the query unless `*planned` is set. */
+static void run(Job *job, Query *query, const PlannedQuery **planned, ResultConsumer consume,
+                void *context)
+{
+    tqp_connection *connection = job->connection;
+    Gpu *gpu = wanted_gpu(job);
+    QueryOptions options = job_options(job);
+    if (!*planned)
+        *planned = query_plan(query, &options);
+    query_run(&job->arena, *planned, &options, connection->engine->jit, gpu, &connection->resources,
+              &job->timing, job->script && job->script->time_steps, consume, context);
+}
 
 void job_query(Job *job, Query *query, ResultConsumer consume, void *context)
 {
-    tqp_connection *connection = job->connection;
-    bool wants_gpu = connection->gpu_settings.wanted;
-    Gpu *gpu = wants_gpu ? connection_gpu(connection, job->arena.error) : NULL;
-    if (wants_gpu && !gpu)
-        fail_with_error(&job->arena);
-    QueryOptions options = job_options(job);
-    query_run(query, &options, connection->engine->jit, gpu, &connection->resources, &job->timing,
-              job->script && job->script->time_steps, consume, context);
+    run(job, query, &(const PlannedQuery *){NULL}, consume, context);
+}
+
+void job_select(Job *job, Query *query)
+{
+    run(job, query, &job->plan.planned, result_capture, &job->result);
 }
 
 CatalogEntry *job_find_table(const Job *job, const char *name)
@@ -28,7 +66,16 @@ void job_publish(Job *job, CatalogEntry entry)
     job->new_files = NULL;
 }
 
-static void release(Job *job)
+/* Files and the clock change without the connection's knowing. */
+static bool plan_can_run_again(const Job *job)
+{
+    FOR_EACH (table, job->tables)
+        if (table->files)
+            return false;
+    return job->plan_is_new && !job->reads_clock;
+}
+
+static void release(Job *job, bool succeeded)
 {
     bool read_files = false;
     FOR_EACH (table, job->tables) {
@@ -39,7 +86,10 @@ static void release(Job *job)
     table_destroy(job->new_table);
     file_table_destroy(job->new_files);
     tqp_result_release(job->result);
-    arena_release(&job->arena);
+    if (succeeded && plan_can_run_again(job))
+        plan_cache_keep(&job->connection->engine->plans, job->plan, job->arena);
+    else
+        arena_release(&job->arena);
     if (read_files)
         memory_trim(job->connection->resources.memory);
 }
@@ -56,6 +106,7 @@ static void attempt_work(Arena *arena, void *context)
     const Engine *engine = connection_engine(attempt->job.connection, arena);
     Environment *environment = &attempt->job.environment;
     environment->session = connection_session(attempt->job.connection, arena);
+    environment->session.start_is_read = &attempt->job.reads_clock;
     environment->integer_division = engine->integer_division;
     environment->nulls_first_ascending = engine->nulls_first_ascending;
     environment->nulls_first_descending = engine->nulls_first_descending;
@@ -67,6 +118,6 @@ bool job_run(tqp_connection *connection, const tqp_script *script, void (*work)(
 {
     Attempt attempt = {{job_environment(), connection, script, .timing.steps = ""}, work, context};
     bool succeeded = arena_try(&attempt.job.arena, error, attempt_work, &attempt);
-    release(&attempt.job);
+    release(&attempt.job, succeeded);
     return succeeded;
 }

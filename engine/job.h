@@ -33,6 +33,10 @@ typedef struct {
     bool ahead_of_time;
     DeclaredParameters declared_parameters;
 
+    /* Of a SELECT. If `plan_is_new`, it lies in the arena, and the connection may take both. */
+    KeptPlan plan;
+    bool plan_is_new, reads_clock;
+
     /* Released with the job. */
     LIST(JobTable *) tables;
     Table *new_table;
@@ -49,5 +53,9 @@ CatalogEntry *job_find_table(const Job *job, const char *name);
 /* Puts the entry in the catalog with the job's new table or files, if it has any. */
 void job_publish(Job *job, CatalogEntry entry);
 
-/* Adds the query's times to the job's. */
+/* For a script that is one query: binds it, unless the connection has kept its plan. */
+const Statement *job_bind_lone_query(Job *job);
+
+/* These add the query's times to the job's. The second makes the job's result. */
 void job_query(Job *job, Query *query, ResultConsumer consume, void *context);
+void job_select(Job *job, Query *query);

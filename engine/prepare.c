@@ -1,5 +1,5 @@
-/* A prepared program is just its text. Each run plans it for the tables as they are then,
- * and finds its kernels in the connection's cache. */
+/* A prepared program is just its text. Each run is for the tables as they are then, and
+ * finds its kernels, and perhaps its plan, in the connection's caches. */
 
 #include "engine/diagnostic.h"
 #include "frontend/frontend.h"

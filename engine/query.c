@@ -71,27 +71,40 @@ static Module *compile_to(Query *query, const QueryOptions *options, ExplainStag
     return module;
 }
 
-void query_run(Query *query, const QueryOptions *options, Jit *jit, Gpu *gpu,
-               const Resources *resources, tqp_timing *timing, bool report_steps,
+struct PlannedQuery {
+    Description description;
+    const Table **tables;
+    uint64_t effective_passes; /* if they are traced */
+};
+
+const PlannedQuery *query_plan(Query *query, const QueryOptions *options)
+{
+    PlannedQuery *planned = NEW(query->arena, PlannedQuery);
+    uint64_t *trace = options->trace_passes ? &planned->effective_passes : NULL;
+    prepare(query, options, true, trace);
+    planned->description =
+        describe_module(compile_to(query, options, EXPLAIN_KERNELS, trace), (TableList){0});
+    planned->tables = NEW_ARRAY(query->arena, const Table *, planned->description.tables.count);
+    FOR_EACH (table, planned->description.tables)
+        planned->tables[table_index] = table->storage;
+    return planned;
+}
+
+void query_run(Arena *arena, const PlannedQuery *planned, const QueryOptions *options, Jit *jit,
+               Gpu *gpu, const Resources *resources, tqp_timing *timing, bool report_steps,
                ResultConsumer consume, void *context)
 {
-    Arena *arena = query->arena;
-    uint64_t effective = 0, *trace = report_steps && options->trace_passes ? &effective : NULL;
-    prepare(query, options, true, trace);
-    Description description =
-        describe_module(compile_to(query, options, EXPLAIN_KERNELS, trace), (TableList){0});
-    const Program *program = description.program;
-    const Table **tables = NEW_ARRAY(arena, const Table *, description.tables.count);
-    FOR_EACH (table, description.tables)
-        tables[table_index] = table->storage;
+    const Description *description = &planned->description;
+    const Program *program = description->program;
+    const Table *const *tables = planned->tables;
     StepProfile *profile =
         report_steps ? NEW_ARRAY(arena, StepProfile, (size_t)program->step_count) : NULL;
 
     double started = clock_seconds() - timing->compile_seconds - timing->transfer_seconds;
     JitProgram *compiled =
-        gpu ? NULL : jit_prepare(arena, jit, &description, options, resources, timing);
+        gpu ? NULL : jit_prepare(arena, jit, description, options, resources, timing);
     Execution *execution =
-        gpu ? gpu_execute(arena, gpu, &description, options, tables, resources, profile, timing)
+        gpu ? gpu_execute(arena, gpu, description, options, tables, resources, profile, timing)
             : execute_program(program, tables, &compiled->provider, resources, profile,
                               arena->error);
     timing->run_seconds +=
@@ -101,10 +114,11 @@ void query_run(Query *query, const QueryOptions *options, Jit *jit, Gpu *gpu,
     if (!consumed)
         fail_with_error(arena);
     if (profile)
-        timing->steps = arena_format(arena, "%s%s%s%s", timing->steps,
-                                     describe_steps(arena, program, tables, compiled, profile),
-                                     trace ? describe_passes(arena, effective) : "",
-                                     gpu ? gpu_describe_last_query(arena, gpu) : "");
+        timing->steps = arena_format(
+            arena, "%s%s%s%s", timing->steps,
+            describe_steps(arena, program, tables, compiled, profile),
+            options->trace_passes ? describe_passes(arena, planned->effective_passes) : "",
+            gpu ? gpu_describe_last_query(arena, gpu) : "");
 }
 
 Module *query_compile(Query *query, const QueryOptions *options)

@@ -42,10 +42,15 @@ const char *optimisation_name(int index);
  * returns false with `error` filled. */
 typedef bool (*ResultConsumer)(void *context, const Batch *result, Error *error);
 
-/* A query can be run, explained or compiled only once. It runs on the CPU if `gpu` is null,
- * and adds to `timing`: if asked, a line for each step too. */
-void query_run(Query *query, const QueryOptions *options, Jit *jit, Gpu *gpu,
-               const Resources *resources, tqp_timing *timing, bool report_steps,
+/* A program for the tables as they are now. It lies in its query's arena. */
+typedef struct PlannedQuery PlannedQuery;
+
+/* A query can be planned, explained or compiled only once. */
+const PlannedQuery *query_plan(Query *query, const QueryOptions *options);
+/* This may be repeated, in any arena. It runs on the CPU if `gpu` is null, and adds to
+ * `timing`: if asked, a line for each step too. */
+void query_run(Arena *arena, const PlannedQuery *planned, const QueryOptions *options, Jit *jit,
+               Gpu *gpu, const Resources *resources, tqp_timing *timing, bool report_steps,
                ResultConsumer consume, void *context);
 
 typedef enum {

@@ -69,8 +69,10 @@ static void execute_statement(Job *job, void *context)
     tqp_result_release(run->last);
     run->last = NULL;
 
-    int64_t stored =
-        statement_execute(job, bind_statement(&job->arena, run->current, &job->environment));
+    bool is_lone_query = run->statements.count == 1 && ast_is_query(run->current);
+    int64_t stored = statement_execute(
+        job, is_lone_query ? job_bind_lone_query(job)
+                           : bind_statement(&job->arena, run->current, &job->environment));
     if (!job->result && !result_capture(&job->result, &(Batch){.rows = stored}, error))
         fail_with_error(&job->arena);
 

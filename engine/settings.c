@@ -113,6 +113,8 @@ void connection_set(tqp_connection *connection, Arena *arena, const char *name, 
 tqp_status tqp_set(tqp_connection *connection, const char *name, const char *value,
                    tqp_error *error)
 {
+    if (connection->engine)
+        connection->engine->changes++;
     return settings_assign(connection, (SettingRules){rules, COUNT_OF(rules)}, name, value, error);
 }
 

@@ -141,7 +141,7 @@ static void carry_out(Arena *arena, void *context)
     Job *job = work->job;
     const Statement *statement = work->statement;
     switch (statement->kind) {
-    case STATEMENT_SELECT: job_query(job, statement->query, result_capture, &job->result); break;
+    case STATEMENT_SELECT: job_select(job, statement->query); break;
     case STATEMENT_CREATE_TABLE:
     case STATEMENT_CREATE_VIEW:
     case STATEMENT_CREATE_MACRO:
@@ -164,6 +164,7 @@ int64_t statement_execute(Job *job, const Statement *statement)
 {
     Error *error = job->arena.error;
     Work work = {job, statement, 0};
+    job->connection->engine->changes += statement->kind != STATEMENT_SELECT;
     if (arena_try(&job->arena, error, carry_out, &work))
         return work.rows;
     bool is_setting = statement->kind == STATEMENT_SET;

@@ -24,7 +24,7 @@ extern "C" {
  *   integer_division     true or false: whether / on integers truncates
  *   default_null_order   nulls_last, nulls_first, nulls_first_on_asc_last_on_desc
  *                        or nulls_last_on_asc_first_on_desc
- *   cache                true or false: whether GPU code is kept on disk
+ *   cache                true or false: whether compiled code is kept on disk
  *   trace_passes         true or false: timed steps end with the optimisations that had an effect
  *   disabled_passes      names from tqp_optimisation_name, separated by commas
  *   tier                 auto, cheap or optimised: how hard to work on the code */

@@ -43,7 +43,7 @@ void arena_release(Arena *arena)
         arena->blocks = previous;
     }
     arena->next = NULL;
-    arena->room = 0;
+    arena->room = arena->bytes = 0;
 }
 
 void fail_with_error(Arena *arena)
@@ -79,6 +79,7 @@ static char *add_block(Arena *arena, size_t bytes)
         fail_for_memory(arena);
     block->previous = arena->blocks;
     arena->blocks = block;
+    arena->bytes += bytes;
     POISON(block->bytes, bytes);
     return (char *)block->bytes;
 }

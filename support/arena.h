@@ -20,6 +20,7 @@ typedef struct {
     ArenaBlock *blocks;
     char *next;
     size_t room;
+    size_t bytes; /* of all its blocks */
     Error *error;
     jmp_buf *escape;
     HostCache host_cache; /* of its text heaps */

@@ -99,6 +99,7 @@ Operand lower_now(Row *row, const Expression *call)
         error_hint(arena->error, "pass it as a parameter, such as $now::TIMESTAMPTZ");
         fail_with_error(arena);
     }
+    *row->session->start_is_read = true;
     Expression *start = expression_integer(arena, call->type, row->session->start);
     start->is_parameter = true;
     return (Operand){lower_operand(row, start).value, emit_true(&row->builder), NULL};

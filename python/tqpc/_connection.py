@@ -130,7 +130,7 @@ def connect(
     """Opens an empty database in memory.
 
     `device` is "cpu", "cuda", "cuda:N", "cuda:N,M" or "cuda:all". `memory_limit` is in bytes, or
-    text such as "4GB". `cache` allows GPU code to be kept on disk.
+    text such as "4GB". `cache` allows compiled code to be kept on disk.
     """
     connection = Connection(threads, memory_limit)
     connection.set("cache", str(cache))

@@ -105,6 +105,7 @@ static bool replace(Catalog *catalog, Shelf shelf, const char *name, CatalogEntr
     pthread_mutex_lock(&catalog->lock);
     bool may_go = shelf != SHELF_TABLES || check_not_referred_to(catalog, name, error);
     if (may_go) {
+        catalog->changes++;
         unlink_entries(&catalog->first[shelf], name, false, &removed);
         if (shelf == SHELF_TABLES)
             unlink_entries(&catalog->first[SHELF_INDEXES], name, true, &removed);

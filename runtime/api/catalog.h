@@ -45,6 +45,7 @@ typedef struct CatalogEntry {
 typedef struct {
     CatalogEntry *first[SHELF_COUNT];
     pthread_mutex_t lock; /* guards the lists */
+    uint64_t changes;     /* to them */
     /* Taken to watch a table, to read one that lives in files, and to destroy an entry. */
     pthread_mutex_t turn;
     const FileOperations *file_operations;
