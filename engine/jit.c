@@ -89,7 +89,7 @@ static bool start(Jit *jit, const QueryOptions *options, int workers, Error *err
                          target_name);
     use_disk(jit, !options->no_disk_cache);
     if (!jit->loader)
-        jit->loader = loader_create(error);
+        jit->loader = loader_create(jit->target, error);
     return jit->loader && target_reserve_workers(jit->target, workers, error);
 }
 

@@ -50,6 +50,6 @@ bool target_reserve_workers(Target *target, int workers, Error *error);
 /* Object code that has been made runnable. It lasts as long as the loader. */
 typedef struct Loader Loader;
 
-Loader *loader_create(Error *error);
+Loader *loader_create(const Target *target, Error *error);
 void loader_destroy(Loader *loader);
 KernelFunction loader_load(Loader *loader, Code object, const char *symbol, Error *error);

@@ -102,15 +102,24 @@ static void ignore_failure(void *context, LLVMErrorRef failure)
     LLVMConsumeError(failure);
 }
 
-Loader *loader_create(Error *error)
+/* ORC compiles nothing here, so it is given the machine that is quickest to make. */
+static LLVMErrorRef create_jit(Loader *loader, const Target *target)
+{
+    LLVMOrcLLJITBuilderRef builder = LLVMOrcCreateLLJITBuilder();
+    LLVMOrcLLJITBuilderSetJITTargetMachineBuilder(
+        builder, LLVMOrcJITTargetMachineBuilderCreateFromTargetMachine(
+                     create_machine(target, CPU_TIER_CHEAP)));
+    return LLVMOrcCreateLLJIT(&loader->jit, builder);
+}
+
+Loader *loader_create(const Target *target, Error *error)
 {
     Loader *loader = calloc(1, sizeof *loader);
     if (!loader) {
         error_out_of_memory(error, "compiling");
         return NULL;
     }
-    start_llvm();
-    if (!llvm_succeeded(LLVMOrcCreateLLJIT(&loader->jit, NULL), error) ||
+    if (!llvm_succeeded(create_jit(loader, target), error) ||
         !llvm_succeeded(define_symbols(loader), error)) {
         loader_destroy(loader);
         return NULL;

@@ -27,6 +27,14 @@ static void set_attribute(LLVMValueRef function, const char *name, const char *v
                                                       (unsigned)strlen(value)));
 }
 
+static void omit_unwinding(LLVMValueRef function)
+{
+    unsigned kind = LLVMGetEnumAttributeKindForName("nounwind", strlen("nounwind"));
+    LLVMAddAttributeAtIndex(
+        function, LLVMAttributeFunctionIndex,
+        LLVMCreateEnumAttribute(LLVMGetModuleContext(LLVMGetGlobalParent(function)), kind, 0));
+}
+
 static void compile_for(LLVMValueRef function, const Target *target)
 {
     set_attribute(function, "target-cpu", target->cpu);
@@ -34,10 +42,7 @@ static void compile_for(LLVMValueRef function, const Target *target)
     set_attribute(function, "target-features", target->features);
     set_attribute(function, "prefer-vector-width", "512");
     set_attribute(function, "min-legal-vector-width", "512");
-    unsigned kind = LLVMGetEnumAttributeKindForName("nounwind", strlen("nounwind"));
-    LLVMAddAttributeAtIndex(
-        function, LLVMAttributeFunctionIndex,
-        LLVMCreateEnumAttribute(LLVMGetModuleContext(LLVMGetGlobalParent(function)), kind, 0));
+    omit_unwinding(function);
 }
 
 static bool calls_templates(LLVMModuleRef module)
@@ -164,7 +169,10 @@ LLVMModuleRef build_kernel_module(LLVMContextRef context, const CpuKernel *kerne
     LLVMTargetMachineRef machine = target_machine(target, worker, tier);
     LLVMModuleRef module = create_module(context, symbol, machine);
     LLVMValueRef function = emit_kernel(kernel, symbol, target, tier, module);
-    compile_for(function, target);
+    if (tier == CPU_TIER_CHEAP)
+        omit_unwinding(function);
+    else
+        compile_for(function, target);
     if (verify(module, error) &&
         (tier == CPU_TIER_CHEAP || optimise(module, function, target, machine, error)))
         return module;

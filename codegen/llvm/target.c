@@ -21,7 +21,7 @@ static void register_architectures(void)
     LLVMInitializeAArch64AsmPrinter();
 }
 
-void start_llvm(void)
+static void start_llvm(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, register_architectures);
@@ -124,14 +124,22 @@ bool target_reserve_workers(Target *target, int workers, Error *error)
     return true;
 }
 
+/* Cheap code is for the architecture's baseline. It has little use for a processor's
+ * features, and LLVM is slow to read their list. */
+LLVMTargetMachineRef create_machine(const Target *target, CpuTier tier)
+{
+    bool is_cheap = tier == CPU_TIER_CHEAP;
+    return LLVMCreateTargetMachine(target->architecture, target->triple,
+                                   is_cheap ? "" : target->cpu, is_cheap ? "" : target->features,
+                                   is_cheap ? LLVMCodeGenLevelNone : LLVMCodeGenLevelDefault,
+                                   LLVMRelocPIC, LLVMCodeModelSmall);
+}
+
 LLVMTargetMachineRef target_machine(Target *target, int worker, CpuTier tier)
 {
     LLVMTargetMachineRef *machine = &target->compilers[worker].machines[tier];
     if (!*machine)
-        *machine = LLVMCreateTargetMachine(
-            target->architecture, target->triple, target->cpu, target->features,
-            tier == CPU_TIER_CHEAP ? LLVMCodeGenLevelNone : LLVMCodeGenLevelDefault, LLVMRelocPIC,
-            LLVMCodeModelSmall);
+        *machine = create_machine(target, tier);
     return *machine;
 }
 

@@ -23,8 +23,9 @@ struct Target {
     int compiler_count;
 };
 
-/* Readies LLVM's code generators. It may be called any number of times, from any thread. */
-void start_llvm(void);
+/* The caller disposes of it. */
+LLVMTargetMachineRef create_machine(const Target *target, CpuTier tier);
+/* The worker's own, which the target keeps. */
 LLVMTargetMachineRef target_machine(Target *target, int worker, CpuTier tier);
 /* Consumes `failure`, and reports it if there is one. Returns whether there was none. */
 bool llvm_succeeded(LLVMErrorRef failure, Error *error);
