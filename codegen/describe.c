@@ -176,8 +176,9 @@ static Kernel describe_kernel(Describer *describer, const Pipeline *pipeline, Pr
     }
     ScanBound *bounds = NEW_ARRAY(arena, ScanBound, pipeline->bounds.count);
     FOR_EACH (bound, pipeline->bounds)
-        bounds[bound_index] = (ScanBound){
-            pipeline->source->table->columns[bound.field->column].storage_column, bound.range};
+        bounds[bound_index] =
+            (ScanBound){pipeline->source->table->columns[bound.field->column].storage_column,
+                        bound.index ? 1 + describer->numbers[bound.index->id] : 0, bound.range};
 
     *entry = (ProgramKernel){.name = pipeline_summary(arena, pipeline),
                              .source = describer->numbers[pipeline->source->id],

@@ -99,7 +99,7 @@ static const Binding *freeze_bindings(DataImage *image, const ProgramKernel *ker
 static const ScanBound *freeze_bounds(DataImage *image, const ProgramKernel *kernel)
 {
     FREEZE_EACH (ScanBound, kernel->bounds, kernel->bound_count)
-        KEEP(column), KEEP(range);
+        KEEP(column), KEEP(index), KEEP(range);
     return frozen;
 }
 

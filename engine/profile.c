@@ -1,7 +1,7 @@
 #include "engine/profile.h"
 
 #include "ir/text.h"
-#include "runtime/relation.h"
+#include "support/integers.h"
 #include "support/writer.h"
 
 #include <inttypes.h>
@@ -11,12 +11,13 @@ static void add_note(Writer *notes, const char *note)
     write_format(notes, "%s%s", notes->length > 0 ? ", " : "", note);
 }
 
-static void note_scan(Writer *notes, const ProgramKernel *kernel, const Table *table)
+/* A limit also leaves rows unscanned, but that is no skipping. */
+static void note_scan(Writer *notes, const Program *program, const ProgramKernel *kernel,
+                      const Table *table, StepProfile taken)
 {
-    int64_t skipped = 0;
-    for (int64_t chunk = 0; table && chunk * CHUNK_ROWS < table_rows(table); chunk++)
-        skipped += !chunk_is_wanted(kernel, table, chunk);
-    if (skipped > 0)
+    int64_t skipped =
+        table ? divide_rounding_up(table_rows(table) * taken.times - taken.rows, CHUNK_ROWS) : 0;
+    if (skipped > 0 && limited_buffer(program, kernel) < 0)
         add_note(notes, arena_format(notes->arena, "skipped %" PRId64 " chunks", skipped));
 }
 
@@ -67,7 +68,7 @@ const char *describe_steps(Arena *arena, const Program *program, const Table *co
             const ProgramKernel *kernel = &program->kernels[step.subject];
             if (compiled && taken.rows > 0)
                 add_note(&notes, jit_describe_code(compiled, step.subject));
-            note_scan(&notes, kernel, scanned_table(program, tables, kernel));
+            note_scan(&notes, program, kernel, scanned_table(program, tables, kernel), taken);
         }
         if (taken.times > 1)
             add_note(&notes, arena_format(arena, "%" PRId64 " times", taken.times));

@@ -105,6 +105,11 @@ bool window_has_frame(const Expression *window)
     return window->window >= WINDOW_NTH;
 }
 
+Expression *window_offset(const Expression *window, bool of_end)
+{
+    return AT(window->arguments, window->arguments.count - (of_end ? 1 : 2));
+}
+
 Expression *expression_window(Arena *arena, WindowFunction function, Type type,
                               ExpressionList arguments)
 {
@@ -200,6 +205,14 @@ bool expression_equal(const Expression *left, const Expression *right)
         if (!expression_equal(argument, right->arguments.items[argument_index]))
             return false;
     return expression_equal(left->filter, right->filter);
+}
+
+bool expression_listed(ExpressionList list, const Expression *wanted)
+{
+    FOR_EACH (expression, list)
+        if (expression_equal(expression, wanted))
+            return true;
+    return false;
 }
 
 void expression_split(Arena *arena, Expression *expression, Function connective,

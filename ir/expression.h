@@ -11,7 +11,7 @@ typedef struct {
     int id; /* dense within the query */
     const char *name;
     Type type;
-    TableSource *table; /* for a column that a scan defines */
+    TableSource *table; /* for a stored column that a scan or a fetch defines */
     int ordinal;        /* its position in that table */
 
     /* What the passes have found out about its definition, and remember. */
@@ -20,6 +20,12 @@ typedef struct {
 } Column;
 
 typedef LIST(Column *) ColumnList;
+
+/* For a column that has a table. */
+static inline ColumnFacts *column_facts(const Column *column)
+{
+    return &column->table->columns[column->ordinal].facts;
+}
 
 typedef enum {
 #define FUNCTION(identifier, ...) FUNCTION_##identifier,
@@ -165,6 +171,7 @@ Expression *expression_window(Arena *arena, WindowFunction function, Type type,
                               ExpressionList arguments);
 /* Gives it another frame. An offset is null unless its edge is EDGE_OFFSET. */
 void window_set_frame(Expression *window, Frame frame, Expression *start, Expression *end);
+Expression *window_offset(const Expression *window, bool of_end);
 bool window_has_frame(const Expression *window);
 /* The AND or OR of the terms: the term itself for one, TRUE or FALSE for none. */
 Expression *expression_connect(Arena *arena, Function connective, ExpressionList terms);
@@ -177,6 +184,8 @@ bool has_unbound_parameter(const Expression *expression);
 bool directions_equal(DirectionList left, DirectionList right);
 /* Compares structure, and ignores positions. */
 bool expression_equal(const Expression *left, const Expression *right);
+/* Whether the list has an equal one. */
+bool expression_listed(ExpressionList list, const Expression *wanted);
 /* Appends the terms of nested calls of `connective`, or the expression itself. */
 void expression_split(Arena *arena, Expression *expression, Function connective,
                       ExpressionList *terms);

@@ -355,7 +355,11 @@ static void parse_body_line(Parser *parser, Pipeline *pipeline)
         PUSH(parser->arena, pipeline->stages, (Stage){first, first, vector});
     } else if (accept_word(parser, "bound")) {
         Field *field = parse_field_path(parser);
-        PUSH(parser->arena, pipeline->bounds, (Bound){field, parse_range(parser, field->type)});
+        State *index = peek(parser) == '@' ? parse_state_name(parser) : NULL;
+        PUSH(parser->arena, pipeline->bounds,
+             (Bound){field,
+                     index ? (Range){INT128_MIN, INT128_MAX} : parse_range(parser, field->type),
+                     index});
     } else {
         parse_instruction(parser);
     }

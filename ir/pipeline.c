@@ -118,6 +118,11 @@ bool probe_finds_rows(ProbeMode mode)
     return mode == PROBE_INNER || mode == PROBE_OUTER || mode == PROBE_RUN;
 }
 
+bool needs_match(ProbeMode mode)
+{
+    return mode == PROBE_INNER || mode == PROBE_SEMI || mode == PROBE_SIEVE;
+}
+
 bool has_effect(const Value *value)
 {
     return opcode_info[value->opcode].effect != EFFECT_NONE;

@@ -158,6 +158,7 @@ typedef struct {
 typedef struct {
     Field *field;
     Range range;
+    State *index; /* if not null, the value must also lie within the span of its keys */
 } Bound;
 
 typedef struct {
@@ -211,6 +212,8 @@ MachineType key_type(MachineType stored);
 
 /* Whether a probe's value is a row of the indexed state. */
 bool probe_finds_rows(ProbeMode mode);
+/* Whether a probe by keys drops a row that has no match, or may. */
+bool needs_match(ProbeMode mode);
 bool has_effect(const Value *value);
 /* Whether an instruction can send one row on more than once, or not at all. */
 bool may_multiply_rows(const Value *value);

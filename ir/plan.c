@@ -61,6 +61,25 @@ Plan *plan_join(Query *query, JoinKind kind, Plan *left, Plan *right, Expression
     return join;
 }
 
+Column *scan_row_number(Query *query, Plan *scan)
+{
+    FOR_EACH (column, scan->columns)
+        if (!column->table)
+            return column;
+    PUSH(query->arena, scan->columns,
+         query_add_column(query, arena_format(query->arena, "%s_row", scan->table->name),
+                          TYPE(BIGINT)));
+    return LAST(scan->columns);
+}
+
+Plan *plan_fetch(Query *query, Plan *input, TableSource *table, Column *row)
+{
+    Plan *fetch = plan_create(query, PLAN_FETCH, input);
+    fetch->table = table;
+    PUSH(query->arena, fetch->expressions, expression_column(query->arena, row));
+    return fetch;
+}
+
 Plan *plan_window(Query *query, Plan *input, ExpressionList partition, ExpressionList order,
                   DirectionList directions)
 {

@@ -12,8 +12,10 @@
 #include "ir/session.h"
 
 typedef enum {
-    /* Defines `columns` from `table`. */
+    /* Defines `columns` from `table`. One that has no table is the BIGINT number of the row. */
     PLAN_SCAN,
+    /* Adds `columns` from the row of `table` whose number is the column expressions[0]. */
+    PLAN_FETCH,
     /* `row_count` rows, with `expressions` row by row. They read no column:
      * rows that do are a union of computations over a row without columns. */
     PLAN_VALUES,
@@ -74,7 +76,8 @@ typedef struct Plan Plan;
 typedef struct {
     const char *name;
     Plan *plan;
-    int readers; /* counted by the passes */
+    int readers;                                              /* counted by the passes */
+    enum { VARIATION_UNKNOWN, INVARIANT, VARYING } variation; /* whether it reads a PLAN_ROUND */
 } SharedPlan;
 
 /* Lets a scan drop rows that a join further up would drop anyway: those whose
@@ -83,6 +86,7 @@ typedef struct {
     Plan *join;
     Expression *key;
     Column *column;
+    double share; /* estimated to pass */
 } Sieve;
 
 struct Plan {
@@ -135,6 +139,10 @@ Plan *plan_single_row(Query *query);
 /* Returns `input` itself when there is no condition. */
 Plan *plan_filter(Query *query, Plan *input, ExpressionList conditions);
 Plan *plan_join(Query *query, JoinKind kind, Plan *left, Plan *right, ExpressionList conditions);
+/* The scan's column of row numbers, which is added on first use. */
+Column *scan_row_number(Query *query, Plan *scan);
+/* A PLAN_FETCH without columns yet. */
+Plan *plan_fetch(Query *query, Plan *input, TableSource *table, Column *row);
 /* A PLAN_WINDOW without columns yet. `order` has one key for each of `directions`. */
 Plan *plan_window(Query *query, Plan *input, ExpressionList partition, ExpressionList order,
                   DirectionList directions);

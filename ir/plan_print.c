@@ -216,11 +216,16 @@ static void print_details(Printer *printer, const Plan *plan)
     case PLAN_JOIN: print_join(printer, plan); break;
     case PLAN_VALUES: print_values(printer, plan); break;
     case PLAN_SCAN:
+    case PLAN_FETCH:
     case PLAN_SHARED:
         write_string(out, " ");
         print_name(printer, plan->table ? plan->table->name : plan->shared->name);
         write_string(out, plan->columns.count > 0 ? ":" : "");
         print_columns(printer, plan, 0, plan->columns.count);
+        if (plan->kind == PLAN_FETCH) {
+            write_string(out, " at ");
+            print_expression(printer, plan->expressions.items[0], false);
+        }
         break;
     case PLAN_AGGREGATE:
         print_columns(printer, plan, plan->key_count, plan->columns.count);
@@ -249,11 +254,12 @@ static void print_details(Printer *printer, const Plan *plan)
 static void print_plan(Printer *printer, const Plan *plan, int depth)
 {
     static const char *const kinds[] = {
-        [PLAN_SCAN] = "scan",     [PLAN_VALUES] = "values",       [PLAN_RANGE] = "range",
-        [PLAN_SHARED] = "read",   [PLAN_FILTER] = "filter",       [PLAN_COMPUTE] = "compute",
-        [PLAN_JOIN] = "join",     [PLAN_AGGREGATE] = "aggregate", [PLAN_SORT] = "sort",
-        [PLAN_LIMIT] = "limit",   [PLAN_NUMBER] = "number",       [PLAN_UNION] = "union",
-        [PLAN_WINDOW] = "window", [PLAN_RECURSION] = "recursion", [PLAN_ROUND] = "round"};
+        [PLAN_SCAN] = "scan",       [PLAN_FETCH] = "fetch",   [PLAN_VALUES] = "values",
+        [PLAN_RANGE] = "range",     [PLAN_SHARED] = "read",   [PLAN_FILTER] = "filter",
+        [PLAN_COMPUTE] = "compute", [PLAN_JOIN] = "join",     [PLAN_AGGREGATE] = "aggregate",
+        [PLAN_SORT] = "sort",       [PLAN_LIMIT] = "limit",   [PLAN_NUMBER] = "number",
+        [PLAN_UNION] = "union",     [PLAN_WINDOW] = "window", [PLAN_RECURSION] = "recursion",
+        [PLAN_ROUND] = "round"};
     Writer *out = &printer->out;
     write_format(out, "%*s%s%s", 2 * depth, "", kinds[plan->kind],
                  plan->distinct ? " distinct" : "");

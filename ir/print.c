@@ -203,7 +203,10 @@ static void print_pipeline(Printer *printer, const Pipeline *pipeline)
     FOR_EACH (bound, pipeline->bounds) {
         write_string(out, "  bound");
         print_field_path(printer, bound.field);
-        print_range(out, bound.range);
+        if (bound.index)
+            print_state_name(printer, bound.index);
+        else
+            print_range(out, bound.range);
         write_string(out, "\n");
     }
     FOR_EACH (stage, pipeline->stages) {

@@ -210,6 +210,11 @@ static void verify_pipeline(const Verifier *verifier, const Pipeline *pipeline)
     FOR_EACH (bound, pipeline->bounds)
         require(verifier, bound.field->state == pipeline->source, NULL,
                 "a bound is not on the scanned state");
+    FOR_EACH (bound, pipeline->bounds)
+        require(verifier,
+                !bound.index ||
+                    (bound.index->kind == STATE_INDEX && pipeline_reads(pipeline, bound.index)),
+                NULL, "a bound is not by an index that is probed");
     FOR_EACH (value, pipeline->body) {
         require(verifier, value->id == (int)value_index, value, "its id is not its position");
         require(verifier, value->opcode != OPCODE_APPEND || value == LAST(pipeline->body), value,

@@ -18,6 +18,7 @@ static const Pass passes[] = {
     {"guess-sizes",         PHASE_PLAN,     REQUIRED, guess_sizes,         NULL},
     {"derive-filters",      PHASE_PLAN,     OPTIONAL, derive_filters,      NULL},
     {"push-filters",        PHASE_PLAN,     OPTIONAL, push_filters,        NULL},
+    {"filter-shared",       PHASE_PLAN,     OPTIONAL, filter_shared_plans, NULL},
     {"unnest",              PHASE_PLAN,     REQUIRED, unnest_subqueries,   NULL},
     {"expand-marks",        PHASE_PLAN,     REQUIRED, expand_marks,        NULL},
     {"expand-aggregates",   PHASE_PLAN,     REQUIRED, expand_aggregates,   NULL},
@@ -28,6 +29,7 @@ static const Pass passes[] = {
     {"order-joins",         PHASE_PLAN,     OPTIONAL, order_joins,         NULL},
     {"sort-joins",          PHASE_PLAN,     OPTIONAL, sort_joins,          NULL},
     {"aggregate-early",     PHASE_PLAN,     OPTIONAL, aggregate_early,     NULL},
+    {"fetch-late",          PHASE_PLAN,     OPTIONAL, fetch_late,          NULL},
     {"place-sieves",        PHASE_PLAN,     OPTIONAL, place_sieves,        NULL},
 
     {"fuse",                PHASE_PIPELINE, OPTIONAL, NULL, fuse_pipelines},

@@ -39,6 +39,7 @@ void compute_after_limits(Query *query);
 void guess_sizes(Query *query);
 void derive_filters(Query *query);
 void push_filters(Query *query);
+void filter_shared_plans(Query *query);
 void unnest_subqueries(Query *query);
 void expand_marks(Query *query);
 void expand_aggregates(Query *query);
@@ -47,6 +48,7 @@ void drop_dependent_keys(Query *query);
 void order_joins(Query *query);
 void sort_joins(Query *query);
 void aggregate_early(Query *query);
+void fetch_late(Query *query);
 void place_sieves(Query *query);
 
 void fuse_pipelines(Module *module);

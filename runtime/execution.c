@@ -74,21 +74,27 @@ static bool take_rounds(const Stepper *stepper, const Step *loop, const Step *re
     return outcome == STEPS_LEFT;
 }
 
+static const Step *end_of_loop(const Step *loop)
+{
+    const Step *step = loop;
+    while (step->kind != STEP_REPEAT || step->subject != loop->subject)
+        step++;
+    return step;
+}
+
 static Outcome take_steps(const Stepper *stepper, const Step *step, const Step *end)
 {
     for (; step < end; step++) {
-        const Step *first = step;
-        if (first->kind == STEP_LEAVE) {
-            if (stepper->actions->is_full(stepper->context, first->subject))
+        if (step->kind == STEP_LEAVE) {
+            if (stepper->actions->is_full(stepper->context, step->subject))
                 return STEPS_LEFT;
-            continue;
-        }
-        if (first->kind == STEP_LOOP)
-            while (step->kind != STEP_REPEAT || step->subject != first->subject)
-                step++;
-        if (!(step == first ? take_step(stepper, step, &(int64_t){0})
-                            : take_rounds(stepper, first, step)))
+        } else if (step->kind == STEP_LOOP) {
+            if (!take_rounds(stepper, step, end_of_loop(step)))
+                return STEPS_FAILED;
+            step = end_of_loop(step);
+        } else if (!take_step(stepper, step, &(int64_t){0})) {
             return STEPS_FAILED;
+        }
     }
     return STEPS_TAKEN;
 }
@@ -140,6 +146,30 @@ Tree tree_over(const ProgramState *state, const Array *keys, int64_t rows)
 bool binding_is_written(const Binding *binding)
 {
     return binding->kind != BINDING_ARRAY && binding->kind != BINDING_PROBER;
+}
+
+static Range range_of_keys(const Index *index)
+{
+    if (index->rows == 0)
+        return (Range){1, 0};
+    /* No span is known, or it is all of 64 bits. */
+    if (index->span == 0)
+        return (Range){INT128_MIN, INT128_MAX};
+    return (Range){index->base, (Int128)index->base + index->span - 1};
+}
+
+ProgramKernel kernel_with_bounds(const ProgramKernel *kernel,
+                                 const Index *(*index)(void *context, int state), void *context,
+                                 ScanBound *room)
+{
+    ProgramKernel bounded = *kernel;
+    bounded.bounds = room;
+    for (int number = 0; number < kernel->bound_count; number++) {
+        room[number] = kernel->bounds[number];
+        if (room[number].index > 0)
+            room[number].range = range_of_keys(index(context, room[number].index - 1));
+    }
+    return bounded;
 }
 
 const Table *scanned_table(const Program *program, const Table *const *tables,

@@ -56,6 +56,11 @@ Tree tree_over(const ProgramState *state, const Array *keys, int64_t rows);
 
 /* Whether the kernel adds to a buffer or a map through it. */
 bool binding_is_written(const Binding *binding);
+/* A copy of the kernel whose bounds are those of the indexes as they now are. `room` is for as
+ * many. */
+ProgramKernel kernel_with_bounds(const ProgramKernel *kernel,
+                                 const Index *(*index)(void *context, int state), void *context,
+                                 ScanBound *room);
 /* Null unless the kernel's source is a table. */
 const Table *scanned_table(const Program *program, const Table *const *tables,
                            const ProgramKernel *kernel);

@@ -102,6 +102,7 @@ typedef struct {
 /* Rows of the scanned table outside `range`, or NULL, in this column have no effect. */
 typedef struct {
     int column;
+    int index; /* 0, or 1 plus the number of an index: the range is then that of its keys */
     Range range;
 } ScanBound;
 

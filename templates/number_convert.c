@@ -74,6 +74,29 @@ double tqp_decimal_average(const Int128 *sum, int64_t count, int32_t scale)
     return *sum < 0 ? -magnitude : magnitude;
 }
 
+/* The integer nearest to the mean. */
+static inline Uint128 nearest_mean(Int128 sum, int64_t count)
+{
+    Uint128 magnitude = sum < 0 ? 0 - (Uint128)sum : (Uint128)sum;
+    Uint128 mean = (magnitude + (uint64_t)count / 2) / (uint64_t)count;
+    return sum < 0 ? 0 - mean : mean;
+}
+
+/* The products are first centred on whole means, exactly. What is left to subtract is
+ * then at most half of them, if x is y. */
+double tqp_integer_comoment(const Int128 *products, const Int128 *xs, const Int128 *ys,
+                            int64_t count)
+{
+    if (count <= 0)
+        return 0;
+    Uint128 mean_x = nearest_mean(*xs, count), mean_y = nearest_mean(*ys, count);
+    Uint128 rest_x = (Uint128)*xs - mean_x * (uint64_t)count,
+            rest_y = (Uint128)*ys - mean_y * (uint64_t)count;
+    Int128 centred = (Int128)((Uint128)*products - mean_x * (Uint128)*ys - mean_y * rest_x);
+    return tqp_decimal_to_double(&centred, 0) -
+           (double)(int64_t)rest_x * (double)(int64_t)rest_y / (double)count;
+}
+
 typedef enum { TIES_TO_EVEN, TIES_AWAY_FROM_ZERO } Ties;
 
 static inline double round_to_whole(double value, Ties ties)

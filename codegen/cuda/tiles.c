@@ -95,9 +95,7 @@ static bool drops_rows_cheaply(const Value *effect)
 {
     if (effect->opcode != OPCODE_PROBE)
         return effect->opcode == OPCODE_FILTER;
-    bool needs_match =
-        effect->mode == PROBE_INNER || effect->mode == PROBE_SEMI || effect->mode == PROBE_SIEVE;
-    return needs_match && effect->operands.count == 1 &&
+    return needs_match(effect->mode) && effect->operands.count == 1 &&
            effect->operands.items[0]->type == MACHINE_I64 &&
            effect->state->source->kind != STATE_TABLE;
 }

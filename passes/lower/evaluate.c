@@ -29,8 +29,7 @@ static void add_column(Trial *trial, Column *column, StoredColumn *stored)
     *stored = add_constant_column(builder->module, builder->pipeline->source, column->name,
                                   column->type, &unknown, false);
     if (column->table && machine_is_integer(stored->value->type))
-        stored->value->facts.range =
-            range_round_outward(column->table->columns[column->ordinal].facts.range);
+        stored->value->facts.range = range_round_outward(column_facts(column)->range);
     trial->row.columns[column->id] = load_column(builder, stored, builder->pipeline->row);
 }
 
@@ -134,39 +133,67 @@ bool lowers_to_a_check(Query *query, const Expression *expression)
     return false;
 }
 
-static bool passes_on_row(Trial *trial, const TableSource *table, int64_t row)
+static void load_sample(Trial *trial, size_t number, int64_t row)
 {
-    FOR_EACH (column, trial->columns) {
-        const StoredColumn *stored = &trial->stored[column_index];
-        Scalar value;
-        bool valid = table->sample(table, column->ordinal, row, &value);
-        *(bool *)stored->validity->values = valid;
-        if (valid)
-            machine_set(stored->value->type, stored->value->values, 0, value);
-    }
+    const Column *column = trial->columns.items[number];
+    const StoredColumn *stored = &trial->stored[number];
+    Scalar value;
+    bool valid = column->table->sample(column->table, column->ordinal, row, &value);
+    *(bool *)stored->validity->values = valid;
+    if (valid)
+        machine_set(stored->value->type, stored->value->values, 0, value);
+}
+
+static bool trial_passes(Trial *trial)
+{
     return !run_trial(trial) && value_of(trial, trial->result.valid).integer &&
            value_of(trial, trial->result.value).integer;
 }
 
-double sample_selectivity(Query *query, const TableSource *table, const Expression *condition)
+static int64_t scatter(int64_t number, int64_t count)
 {
-    int64_t size =
-        MIN(table->rows, MIN(MAX(table->rows / ROWS_PER_SAMPLE, SMALLEST_SAMPLE), LARGEST_SAMPLE));
+    return (int64_t)(((uint64_t)number * UINT64_C(0x9E3779B97F4A7C15) >> 24) % (uint64_t)count);
+}
+
+double sample_selectivity(Query *query, int64_t first, int64_t end, const Expression *condition)
+{
+    int64_t rows = end - first,
+            size = MIN(rows, MIN(MAX(rows / ROWS_PER_SAMPLE, SMALLEST_SAMPLE), LARGEST_SAMPLE));
     if (size == 0)
         return 1;
     Trial *trial = start_trial(query->arena, query->session, condition);
-    /* An estimate is not worth much memory, so a long text counts as empty. */
-    bool refused;
-    trial->heap = arena_bounded_text_heap(query->arena, LONGEST_SAMPLED_TEXT, &refused);
-    int64_t hits = 0, stride = table->rows / size;
+    int64_t hits = 0;
     for (int64_t index = 0; index < size; index++) {
         /* One row from each stretch, at no fixed place in it, which a periodic column would fool.
          */
-        uint64_t scatter = (uint64_t)index * UINT64_C(0x9E3779B97F4A7C15) >> 24;
-        hits += passes_on_row(trial, table,
-                              index * table->rows / size + (int64_t)(scatter % (uint64_t)stride));
+        for (size_t column = 0; column < trial->columns.count; column++)
+            load_sample(trial, column, first + index * rows / size + scatter(index, rows / size));
+        hits += trial_passes(trial);
     }
     return MAX((double)hits, 0.5) / (double)size;
+}
+
+bool sample_pairs(Query *query, const Expression *condition, const ColumnSet *one_side,
+                  double *share)
+{
+    ColumnList columns = list_reads(query->arena, condition);
+    FOR_EACH (column, columns)
+        if (!column->table || !column->table->sample || column->table->rows == 0)
+            return false;
+    if (has_unbound_parameter(condition))
+        return false;
+    Trial *trial = start_trial(query->arena, query->session, condition);
+    int64_t hits = 0;
+    for (int64_t index = 0; index < SMALLEST_SAMPLE; index++) {
+        FOR_EACH (column, columns)
+            load_sample(
+                trial, column_index,
+                scatter(set_contains(one_side, column) ? index : index * index + SMALLEST_SAMPLE,
+                        column->table->rows));
+        hits += trial_passes(trial);
+    }
+    *share = (double)hits / SMALLEST_SAMPLE;
+    return true;
 }
 
 Sequence evaluate_range(Query *query, const Plan *range)

@@ -2,7 +2,7 @@
  * SQL's meaning is written down only once. */
 #pragma once
 
-#include "ir/plan.h"
+#include "passes/plan/columns.h"
 
 /* The constant that an expression without columns comes to. Fails if it does. */
 const Expression *evaluate_constant(Query *query, const Expression *expression);
@@ -10,8 +10,12 @@ const Expression *evaluate_constant(Query *query, const Expression *expression);
 /* Whether a check is left in the expression once the facts about its columns are applied. */
 bool lowers_to_a_check(Query *query, const Expression *expression);
 
-/* The share of a sample of the table's rows that meets a condition on its columns. */
-double sample_selectivity(Query *query, const TableSource *table, const Expression *condition);
+/* The share of a sample of a table's rows [first, end) that meets a condition on its columns. */
+double sample_selectivity(Query *query, int64_t first, int64_t end, const Expression *condition);
+/* The same for pairs of rows from the two sides of a join. Returns false unless tables have all the
+ * columns. */
+bool sample_pairs(Query *query, const Expression *condition, const ColumnSet *one_side,
+                  double *share);
 
 typedef struct {
     int64_t start, step, count;

@@ -95,8 +95,9 @@ Frames begin_frames(Lowering *lowering, Plan *window)
             ? NULL
             : begin_sorted_scan(lowering, begin_buffer(lowering, "unsorted", window), keys, -1);
 
-    Frames frames = {lowering, builder, begin_buffer(lowering, "sorted", window),
-                     count_rows(lowering), .has_partitions = partition_keys > 0};
+    NewBuffer sorted = begin_buffer(lowering, "sorted", window);
+    Frames frames = {lowering, builder, sorted, count_rows(lowering),
+                     .has_partitions = partition_keys > 0};
     Value *row = scanned_row(&frames);
     Value *starts_peers = emit_with_number(builder, OPCODE_EQUAL, row, 0),
           *starts_partition = starts_peers;
@@ -197,7 +198,7 @@ static Value *find_edge(Frames *frames, const Expression *call, bool is_end)
     Builder *builder = frames->builder;
     Frame frame = call->frame;
     FrameEdge edge = is_end ? frame.end : frame.start;
-    const Expression *offset = call->arguments.items[call->arguments.count - 2 + is_end];
+    const Expression *offset = window_offset(call, is_end);
     Run partition = find_partition(frames);
     if (edge == EDGE_UNBOUNDED)
         return is_end ? partition.end : partition.begin;
@@ -225,7 +226,8 @@ static Value *find_edge(Frames *frames, const Expression *call, bool is_end)
 
 Run find_frame(Frames *frames, const Expression *call)
 {
-    Run run = {find_edge(frames, call, false), find_edge(frames, call, true)};
+    Value *begin = find_edge(frames, call, false);
+    Run run = {begin, find_edge(frames, call, true)};
     if (call->frame.start == EDGE_OFFSET || call->frame.end == EDGE_OFFSET)
         run.end = emit_maximum(frames->builder, run.begin, run.end);
     return run;

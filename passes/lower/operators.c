@@ -164,10 +164,18 @@ static Relation lower_limit(Lowering *lowering, Plan *limit)
     return end_in_buffer(lowering, "offset", limit);
 }
 
+static void fetch_columns(Lowering *lowering, const Plan *fetch)
+{
+    Relation table = lower_scan(lowering, fetch);
+    bind_row(lowering, &table, lower_value(&lowering->row, fetch->expressions.items[0]).value);
+}
+
 void apply_operator(Lowering *lowering, const Plan *plan)
 {
     if (plan->kind == PLAN_FILTER)
         filter_by(lowering, plan->expressions);
+    else if (plan->kind == PLAN_FETCH)
+        fetch_columns(lowering, plan);
     else if (plan->kind == PLAN_NUMBER)
         bind_position(lowering, plan, 0, 1);
     else

@@ -66,7 +66,7 @@ void end_pipeline(Lowering *lowering);
 void bind_column(Lowering *lowering, Column *column, Operand operand);
 /* Adds the columns of a relation's row. */
 void bind_row(Lowering *lowering, const Relation *relation, Value *row);
-/* Does to the row what a filter, a computation, a numbering or the reader of a shared plan does. */
+/* Does to the row what an operator that works row by row does. */
 void apply_operator(Lowering *lowering, const Plan *plan);
 void filter_by(Lowering *lowering, ExpressionList conditions);
 

@@ -54,7 +54,8 @@ Value *texts_of_run(Builder *builder, Field *field, Run run, Value *skipped, Val
 
 static Value *load_tree(Builder *builder, TreeKind kind, FieldList keys)
 {
-    keys.count -= LAST(keys) == NULL;
+    if (!LAST(keys))
+        keys.count--;
     State *tree = find_summary(builder->module, STATE_TREE, kind, keys, NULL);
     return emit_load(builder, tree->fields.items[0], emit_zero(builder, MACHINE_I32));
 }

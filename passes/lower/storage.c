@@ -29,6 +29,8 @@ Operand load_column(Builder *builder, const StoredColumn *stored, Value *row)
 {
     Value *valid =
         stored->validity ? emit_load(builder, stored->validity, row) : emit_true(builder);
+    if (stored->is_row_number)
+        return (Operand){emit_convert(builder, MACHINE_I64, row), valid, NULL};
     if (!stored->value)
         return (Operand){load_text(builder, stored->text, row), valid, NULL};
     MachineType type = stored->dictionary ? MACHINE_I32 : type_machine(stored->column->type);
@@ -100,6 +102,8 @@ static State *find_dictionary(Module *module, const State *table, const Field *c
 
 StoredColumn find_table_column(Module *module, State *table, Column *column)
 {
+    if (!column->table)
+        return (StoredColumn){.column = column, .is_row_number = true};
     int ordinal = column->ordinal;
     const ColumnFacts *facts = &table->table->columns[ordinal].facts;
     StoredColumn stored = {.column = column};

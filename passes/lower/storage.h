@@ -11,6 +11,7 @@ typedef struct {
     Field *text[TEXT_PARTS]; /* its anchors, starts and bytes */
     Field *validity;         /* null if there are no NULLs */
     State *dictionary;
+    bool is_row_number; /* and so has no field */
 } StoredColumn;
 
 Operand load_column(Builder *builder, const StoredColumn *stored, Value *row);

@@ -87,8 +87,8 @@ static Value *read_from_frame(Reducer *reducer, void *stored)
             builder, OPCODE_MULTIPLY,
             emit_convert(builder, field->type, subtract(window, frame.end, frame.begin)),
             reduced.constant->constant.integer);
-    return subtract(window, total_before(builder, field, frame.end),
-                    total_before(builder, field, frame.begin));
+    Value *before = total_before(builder, field, frame.begin);
+    return subtract(window, total_before(builder, field, frame.end), before);
 }
 
 static StoredColumn store_operand(Window *window, Column *column, Operand operand)

@@ -1,22 +1,29 @@
 /* Notes the ranges to which a pipeline's filters confine the columns of the
  * table that it scans, so that the runtime can skip the chunks that lie outside.
- * Only filters ahead of the first write count. */
+ * A probe by a column confines it to the keys that the index turns
+ * out to have. Only what comes ahead of the first write counts. */
 
 #include "ir/facts.h"
 #include "passes/passes.h"
 
+static bool is_scanned_column(const Pipeline *pipeline, const Value *value)
+{
+    return value->opcode == OPCODE_LOAD && value->operands.items[0] == pipeline->row &&
+           value->field->state == pipeline->source && value->field->part == PART_VALUES;
+}
+
 static void confine(Arena *arena, Pipeline *pipeline, const Value *value, Range range)
 {
     value = without_exact_conversions(value);
-    if (value->opcode != OPCODE_LOAD || value->operands.items[0] != pipeline->row ||
-        value->field->state != pipeline->source || value->field->part != PART_VALUES)
+    if (!is_scanned_column(pipeline, value))
         return;
 
     size_t index = 0;
     while (index < pipeline->bounds.count && pipeline->bounds.items[index].field != value->field)
         index++;
     if (index == pipeline->bounds.count)
-        PUSH(arena, pipeline->bounds, (Bound){value->field, machine_range(value->field->type)});
+        PUSH(arena, pipeline->bounds,
+             (Bound){value->field, machine_range(value->field->type), NULL});
     Range *bound = &pipeline->bounds.items[index].range;
     /* No row passes an empty range, so any one value of it is as good a bound. */
     bound->minimum = MIN(MAX(bound->minimum, range.minimum), bound->maximum);
@@ -60,6 +67,21 @@ static void learn_from(Arena *arena, Pipeline *pipeline, uint8_t *requirements,
     }
 }
 
+static void confine_to_indexes(Arena *arena, Pipeline *pipeline)
+{
+    FOR_EACH (value, pipeline->body) {
+        if (opcode_info[value->opcode].effect == EFFECT_WRITES)
+            return;
+        if (value->opcode != OPCODE_PROBE || !needs_match(value->mode) ||
+            value->operands.count != 1)
+            continue;
+        const Value *key = without_exact_conversions(value->operands.items[0]);
+        if (is_scanned_column(pipeline, key) && value->operands.items[0]->type == MACHINE_I64)
+            PUSH(arena, pipeline->bounds,
+                 (Bound){key->field, {INT128_MIN, INT128_MAX}, value->state});
+    }
+}
+
 static void bound_scan(Arena *arena, Pipeline *pipeline)
 {
     uint8_t *requirements = NEW_ARRAY(arena, uint8_t, pipeline->body.count);
@@ -73,6 +95,7 @@ static void bound_scan(Arena *arena, Pipeline *pipeline)
         if (requirements[index - 1])
             learn_from(arena, pipeline, requirements, pipeline->body.items[index - 1],
                        requirements[index - 1] & MUST_HOLD);
+    confine_to_indexes(arena, pipeline);
 }
 
 void bound_scans(Module *module)

@@ -1,26 +1,35 @@
 #include "passes/plan/bands.h"
 
-static bool is_inequality(const Expression *condition)
+#include "passes/lower/evaluate.h"
+
+/* Every two of these are tried together. */
+enum { CANDIDATE_LIMIT = 8 };
+
+bool is_inequality(const Expression *condition)
 {
     return condition->kind == EXPRESSION_CALL && condition->function >= FUNCTION_LESS &&
            condition->function <= FUNCTION_GREATER_EQUAL;
 }
 
-static bool first_is_greater(const Expression *inequality)
+bool first_is_greater(const Expression *inequality)
 {
     return inequality->function == FUNCTION_GREATER ||
            inequality->function == FUNCTION_GREATER_EQUAL;
 }
 
-/* Whether an ordinal has room for a number beyond all values of the type. */
-static bool has_room(Type type)
+bool is_strict(const Expression *inequality)
 {
-    return type.kind != TYPE_HUGEINT && !type_is_bytes(type);
+    return inequality->function == FUNCTION_LESS || inequality->function == FUNCTION_GREATER;
+}
+
+Function without_strictness(const Expression *inequality)
+{
+    return first_is_greater(inequality) ? FUNCTION_GREATER_EQUAL : FUNCTION_LESS_EQUAL;
 }
 
 Expression *loosen_inequality(Query *query, Expression *condition)
 {
-    if (!is_inequality(condition) || !has_room(condition->arguments.items[0]->type) ||
+    if (!is_inequality(condition) || type_is_bytes(condition->arguments.items[0]->type) ||
         !can_fail(query, condition))
         return NULL;
     Expression *sides[2];
@@ -29,13 +38,18 @@ Expression *loosen_inequality(Query *query, Expression *condition)
         sides[argument_index] = expression_ordinal(query->arena, argument,
                                                    can_fail(query, argument) ? towards_passing : 0);
     }
-    return expression_test(query->arena, condition->function, sides[0], sides[1]);
+    /* No number lies beyond all HUGEINTs. */
+    bool has_room = condition->arguments.items[0]->type.kind != TYPE_HUGEINT;
+    return expression_test(query->arena,
+                           has_room ? condition->function : without_strictness(condition), sides[0],
+                           sides[1]);
 }
 
 bool is_loosened(const Expression *condition)
 {
     return is_inequality(condition) &&
-           expression_is_call(condition->arguments.items[0], FUNCTION_ORDINAL);
+           (expression_is_call(condition->arguments.items[0], FUNCTION_ORDINAL) ||
+            expression_is_call(condition->arguments.items[1], FUNCTION_ORDINAL));
 }
 
 /* Strips what leaves the ordinal of an expression that cannot fail as it is. */
@@ -57,82 +71,97 @@ typedef struct {
 
 typedef LIST(Candidate) CandidateList;
 
-static CandidateList find_candidates(Query *query, const Plan *join, ExpressionList conditions,
-                                     bool build_left)
+static CandidateList find_candidates(Query *query, ExpressionList conditions, ColumnSet built)
 {
-    ColumnSet built = offered_set(query->arena, build_left ? join->input : join->right);
     CandidateList candidates = {0};
     FOR_EACH (condition, conditions) {
-        if (!is_inequality(condition) || can_fail(query, condition))
+        if (!is_inequality(condition) || can_fail(query, condition) ||
+            candidates.count == CANDIDATE_LIMIT)
             continue;
         Expression *const *sides = condition->arguments.items;
         int own = reads_any(sides[1], &built);
         if (!reads_only(sides[own], &built) || reads_any(sides[!own], &built))
             continue;
-        bool strict =
-            condition->function == FUNCTION_LESS || condition->function == FUNCTION_GREATER;
         JoinBound bound = {without_widening(sides[own]), without_widening(sides[!own]),
-                           first_is_greater(condition) == (own == 0), strict};
+                           first_is_greater(condition) == (own == 0), is_strict(condition)};
         PUSH(query->arena, candidates, (Candidate){bound, condition});
     }
     return candidates;
 }
 
-/* The built value that is bounded from both ends, or null. */
-static const Expression *enclosed_value(CandidateList candidates)
-{
-    FOR_EACH (lower, candidates)
-        FOR_EACH (upper, candidates)
-            if (lower.bound.built_is_greater && !upper.bound.built_is_greater &&
-                expression_equal(lower.bound.built, upper.bound.built))
-                return lower.bound.built;
-    return NULL;
-}
-
 static bool suits_a_tree(const Expression *value)
 {
-    return value->type.kind != TYPE_BOOLEAN &&
-           (has_room(value->type) || expression_is_call(value, FUNCTION_ORDINAL));
+    return value->type.kind != TYPE_BOOLEAN && !type_is_bytes(value->type);
 }
 
-static bool is_among(ExpressionList conditions, const Expression *wanted)
+/* The share of pairs that two bounds pass together. If it is not sampled, and to break ties,
+ * bounds that face each other are taken to pass few, and the fewest if they are on one value. */
+static double share_passed(Query *query, Candidate first, Candidate second, const ColumnSet *built,
+                           bool samples)
 {
-    FOR_EACH (condition, conditions)
-        if (expression_equal(condition, wanted))
-            return true;
-    return false;
+    bool opposed = first.bound.built_is_greater != second.bound.built_is_greater;
+    double guess = !opposed                                                  ? 0.25
+                   : expression_equal(first.bound.built, second.bound.built) ? 0.01
+                                                                             : 0.02,
+           sampled;
+    Expression *both =
+        expression_test(query->arena, FUNCTION_AND, first.condition, second.condition);
+    return samples && sample_pairs(query, both, built, &sampled) ? sampled + guess / 100 : guess;
+}
+
+/* The value of the first is sorted by. The second is null if no two can serve together. */
+typedef struct {
+    const Candidate *first, *second;
+} Pair;
+
+static Pair narrowest_pair(Query *query, CandidateList candidates, const ColumnSet *built)
+{
+    Pair best = {candidates.items, NULL};
+    double least = 0;
+    FOR_EACH (first, candidates) {
+        FOR_EACH (second, candidates) {
+            bool on_one_value = expression_equal(first.bound.built, second.bound.built);
+            if (on_one_value ? !first.bound.built_is_greater || second.bound.built_is_greater
+                             : !suits_a_tree(second.bound.built))
+                continue;
+            double share = share_passed(query, first, second, built, candidates.count > 2);
+            if (!best.second || share < least) {
+                best = (Pair){&candidates.items[first_index], &candidates.items[second_index]};
+                least = share;
+            }
+        }
+    }
+    return best;
 }
 
 Band find_band(Query *query, const Plan *join, ExpressionList conditions, bool build_left)
 {
     Arena *arena = query->arena;
-    CandidateList candidates = find_candidates(query, join, conditions, build_left);
-    const Expression *enclosed = enclosed_value(candidates);
-    Band band = {.is_closed = enclosed != NULL};
+    ColumnSet built = offered_set(arena, build_left ? join->input : join->right);
+    CandidateList candidates = find_candidates(query, conditions, built);
+    Pair pair = narrowest_pair(query, candidates, &built);
+    Band band = {.is_closed = pair.second != NULL};
     ExpressionList searched = {0};
     FOR_EACH (candidate, candidates) {
-        if (expression_equal(candidate.bound.built,
-                             enclosed ? enclosed : candidates.items[0].bound.built)) {
+        if (expression_equal(candidate.bound.built, pair.first->bound.built)) {
             PUSH(arena, band.bounds, candidate.bound);
             PUSH(arena, searched, candidate.condition);
         }
     }
     size_t exact = searched.count;
-    FOR_EACH (candidate, candidates) {
-        if (!band.is_closed && !is_among(searched, candidate.condition) &&
-            suits_a_tree(candidate.bound.built)) {
-            PUSH(arena, band.bounds, candidate.bound);
-            PUSH(arena, searched, candidate.condition);
-            band.has_second = band.is_closed = true;
-        }
+    band.has_second = pair.second && !expression_listed(searched, pair.second->condition);
+    if (band.has_second) {
+        PUSH(arena, band.bounds, pair.second->bound);
+        PUSH(arena, searched, pair.second->condition);
     }
 
     band.one_match_decides = !offers_right_columns(join) && !build_left;
     FOR_EACH (condition, conditions) {
-        if (!is_among(expression_slice(searched, 0, exact), condition))
+        if (!expression_listed(expression_slice(searched, 0, exact), condition))
             PUSH(arena, band.residual, condition);
-        band.one_match_decides &= is_among(searched, condition) ||
-                                  is_among(searched, loosen_inequality(query, condition));
+        const Expression *loosened = loosen_inequality(query, condition);
+        band.one_match_decides &= expression_listed(
+            searched, loosened && loosened->function == condition->function ? loosened : condition);
     }
     return band;
 }

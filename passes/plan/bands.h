@@ -24,6 +24,10 @@ typedef struct {
 /* `conditions` are those of the join that are no keys, and read both sides or can fail. */
 Band find_band(Query *query, const Plan *join, ExpressionList conditions, bool build_left);
 
+bool is_inequality(const Expression *condition);
+bool first_is_greater(const Expression *inequality);
+bool is_strict(const Expression *inequality);
+Function without_strictness(const Expression *inequality);
 /* For an inequality that can fail: one that cannot, and that holds wherever the first
  * holds or fails. Null if there is none. */
 Expression *loosen_inequality(Query *query, Expression *condition);

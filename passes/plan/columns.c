@@ -239,3 +239,10 @@ Column *add_group_key(Query *query, Plan *aggregate, Expression *key)
     aggregate->key_count++;
     return column;
 }
+
+void drop_definitions(Plan *aggregate, const ColumnSet *columns)
+{
+    KEEP_IF(expression, aggregate->expressions,
+            !set_contains(columns, aggregate->columns.items[expression_index]));
+    KEEP_IF(column, aggregate->columns, !set_contains(columns, column));
+}

@@ -44,6 +44,9 @@ void substitute_in_operator(Arena *arena, Plan *plan, const Substitution *substi
 /* Adds a key to an aggregate, and returns its column. */
 Column *add_group_key(Query *query, Plan *aggregate, Expression *key);
 
+/* Removes columns that are no keys from an aggregate, with their expressions. */
+void drop_definitions(Plan *aggregate, const ColumnSet *columns);
+
 /* Makes `plan` a shared plan. Returns a reader that offers the same columns. */
 Plan *share_plan(Query *query, Plan *plan, const char *name);
 /* Another reader of the same, with new columns. `renaming` gets the old and the new. */

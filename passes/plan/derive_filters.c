@@ -2,13 +2,14 @@
  *
  *   (a AND b) OR (a AND c)                 becomes  a AND (b OR c)
  *   (t.x AND u.y) OR (t.z AND u.w)         implies  t.x OR t.z,  and  u.y OR u.w
+ *   NOT (a < b OR c)                       becomes  a >= b AND NOT c
  *   t.k = u.k AND t.k < 5                  implies  u.k < 5
  *
  * The first often uncovers a join's equality. Conditions that can fail are left
- * alone, since each of these changes what is evaluated on which rows. */
+ * alone by all but the negation, since each of those changes what is evaluated on which rows. */
 
 #include "passes/passes.h"
-#include "passes/plan/properties.h"
+#include "passes/plan/bands.h"
 
 /* Each condition is compared with all the others. */
 enum { CONDITION_LIMIT = 500 };
@@ -18,14 +19,6 @@ typedef struct {
     ExpressionList conditions;
     LIST(ColumnSet) inputs;
 } Block;
-
-static bool contains(ExpressionList list, const Expression *wanted)
-{
-    FOR_EACH (expression, list)
-        if (expression_equal(expression, wanted))
-            return true;
-    return false;
-}
 
 static ExpressionList split(Arena *arena, Expression *expression, Function connective)
 {
@@ -41,7 +34,7 @@ static void factor(Arena *arena, Expression *disjunction, ExpressionList *condit
     FOR_EACH (branch, branches) {
         ExpressionList terms = split(arena, branch, FUNCTION_AND), shared = {0};
         FOR_EACH (term, common)
-            if (contains(terms, term))
+            if (expression_listed(terms, term))
                 PUSH(arena, shared, term);
         common = shared;
     }
@@ -52,7 +45,7 @@ static void factor(Arena *arena, Expression *disjunction, ExpressionList *condit
     FOR_EACH (branch, branches) {
         ExpressionList terms = split(arena, branch, FUNCTION_AND), rest = {0};
         FOR_EACH (term, terms)
-            if (!contains(common, term))
+            if (!expression_listed(common, term))
                 PUSH(arena, rest, term);
         if (rest.count == 0)
             return;
@@ -61,12 +54,32 @@ static void factor(Arena *arena, Expression *disjunction, ExpressionList *condit
     PUSH(arena, *conditions, expression_connect(arena, FUNCTION_OR, remainders));
 }
 
+/* Adds the terms of AND that a condition has, or its negation. */
+static void split_negations(Arena *arena, Expression *condition, bool negated,
+                            ExpressionList *terms)
+{
+    static const Function opposites[] = {FUNCTION_GREATER_EQUAL, FUNCTION_GREATER,
+                                         FUNCTION_LESS_EQUAL, FUNCTION_LESS};
+    Expression *const *arguments = condition->arguments.items;
+    if (expression_is_call(condition, FUNCTION_NOT))
+        split_negations(arena, arguments[0], !negated, terms);
+    else if (expression_is_call(condition, negated ? FUNCTION_OR : FUNCTION_AND))
+        FOR_EACH (term, condition->arguments)
+            split_negations(arena, term, negated, terms);
+    else if (negated && is_inequality(condition))
+        PUSH(arena, *terms,
+             expression_test(arena, opposites[condition->function - FUNCTION_LESS], arguments[0],
+                             arguments[1]));
+    else
+        PUSH(arena, *terms,
+             negated ? expression_unary(arena, FUNCTION_NOT, TYPE(BOOLEAN), condition) : condition);
+}
+
 static void factor_conditions(Query *query, Plan *plan)
 {
-    ExpressionList factored = {0};
-    ExpressionList conditions =
-        split(query->arena, expression_connect(query->arena, FUNCTION_AND, plan->expressions),
-              FUNCTION_AND);
+    ExpressionList factored = {0}, conditions = {0};
+    FOR_EACH (condition, plan->expressions)
+        split_negations(query->arena, condition, false, &conditions);
     FOR_EACH (condition, conditions) {
         if (expression_is_call(condition, FUNCTION_OR) && !can_fail(query, condition))
             factor(query->arena, condition, &factored);
@@ -121,7 +134,8 @@ static Expression *restrict_to(Arena *arena, Expression *disjunction, const Colu
 
 static void add_condition(Query *query, Block *block, Expression *condition)
 {
-    if (condition && !contains(block->conditions, condition) && !can_fail(query, condition))
+    if (condition && !expression_listed(block->conditions, condition) &&
+        !can_fail(query, condition))
         PUSH(query->arena, block->conditions, condition);
 }
 

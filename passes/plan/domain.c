@@ -136,7 +136,35 @@ static Substitution add_domain_columns(Query *query, Plan *plan, const Domain *d
     return added;
 }
 
-/* Makes each read of the recursion's round see only the rows for the outer values at hand. */
+/* Gives a union one more column. */
+static Column *add_united(Query *query, Plan *plan, const char *name, Expression *left,
+                          Expression *right)
+{
+    PUSH_AT(query->arena, plan->expressions, plan->columns.count, left);
+    PUSH(query->arena, plan->expressions, right);
+    PUSH(query->arena, plan->columns, query_add_column(query, name, left->type));
+    return LAST(plan->columns);
+}
+
+/* A value of the domain has one round even without first rows, so it gets a row that is
+ * not real. Returns the recursion's column that tells the others from it. */
+static Column *add_unreal_row(Query *query, Plan *recursion)
+{
+    Arena *arena = query->arena;
+    Expression *yes = expression_integer(arena, TYPE(BOOLEAN), true);
+    Plan *first = recursion->input = plan_create(query, PLAN_UNION, recursion->input);
+    first->right = plan_single_row(query);
+    FOR_EACH (column, recursion->columns) {
+        Expression **own = &recursion->expressions.items[column_index];
+        *own = expression_column(arena, add_united(query, first, column->name, *own,
+                                                   expression_null(arena, column->type)));
+    }
+    Column *real =
+        add_united(query, first, "real", yes, expression_integer(arena, TYPE(BOOLEAN), false));
+    return add_united(query, recursion, "real", expression_column(arena, real), yes);
+}
+
+/* Makes each read of the recursion's round see only the real rows for the outer values at hand. */
 static Plan *correlate_rounds(Query *query, Plan *plan, const Plan *recursion, const Domain *domain)
 {
     if (!plan)
@@ -145,8 +173,12 @@ static Plan *correlate_rounds(Query *query, Plan *plan, const Plan *recursion, c
     plan->right = correlate_rounds(query, plan->right, recursion, domain);
     if (plan->kind != PLAN_ROUND || plan->recursion != recursion)
         return plan;
+    PUSH(query->arena, plan->columns, query_add_column(query, "real", TYPE(BOOLEAN)));
+    Expression *real = expression_column(query->arena, LAST(plan->columns));
     Substitution own = add_domain_columns(query, plan, domain);
-    return plan_filter(query, plan, match_domains(query, NULL, &own));
+    ExpressionList conditions = match_domains(query, NULL, &own);
+    PUSH(query->arena, conditions, real);
+    return plan_filter(query, plan, conditions);
 }
 
 /* The rounds for all values of the domain run together. The right input becomes a subquery
@@ -170,18 +202,25 @@ static Plan *push_into_union(Query *query, Plan *plan, const Domain *domain, Sub
     plan->right = plan->kind == PLAN_RECURSION ? push_into_rounds(query, plan, domain, &sides[1])
                                                : push_domain(query, plan->right, domain, &sides[1]);
 
-    ExpressionList expressions = {0};
-    for (size_t side = 0; side < 2; side++) {
-        for (size_t index = 0; index < plan->columns.count; index++)
-            PUSH(arena, expressions,
-                 substitute(arena, plan->expressions.items[side * plan->columns.count + index],
-                            &sides[side]));
-        FOR_EACH (value, sides[side].expressions)
-            PUSH(arena, expressions, value);
-    }
-    plan->expressions = expressions;
-    *inner = add_domain_columns(query, plan, domain);
+    size_t width = plan->columns.count;
+    FOR_EACH (expression, plan->expressions)
+        plan->expressions.items[expression_index] =
+            substitute(arena, expression, &sides[expression_index >= width]);
+    *inner = (Substitution){0};
+    FOR_EACH (outer, domain->outer)
+        substitution_add(arena, inner, outer,
+                         add_united(query, plan, outer->name,
+                                    sides[0].expressions.items[outer_index],
+                                    sides[1].expressions.items[outer_index]));
     return plan;
+}
+
+static Plan *push_into_recursion(Query *query, Plan *recursion, const Domain *domain,
+                                 Substitution *inner)
+{
+    ExpressionList real = {0};
+    PUSH(query->arena, real, expression_column(query->arena, add_unreal_row(query, recursion)));
+    return plan_filter(query, push_into_union(query, recursion, domain, inner), real);
 }
 
 /* Either side may be padded, so the domain's values are taken from whichever is not. */
@@ -221,7 +260,8 @@ Plan *push_domain(Query *query, Plan *plan, const Domain *domain, Substitution *
         return plan_join(query, JOIN_INNER, plan, read_domain(query, domain, inner),
                          (ExpressionList){0});
     if (plan_unites(plan))
-        return push_into_union(query, plan, domain, inner);
+        return (plan->kind == PLAN_UNION ? push_into_union : push_into_recursion)(query, plan,
+                                                                                  domain, inner);
     if (plan->kind == PLAN_JOIN && plan->join == JOIN_FULL)
         return push_into_full_join(query, plan, domain, inner);
 

@@ -23,15 +23,35 @@ static Plan *expand_stack(Query *query, Plan *plan, const Plan *base)
     return plan->kind == PLAN_WINDOW ? expand_window(query, plan) : plan;
 }
 
+/* Returns a computation of the columns that have left the aggregate for sums. */
+static Plan *prefer_sums(Query *query, Plan *aggregate)
+{
+    Plan *above = plan_create(query, PLAN_COMPUTE, aggregate);
+    ColumnSet moved = {.arena = query->arena};
+    for (size_t index = aggregate->key_count, given = aggregate->columns.count; index < given;
+         index++) {
+        Expression *value =
+            comoment_from_sums(query, aggregate, aggregate->expressions.items[index]);
+        if (!value)
+            continue;
+        PUSH(query->arena, above->columns, aggregate->columns.items[index]);
+        PUSH(query->arena, above->expressions, value);
+        set_add(&moved, LAST(above->columns));
+    }
+    drop_definitions(aggregate, &moved);
+    return above;
+}
+
 static Plan *expand_aggregate(Query *query, Plan *aggregate)
 {
+    Plan *above = prefer_sums(query, aggregate);
     WindowStack windows = {query, aggregate->input, aggregate->input,
                            expression_slice(aggregate->expressions, 0, aggregate->key_count)};
     for (size_t index = aggregate->key_count; index < aggregate->expressions.count; index++)
         aggregate->expressions.items[index] =
             reduce_to_accumulators(&windows, aggregate->expressions.items[index]);
     aggregate->input = expand_stack(query, windows.top, windows.base);
-    return aggregate;
+    return above->columns.count > 0 ? above : aggregate;
 }
 
 static bool frames_can_answer(const Expression *aggregate)
@@ -55,7 +75,7 @@ static Expression *with_aggregate(Arena *arena, const Expression *call, Expressi
 {
     Expression *changed =
         expression_window(arena, WINDOW_AGGREGATE, call->type, (ExpressionList){&aggregate, 1, 0});
-    window_set_frame(changed, call->frame, call->arguments.items[1], call->arguments.items[2]);
+    window_set_frame(changed, call->frame, window_offset(call, false), window_offset(call, true));
     return changed;
 }
 
@@ -133,7 +153,8 @@ static Expression *add_position(Query *query, Plan *window, WindowFunction funct
 {
     Expression *call = expression_window(query->arena, function, TYPE(BIGINT), (ExpressionList){0});
     if (model)
-        window_set_frame(call, model->frame, model->arguments.items[1], model->arguments.items[2]);
+        window_set_frame(call, model->frame, window_offset(model, false),
+                         window_offset(model, true));
     return expression_column(query->arena,
                              plan_define(query, window, model ? "edge" : "position", call));
 }
@@ -165,11 +186,11 @@ static Plan *join_with_frames(Query *query, Plan *window, Calls taken)
         Column *key = add_group_key(query, groups, substitute(arena, position, &owner));
         Ordering in_frame = {{&position, 1, 0}, {&(Direction){0}, 1, 0}};
         aggregate_in(query, groups, AT(taken.columns, call_index), call, in_frame, &member);
-        plan =
-            plan_join(query, JOIN_LEFT, plan, expand_aggregate(query, groups), (ExpressionList){0});
-        PUSH(arena, plan->expressions,
+        Plan *join = plan_join(query, JOIN_LEFT, plan, NULL, (ExpressionList){0});
+        PUSH(arena, join->expressions,
              expression_test(arena, FUNCTION_EQUAL, position, expression_column(arena, key)));
-        plan = count_missing_groups(query, plan, groups);
+        plan = count_missing_groups(query, join, groups);
+        join->right = expand_aggregate(query, groups);
     }
     return plan;
 }

@@ -13,11 +13,6 @@ static bool is_unknown(const Column *column)
     return column && column->table && !column->table->sample;
 }
 
-static ColumnFacts *facts_of(const Column *column)
-{
-    return &column->table->columns[column->ordinal].facts;
-}
-
 static const Column *column_within(const Expression *expression)
 {
     while (expression_is_call(expression, FUNCTION_CAST))
@@ -33,9 +28,10 @@ static void follow_equalities(const Expression *condition)
             continue;
         const Column *own = column_within(argument);
         const Column *other = column_within(condition->arguments.items[!argument_index]);
-        if (is_unknown(own) && is_unknown(other) && !facts_of(own)->unique &&
+        if (is_unknown(own) && is_unknown(other) && !column_facts(own)->unique &&
             own->table != other->table)
-            facts_of(own)->distinct = MAX(facts_of(own)->distinct, facts_of(other)->distinct);
+            column_facts(own)->distinct =
+                MAX(column_facts(own)->distinct, column_facts(other)->distinct);
     }
 }
 

@@ -177,8 +177,7 @@ static Expression *both(Arena *arena, Expression *left, Expression *right)
     return left && right ? expression_test(arena, FUNCTION_AND, left, right) : left ? left : right;
 }
 
-/* NULL, and not evaluated, unless the filter holds. */
-static Expression *only_if(Arena *arena, Expression *filter, Expression *value)
+Expression *only_if(Arena *arena, Expression *filter, Expression *value)
 {
     if (!filter)
         return value;

@@ -15,6 +15,12 @@ typedef struct {
     DirectionList directions;
 } Ordering;
 
+/* NULL, and not evaluated, unless the filter holds or is null. */
+Expression *only_if(Arena *arena, Expression *filter, Expression *value);
+/* Adds sums to `groups`, and returns the aggregate's value over those. Null if it cannot be had so.
+ */
+Expression *comoment_from_sums(Query *query, Plan *groups, const Expression *aggregate);
+
 /* A copy of the aggregate with more sort keys. */
 Expression *with_more_order(Arena *arena, const Expression *aggregate, Ordering more);
 

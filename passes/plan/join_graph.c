@@ -188,6 +188,29 @@ static void add_predicate(JoinGraph *graph, const Plan *root, Expression *condit
          (Predicate){condition, set, guess_selectivity(query, root, condition)});
 }
 
+/* A dimension may have far more keys than are ever referred to, as a calendar does. What counts
+ * is the share of those others that passes its filter, and the member's domain is set to give that.
+ */
+static void allow_for_unused_keys(const JoinGraph *graph, EqualityClass class)
+{
+    Range used = {INT128_MIN, INT128_MAX};
+    FOR_EACH (member, class.members) {
+        Range own;
+        if (estimate_range(graph->relations.items[member.relation].plan, member.expression, &own))
+            used = (Range){MAX(used.minimum, own.minimum), MIN(used.maximum, own.maximum)};
+    }
+    FOR_EACH (member, class.members) {
+        Plan *plan = graph->relations.items[member.relation].plan;
+        Range own;
+        double share;
+        if (member.expression->kind == EXPRESSION_COLUMN &&
+            estimate_range(plan, member.expression, &own) && member.expression->column->table &&
+            column_facts(member.expression->column)->unique &&
+            estimate_share_within(graph->query, plan, member.expression->column, used, &share))
+            class.members.items[member_index].distinct = plan->rows / share;
+    }
+}
+
 /* Several keys together are taken to identify a row of the right input at best. */
 static void describe_join(JoinGraph *graph, const Plan *root, size_t index)
 {
@@ -219,6 +242,8 @@ JoinGraph join_graph_create(Query *query, Plan *root, Plan *(*optimise)(Query *,
     FOR_EACH (condition, collector.conditions)
         if (!add_equality(graph, condition))
             add_predicate(graph, root, condition);
+    FOR_EACH (class, graph->classes)
+        allow_for_unused_keys(graph, class);
     FOR_EACH (relation, graph->relations)
         if (relation.join)
             describe_join(graph, root, relation_index);

@@ -89,14 +89,14 @@ static double key_domain(const JoinGraph *graph, RelationSet left, RelationSet r
     return product;
 }
 
-static double join_cost(const JoinGraph *graph, const Tree *build, const Tree *probe, double pairs)
+static double join_cost(const JoinGraph *graph, const Tree *build, const Tree *probe, double pairs,
+                        bool is_built_once)
 {
     bool in_place = !build->left && relation_of(graph, build)->plan->kind == PLAN_SCAN;
     double duplicates = MAX(pairs / probe->rows, 1);
-    double building = in_place && duplicates < 2 ? BUILD_IN_PLACE_COST : BUILD_COST;
-    /* An index that no round changes is built once, and a round then costs only what it matches. */
-    if (probe->varies && !build->varies && (build->neighbours & probe->relations))
-        building = 0;
+    double building = is_built_once                ? 0
+                      : in_place && duplicates < 2 ? BUILD_IN_PLACE_COST
+                                                   : BUILD_COST;
     return build->rows * building + probe->rows +
            pairs * (build->rows > CACHED_ROWS ? UNCACHED_MATCH_COST : MATCH_COST);
 }
@@ -123,10 +123,14 @@ static bool combine(const JoinGraph *graph, const Tree *left, const Tree *right,
         join_rows(kind, left->rows, right->rows, pairs) * predicate_selectivity(graph, joined);
     joined->rows = MIN(MAX(rows, 1), 1e30);
 
-    double building_left = join_cost(graph, left, right, pairs);
-    double building_right = join_cost(graph, right, left, pairs);
-    joined->build_left = building_left < building_right;
-    joined->cost = left->cost + right->cost + MIN(building_left, building_right);
+    /* An index that no round changes is built once, and a round then costs only what it matches.
+     * A product matches everything, and is better made by scanning its larger side. */
+    bool builds_once =
+        left->varies != right->varies && (attached || (left->neighbours & right->relations));
+    double building_left = join_cost(graph, left, right, pairs, builds_once);
+    double building_right = join_cost(graph, right, left, pairs, builds_once);
+    joined->build_left = builds_once ? right->varies : building_left < building_right;
+    joined->cost = left->cost + right->cost + (joined->build_left ? building_left : building_right);
     return true;
 }
 
@@ -247,9 +251,12 @@ static Plan *build_plan(const JoinGraph *graph, const Tree *tree)
     return plan;
 }
 
-static double rows_to_build(Query *query, Plan *plan)
+static bool should_build_left(Query *query, Plan *join)
 {
-    return estimate_rows(query, plan) * (reads_a_round(plan) ? EXPECTED_ROUNDS : 1);
+    bool right_varies = reads_a_round(join->right);
+    if (reads_a_round(join->input) != right_varies)
+        return right_varies;
+    return estimate_rows(query, join->input) < estimate_rows(query, join->right);
 }
 
 static Plan *reorder(Query *query, Plan *plan)
@@ -257,8 +264,7 @@ static Plan *reorder(Query *query, Plan *plan)
     if (!is_reorderable(query, plan)) {
         rewrite_inputs(query, plan, reorder);
         if (plan->kind == PLAN_JOIN)
-            plan->build_left =
-                rows_to_build(query, plan->input) < rows_to_build(query, plan->right);
+            plan->build_left = should_build_left(query, plan);
         return plan;
     }
 

@@ -16,12 +16,18 @@ const Plan *find_definition(const Plan *plan, const Column *column, size_t *posi
     return found ? found : find_definition(plan->right, column, position);
 }
 
+bool is_stored_text(const Column *column)
+{
+    return type_is_bytes(column->type) && !(column->table && column_facts(column)->dictionary);
+}
+
 static bool definition_may_be_null(const Plan *plan, size_t position)
 {
     const Column *column = plan->columns.items[position];
     size_t width = plan->columns.count;
     switch (plan->kind) {
-    case PLAN_SCAN: return plan->table->columns[column->ordinal].facts.has_nulls;
+    case PLAN_SCAN:
+    case PLAN_FETCH: return column->table && column_facts(column)->has_nulls;
     case PLAN_RANGE:
     case PLAN_NUMBER: return false;
     case PLAN_RECURSION:
@@ -40,21 +46,26 @@ static bool definition_may_be_null(const Plan *plan, size_t position)
     }
 }
 
-static bool column_may_be_null(const Plan *plan, Column *column)
+bool may_be_padded(const Plan *plan, const Column *column)
 {
     size_t position;
-    const Plan *definition = find_definition(plan, column, &position);
-    if (!definition)
-        return true;
-    while (plan != definition) {
+    for (const Plan *definition = find_definition(plan, column, &position); plan != definition;) {
         assert(plan);
-        size_t ignored;
-        bool on_right = plan->right && find_definition(plan->right, column, &ignored);
+        bool on_right = plan->right && find_definition(plan->right, column, &position);
         if (plan->kind == PLAN_JOIN &&
             (plan->join == JOIN_FULL || (plan->join == JOIN_LEFT && on_right)))
             return true;
         plan = on_right ? plan->right : plan->input;
     }
+    return false;
+}
+
+static bool column_may_be_null(const Plan *plan, Column *column)
+{
+    size_t position;
+    const Plan *definition = find_definition(plan, column, &position);
+    if (!definition || may_be_padded(plan, column))
+        return true;
     if (column->nullability == NULLABILITY_UNKNOWN)
         column->nullability = definition_may_be_null(definition, position) ? NULLABLE : NEVER_NULL;
     return column->nullability == NULLABLE;
@@ -209,6 +220,12 @@ bool reads_a_round(const Plan *plan)
 {
     if (!plan || plan->kind == PLAN_ROUND)
         return plan != NULL;
+    if (plan->kind == PLAN_SHARED) {
+        SharedPlan *shared = plan->shared;
+        if (shared->variation == VARIATION_UNKNOWN)
+            shared->variation = reads_a_round(shared->plan) ? VARYING : INVARIANT;
+        return shared->variation == VARYING;
+    }
     return reads_a_round(plan->input) ||
            (plan->kind != PLAN_RECURSION && reads_a_round(plan->right));
 }
@@ -219,15 +236,15 @@ static bool covers_key(const Plan *scan, const ColumnSet *columns, const SourceK
     int covered = 0;
     FOR_EACH (column, scan->columns)
         for (int index = 0; index < key->column_count; index++)
-            covered += key->columns[index] == column->ordinal && set_contains(columns, column) &&
-                       !scan->table->columns[column->ordinal].facts.has_nulls;
+            covered += column->table && key->columns[index] == column->ordinal &&
+                       set_contains(columns, column) && !column_facts(column)->has_nulls;
     return covered == key->column_count;
 }
 
 bool scan_is_unique(const Plan *scan, const ColumnSet *columns)
 {
     FOR_EACH (column, scan->columns)
-        if (set_contains(columns, column) && scan->table->columns[column->ordinal].facts.unique)
+        if (set_contains(columns, column) && (!column->table || column_facts(column)->unique))
             return true;
     for (int index = 0; index < scan->table->key_count; index++)
         if (covers_key(scan, columns, &scan->table->keys[index]))

@@ -6,6 +6,11 @@
 /* The operator at or below `plan` that defines an offered column, or null. */
 const Plan *find_definition(const Plan *plan, const Column *column, size_t *position);
 
+/* Whether it is text that has no dictionary, and so is dear to compare or to carry. */
+bool is_stored_text(const Column *column);
+
+/* Whether an outer join lies between `plan` and the definition of a column that it offers. */
+bool may_be_padded(const Plan *plan, const Column *column);
 /* Whether the expression may be NULL on a row that `plan` offers. */
 bool may_be_null(const Plan *plan, const Expression *expression);
 /* Whether the condition cannot be TRUE when all of the columns are NULL. */
@@ -15,7 +20,7 @@ bool equal_means_same(Type type);
 /* Whether the expression is `a = b` for two columns of such a type. */
 bool equates_columns(const Expression *expression);
 
-/* Whether it reads the round of a recursion that lies above it. One in a shared plan may be missed.
+/* Whether it reads the round of a recursion that lies above it.
  */
 bool reads_a_round(const Plan *plan);
 

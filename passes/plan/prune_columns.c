@@ -79,7 +79,8 @@ static void keep_needed(Arena *arena, Plan *plan, const ColumnSet *needed, size_
 static Plan *prune(Arena *arena, Plan *plan, ColumnSet *needed)
 {
     switch (plan->kind) {
-    case PLAN_SCAN: keep_needed(arena, plan, needed, 0); break;
+    case PLAN_SCAN:
+    case PLAN_FETCH: KEEP_IF(column, plan->columns, set_contains(needed, column)); break;
     case PLAN_VALUES: keep_needed(arena, plan, needed, plan->row_count); break;
     case PLAN_UNION: keep_needed(arena, plan, needed, 2); break;
     case PLAN_SHARED:
@@ -90,7 +91,8 @@ static Plan *prune(Arena *arena, Plan *plan, ColumnSet *needed)
     }
     bool unused_mark = plan->kind == PLAN_JOIN && plan->join == JOIN_MARK &&
                        !set_contains(needed, plan->columns.items[0]);
-    bool only_adds_columns = plan->kind == PLAN_COMPUTE || plan->kind == PLAN_WINDOW;
+    bool only_adds_columns =
+        plan->kind == PLAN_COMPUTE || plan->kind == PLAN_WINDOW || plan->kind == PLAN_FETCH;
     if (unused_mark || (only_adds_columns && plan->columns.count == 0))
         return prune(arena, plan->input, needed);
 

@@ -24,11 +24,8 @@ static Plan *push_nothing(Query *query, Plan *plan)
 /* Whether it reads text row by row, rather than once per dictionary entry. */
 static bool is_costly(const Expression *expression)
 {
-    if (expression->kind == EXPRESSION_COLUMN) {
-        const Column *column = expression->column;
-        return type_is_bytes(column->type) &&
-               !(column->table && column->table->columns[column->ordinal].facts.dictionary);
-    }
+    if (expression->kind == EXPRESSION_COLUMN)
+        return is_stored_text(expression->column);
     FOR_EACH (argument, expression->arguments)
         if (is_costly(argument))
             return true;

@@ -26,6 +26,18 @@ static bool offers(const Plan *plan, const Column *column)
     return find_definition(plan, column, &position) != NULL;
 }
 
+/* The sieve that passes the fewest rows goes first. */
+static bool add_sieve(const Sifter *sifter, Plan *plan, Column *column, bool saves_work)
+{
+    size_t place = plan->sieves.count;
+    while (place > 0 && plan->sieves.items[place - 1].share > sifter->share)
+        place--;
+    Sieve sieve = {sifter->join, sifter->key, column, sifter->share};
+    if (saves_work)
+        PUSH_AT(sifter->query->arena, plan->sieves, place, sieve);
+    return saves_work;
+}
+
 static bool sift(const Sifter *sifter, Plan *plan, Column *column, bool saves_work);
 
 static bool sift_join(const Sifter *sifter, Plan *join, Column *column, bool saves_work)
@@ -46,6 +58,11 @@ static bool sift_join(const Sifter *sifter, Plan *join, Column *column, bool sav
             continue;
         bool builds = join->build_left == left;
         bool passes_more = estimate_rows(query, join) > sifter->share * estimate_rows(query, side);
+        /* A join that drops more rows goes first. */
+        if (!builds && !passes_more && target == column && join->join != JOIN_ANTI) {
+            placed |= add_sieve(sifter, join, column, saves_work);
+            continue;
+        }
         /* A small index is not worth sifting, and a scan sifted through it is sifted already. */
         if (target == column || !builds || estimate_rows(query, side) > sifter->share * join->rows)
             placed |= sift(sifter, side, target, saves_work || builds || passes_more);
@@ -74,15 +91,13 @@ static bool sift(const Sifter *sifter, Plan *plan, Column *column, bool saves_wo
     } else if (defines && position < plan->key_count &&
                plan->expressions.items[position]->kind == EXPRESSION_COLUMN) {
         placed = sift(sifter, plan->input, plan->expressions.items[position]->column, true);
-    } else if (!defines &&
-               (filters_a_join || plan->kind == PLAN_COMPUTE || plan->kind == PLAN_SORT)) {
+    } else if (!defines && (filters_a_join || plan->kind == PLAN_COMPUTE ||
+                            plan->kind == PLAN_FETCH || plan->kind == PLAN_SORT)) {
         placed = sift(sifter, plan->input, column, saves_work || plan->kind == PLAN_SORT);
     } else if (plan->kind == PLAN_FILTER && should_precede(sifter, plan)) {
         placed = sift(sifter, plan->input, column, true);
     } else {
-        placed = saves_work;
-        if (placed)
-            PUSH(sifter->query->arena, plan->sieves, (Sieve){sifter->join, sifter->key, column});
+        placed = add_sieve(sifter, plan, column, saves_work);
     }
     if (placed)
         plan->rows = MAX(estimate_rows(sifter->query, plan) * sifter->share, 1);
@@ -112,7 +127,10 @@ static double surviving_values(Query *query, Plan *plan, const Column *column)
 
 static Plan *place(Query *query, Plan *plan)
 {
-    estimate_rows(query, plan);
+    double joined = estimate_rows(query, plan);
+    double probing_rows = plan->kind == PLAN_JOIN
+                              ? estimate_rows(query, plan->build_left ? plan->right : plan->input)
+                              : 1;
     rewrite_inputs(query, plan, place);
     if (plan->kind != PLAN_JOIN || plan->join == JOIN_FULL ||
         (plan->join != JOIN_INNER && plan->join != JOIN_SEMI && !plan->build_left))
@@ -130,6 +148,9 @@ static Plan *place(Query *query, Plan *plan)
                             ? surviving_values(query, build, built->column)
                             : estimate_rows(query, build);
         Sifter sifter = {query, plan, built, values / estimate_values(query, probe, probing)};
+        if (plan->join == JOIN_INNER && plan->expressions.count == 1 &&
+            join_side_is_unique(query, plan, plan->build_left))
+            sifter.share = MIN(sifter.share, joined / probing_rows);
         /* A bitmap over one key is much cheaper to test than a hash table over several. */
         if (sifter.share <= LARGEST_USEFUL_SHARE)
             sift(&sifter, probe, probing->column, conditions.keys.count > 1);

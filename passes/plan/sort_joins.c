@@ -1,6 +1,7 @@
 /* Chooses the joins that sort one side and search it, rather than hash it: those whose
  * inequalities would otherwise be tested on many pairs for each row. */
 
+#include "passes/lower/evaluate.h"
 #include "passes/passes.h"
 #include "passes/plan/bands.h"
 #include "passes/plan/estimate.h"
@@ -29,7 +30,9 @@ static bool should_sort_left(Query *query, const Plan *join, ExpressionList cond
          other = find_band(query, join, conditions, !left);
     if (own.one_match_decides || other.one_match_decides)
         return false;
-    bool swaps = encloses(other) && !encloses(own) &&
+    bool would_sort_each_round =
+        reads_a_round(side_of(join, !left)) && !reads_a_round(side_of(join, left));
+    bool swaps = !would_sort_each_round && encloses(other) && !encloses(own) &&
                  estimate_rows(query, side_of(join, !left)) <=
                      LARGEST_PREFERRED_RATIO * estimate_rows(query, side_of(join, left));
     return left != swaps;
@@ -43,6 +46,25 @@ static double rows_per_key(Query *query, const Plan *join, JoinConditions condit
     return rows;
 }
 
+/* The mean hides one key that very many rows have, which a sample shows. */
+static double partners_per_row(Query *query, const Plan *join, JoinConditions conditions)
+{
+    double mean = MIN(rows_per_key(query, join, conditions, true),
+                      rows_per_key(query, join, conditions, false)),
+           share;
+    ExpressionList equalities = {0};
+    FOR_EACH (key, conditions.keys)
+        PUSH(query->arena, equalities,
+             expression_test(query->arena, key.nulls_match ? FUNCTION_NOT_DISTINCT : FUNCTION_EQUAL,
+                             key.left, key.right));
+    ColumnSet left = offered_set(query->arena, join->input);
+    if (!sample_pairs(query, expression_connect(query->arena, FUNCTION_AND, equalities), &left,
+                      &share))
+        return mean;
+    return MAX(mean,
+               share * MIN(estimate_rows(query, join->input), estimate_rows(query, join->right)));
+}
+
 /* Without keys no estimate is trusted, since a wrong one would cost quadratic time. */
 static void choose(Query *query, Plan *join)
 {
@@ -53,9 +75,7 @@ static void choose(Query *query, Plan *join)
     bool left = should_sort_left(query, join, conditions.residual);
     Band band = find_band(query, join, conditions.residual, left);
     double enough = band.is_closed || band.one_match_decides ? ROWS_FOR_A_BAND : ROWS_FOR_A_BOUND;
-    join->sorts =
-        conditions.keys.count == 0 || MIN(rows_per_key(query, join, conditions, true),
-                                          rows_per_key(query, join, conditions, false)) >= enough;
+    join->sorts = conditions.keys.count == 0 || partners_per_row(query, join, conditions) >= enough;
     if (join->sorts)
         join->build_left = left;
 }

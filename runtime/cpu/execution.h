@@ -23,6 +23,7 @@ typedef struct {
     Holdings holdings;
     LiveState *states;
     Worker *workers;
+    ScanBound *bounds; /* of the kernel that is running */
     /* Kept here, since the program and the threads may be gone before the result is. */
     int state_count, worker_count;
     int64_t morsels_begun;

@@ -131,10 +131,17 @@ static bool seal_step(void *context, int number, int64_t *rows, Error *error)
     return false;
 }
 
+static const Index *sealed_index(void *context, int number)
+{
+    return ((const CpuExecution *)context)->states[number].index;
+}
+
 static bool run_step(void *context, int number, int64_t *rows, Error *error)
 {
     CpuExecution *execution = context;
-    const ProgramKernel *kernel = &execution->program->kernels[number];
+    const ProgramKernel bounded = kernel_with_bounds(&execution->program->kernels[number],
+                                                     sealed_index, execution, execution->bounds),
+                        *kernel = &bounded;
     *rows = rows_to_scan(execution, kernel);
     if (*rows == 0)
         return true;
@@ -160,11 +167,6 @@ static double seconds_compiling(void *context)
     return ((const CpuExecution *)context)->seconds_compiling;
 }
 
-static const Index *sealed_index(void *context, int number)
-{
-    return ((const CpuExecution *)context)->states[number].index;
-}
-
 static void destroy_execution(Execution *outcome)
 {
     CpuExecution *execution = (CpuExecution *)outcome;
@@ -185,7 +187,11 @@ static CpuExecution *execution_create(const Program *program, const Table *const
     CpuExecution *execution = hold_new(&holdings, 1, sizeof *execution);
     LiveState *states = hold_new(&holdings, (size_t)program->state_count, sizeof *states);
     Worker *workers = hold_new(&holdings, (size_t)worker_count(resources), sizeof *workers);
-    if (!execution || !states || !workers) {
+    int most_bounds = 0;
+    for (int kernel = 0; kernel < program->kernel_count; kernel++)
+        most_bounds = MAX(most_bounds, program->kernels[kernel].bound_count);
+    ScanBound *bounds = hold_new(&holdings, (size_t)most_bounds, sizeof *bounds);
+    if (!execution || !states || !workers || !bounds) {
         holdings_release(&holdings);
         return NULL;
     }
@@ -197,6 +203,7 @@ static CpuExecution *execution_create(const Program *program, const Table *const
                                 .states = states,
                                 .state_count = program->state_count,
                                 .workers = workers,
+                                .bounds = bounds,
                                 .worker_count = worker_count(resources)};
     Holdings none = {.pool = resources->memory};
     for (int state = 0; state < program->state_count; state++)

@@ -154,11 +154,6 @@ static double seconds_compiling(void *attempt)
     return total_times(((const Attempt *)attempt)->gpus).compiling;
 }
 
-static const Index *index_at_home(void *attempt, int state)
-{
-    return state_index(&((Attempt *)attempt)->sites[0], state);
-}
-
 /* The execution takes over every block that the attempt has on the host. */
 static GpuExecution *hand_over(Attempt *attempt, Rows rows)
 {

@@ -270,7 +270,11 @@ static void close_share(const Run *run, Share *share)
 int64_t gpu_run_kernel(Attempt *attempt, int number)
 {
     const Program *program = attempt->program;
-    const ProgramKernel *kernel = &program->kernels[number];
+    ScanBound *bounds =
+        NEW_ARRAY(&attempt->arena, ScanBound, (size_t)program->kernels[number].bound_count);
+    const ProgramKernel bounded = kernel_with_bounds(&program->kernels[number], index_at_home,
+                                                     attempt, bounds),
+                        *kernel = &bounded;
     Run run = {attempt, kernel, scanned_table(program, attempt->tables, kernel),
                .limited = limited_buffer(program, kernel)};
     int64_t rows = state_rows(attempt, kernel->source);

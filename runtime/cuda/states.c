@@ -196,6 +196,11 @@ const Index *state_index(Site *site, int number)
     return &site->states[number].index->index;
 }
 
+const Index *index_at_home(void *attempt, int state)
+{
+    return state_index(&((Attempt *)attempt)->sites[0], state);
+}
+
 static Rows seal_order(Site *home, const ProgramState *state)
 {
     int64_t rows = state_rows(home->attempt, state->source);

@@ -24,3 +24,5 @@ ScannedArray state_scanned_array(Site *site, int state, int field, int64_t begin
 
 /* Adds a device's marks to those at home, and drops them. */
 void marks_send_home(Site *site, int state);
+/* As state_index, for a callback. */
+const Index *index_at_home(void *attempt, int state);
