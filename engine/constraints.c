@@ -5,7 +5,6 @@
 #include "engine/job_tables.h"
 #include "engine/schema.h"
 #include "runtime/api/conform.h"
-#include "runtime/api/result.h"
 #include "support/writer.h"
 
 static Plan *scan_columns(Job *job, Query *query, Table *table, OrdinalList ordinals)
@@ -91,7 +90,7 @@ static bool keys_lie_apart(const Table *table, const Table *added, OrdinalList k
 /* The query's first row as "x = 1, y = 2", or null if it has none. */
 static const char *find_offender(Job *job, Query *query)
 {
-    job_query(job, query, result_capture, &job->result);
+    job_query(job, query, job_keep_result, job);
     bool found = tqp_result_row_count(job->result) > 0;
     Writer row = {.arena = &job->arena};
     for (int32_t column = 0; found && column < tqp_result_column_count(job->result); column++) {

@@ -47,9 +47,15 @@ void job_query(Job *job, Query *query, ResultConsumer consume, void *context)
     run(job, query, &(const PlannedQuery *){NULL}, consume, context);
 }
 
+bool job_keep_result(void *job, const Batch *batch, Error *error)
+{
+    Job *keeper = job;
+    return result_capture(batch, &keeper->connection->resources, &keeper->result, error);
+}
+
 void job_select(Job *job, Query *query)
 {
-    run(job, query, &job->plan.planned, result_capture, &job->result);
+    run(job, query, &job->plan.planned, job_keep_result, job);
 }
 
 CatalogEntry *job_find_table(const Job *job, const char *name)

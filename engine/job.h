@@ -59,3 +59,5 @@ const Statement *job_bind_lone_query(Job *job);
 /* These add the query's times to the job's. The second makes the job's result. */
 void job_query(Job *job, Query *query, ResultConsumer consume, void *context);
 void job_select(Job *job, Query *query);
+/* The ResultConsumer that makes a job's result. */
+bool job_keep_result(void *job, const Batch *batch, Error *error);

@@ -73,7 +73,8 @@ static void execute_statement(Job *job, void *context)
     int64_t stored = statement_execute(
         job, is_lone_query ? job_bind_lone_query(job)
                            : bind_statement(&job->arena, run->current, &job->environment));
-    if (!job->result && !result_capture(&job->result, &(Batch){.rows = stored}, error))
+    if (!job->result &&
+        !result_capture(&(Batch){.rows = stored}, &job->connection->resources, &job->result, error))
         fail_with_error(&job->arena);
 
     /* Files are read in the midst of binding and of the passes, so planning is what remains. */
@@ -97,8 +98,9 @@ tqp_status tqp_execute(tqp_connection *connection, const tqp_script *script, tqp
 {
     ScriptRun run = {.script = *script};
     Error failure;
-    bool succeeded = for_each_statement(connection, &run, execute_statement, &failure) &&
-                     (run.last || result_capture(&run.last, &(Batch){0}, &failure));
+    bool succeeded =
+        for_each_statement(connection, &run, execute_statement, &failure) &&
+        (run.last || result_capture(&(Batch){0}, &(Resources){0}, &run.last, &failure));
     if (result)
         *result = succeeded ? run.last : NULL;
     if (!result || !succeeded)

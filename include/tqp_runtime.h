@@ -247,7 +247,7 @@ TQP_API double tqp_result_double(const tqp_result *result, int64_t row, int32_t 
 TQP_API const char *tqp_result_text(tqp_result *result, int64_t row, int32_t column,
                                     size_t *length);
 
-/* Copies the result into a stream, which the caller releases and which may outlive it. */
+/* Gives the result as a stream, which the caller releases and which may outlive it. */
 TQP_API tqp_status tqp_result_arrow(const tqp_result *result, struct ArrowArrayStream *stream,
                                     tqp_error *error);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "include/tqp_arrow.h"
+#include "runtime/export.h"
 #include "runtime/table.h"
 
 /* The SQL type that a column is loaded as. Returns false if there is none. */
@@ -24,7 +25,8 @@ _Noreturn void fail_for_column_type(Arena *arena, const char *table, const char 
 bool table_append_arrow(Table *table, struct ArrowArrayStream *stream, const Resources *resources,
                         Error *error);
 
-/* Copies a batch into a stream that owns all of its memory, and so may outlive the pool.
- * `zone` is the name that columns of instants are labelled with. */
-bool batch_export_arrow(const Batch *batch, const char *zone, const Resources *resources,
-                        struct ArrowArrayStream *out, Error *error);
+/* Makes a stream that shares the arrays of exported columns, and so may outlive them and
+ * the pool. `zone` is the name that columns of instants are labelled with. */
+bool columns_export_arrow(const tqp_column *columns, int column_count, int64_t rows,
+                          const char *zone, const Resources *resources,
+                          struct ArrowArrayStream *out, Error *error);

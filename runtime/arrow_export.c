@@ -1,8 +1,9 @@
-/* Copies a batch into an Arrow stream.
+/* Presents exported columns as an Arrow stream.
  *
- * The stream belongs to the caller, so its memory comes from the C library and
- * not from the pool. Arrow lets a consumer keep one child and release its
- * parent, so each child owns its own buffers. */
+ * Numbers and the bytes of texts are shared with the columns. Only what Arrow
+ * lays out differently is made anew: bitmaps, 32-bit offsets, wide decimals and
+ * intervals. Arrow lets a consumer keep one child and release its parent, so
+ * each child holds its own blocks. */
 
 #include "runtime/arrow.h"
 
@@ -11,12 +12,14 @@
 #include "runtime/column_tasks.h"
 #include "support/arena.h"
 #include "templates/interval.h"
+#include "templates/primitives.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { ARRAY_ROWS = 1 << 20, SMALLEST_ARRAY_ROWS = 100, SMALLEST_TEXT_BYTES = 500 };
+enum { BUFFER_LIMIT = 3 };
 
 typedef struct {
     char *name;
@@ -91,14 +94,22 @@ static const char *get_last_error(struct ArrowArrayStream *stream)
     return NULL;
 }
 
+/* An array's private data. The pointers to the children follow them. */
+typedef struct {
+    const void *buffers[BUFFER_LIMIT];
+    const void *blocks[BUFFER_LIMIT]; /* in which the buffers lie */
+    struct ArrowArray children[];
+} ArrayParts;
+
 static void release_array(struct ArrowArray *array)
 {
     for (int64_t index = 0; index < array->n_children; index++)
         if (array->children[index]->release)
             array->children[index]->release(array->children[index]);
-    for (int64_t index = 0; index < array->n_buffers; index++)
-        free((void *)array->buffers[index]);
-    free(array->private_data);
+    ArrayParts *parts = array->private_data;
+    for (int buffer = 0; buffer < BUFFER_LIMIT; buffer++)
+        memory_unshare(parts->blocks[buffer]);
+    free(parts);
     array->release = NULL;
 }
 
@@ -120,207 +131,222 @@ static bool out_of_memory(Error *error)
     return error_out_of_memory(error, "exporting a result");
 }
 
-/* One block holds the children, the pointers to them, and the pointers to the buffers. */
 static bool start_array(struct ArrowArray *array, int64_t rows, int buffer_count, int child_count)
 {
-    struct ArrowArray *children =
-        calloc(1, (size_t)child_count * (sizeof *children + sizeof(void *)) +
-                      (size_t)buffer_count * sizeof(void *));
-    if (!children)
+    ArrayParts *parts =
+        calloc(1, sizeof *parts + (size_t)child_count * (sizeof *array + sizeof(void *)));
+    if (!parts)
         return false;
-    struct ArrowArray **pointers = (struct ArrowArray **)&children[child_count];
+    struct ArrowArray **pointers = (struct ArrowArray **)&parts->children[child_count];
     for (int index = 0; index < child_count; index++)
-        pointers[index] = &children[index];
+        pointers[index] = &parts->children[index];
     *array = (struct ArrowArray){.length = rows,
                                  .n_buffers = buffer_count,
                                  .n_children = child_count,
-                                 .buffers = (const void **)&pointers[child_count],
+                                 .buffers = parts->buffers,
                                  .children = pointers,
                                  .release = release_array,
-                                 .private_data = children};
+                                 .private_data = parts};
     return true;
 }
 
-/* Zeroed, so that nothing undefined lies under a NULL. */
-static void *add_buffer(struct ArrowArray *array, int buffer, int64_t count, size_t size)
+/* The rows of one column that go into one array. */
+typedef struct {
+    const tqp_column *column;
+    int64_t begin, rows;
+    struct ArrowArray *array;
+    MemoryPool *pool;
+} Slice;
+
+static void *add_buffer(Slice slice, int buffer, int64_t count, size_t size)
 {
-    void *data = calloc((size_t)MAX(count, 1), size);
-    array->buffers[buffer] = data;
-    return data;
+    ArrayParts *parts = slice.array->private_data;
+    void *block = memory_allocate_shared(slice.pool, (size_t)count * size);
+    parts->buffers[buffer] = parts->blocks[buffer] = block;
+    return block;
 }
 
-static bool is_valid(const BatchColumn *column, int64_t row)
+static void share_values(Slice slice, int buffer, int64_t offset)
 {
-    return !column->validity || column->validity[row];
+    ArrayParts *parts = slice.array->private_data;
+    parts->blocks[buffer] = memory_share(slice.column->values);
+    parts->buffers[buffer] = (const char *)slice.column->values + offset;
 }
 
-static bool export_bits(struct ArrowArray *array, int buffer, const uint8_t *flags)
+/* Returns how many of the flags are set, or -1 for want of memory. */
+static int64_t export_bits(Slice slice, int buffer, const uint8_t *flags)
 {
-    uint8_t *bits = add_buffer(array, buffer, (array->length + 7) / 8, 1);
-    for (int64_t row = 0; bits && row < array->length; row++)
-        bits[row / 8] |= (uint8_t)((flags[row] != 0) << row % 8);
-    return bits != NULL;
-}
-
-static bool export_validity(struct ArrowArray *array, const BatchColumn *column)
-{
-    if (!column->validity)
-        return true;
-    for (int64_t row = 0; row < array->length; row++)
-        array->null_count += !column->validity[row];
-    return array->null_count == 0 || export_bits(array, 0, column->validity);
-}
-
-static bool export_text(struct ArrowArray *array, const BatchColumn *column)
-{
-    const Text *texts = column->values;
-    int32_t *offsets = add_buffer(array, 1, array->length + 1, sizeof *offsets);
-    if (!offsets)
-        return false;
-    for (int64_t row = 0; row < array->length; row++)
-        offsets[row + 1] = offsets[row] + (is_valid(column, row) ? (int32_t)texts[row].length : 0);
-    char *bytes = add_buffer(array, 2, offsets[array->length], 1);
-    for (int64_t row = 0; bytes && row < array->length; row++)
-        if (offsets[row + 1] > offsets[row])
-            memcpy(bytes + offsets[row], texts[row].bytes, (size_t)texts[row].length);
-    return bytes != NULL;
-}
-
-static bool export_decimals(struct ArrowArray *array, const BatchColumn *column, size_t words)
-{
-    MachineType type = type_machine(column->type);
-    Int128 *values = add_buffer(array, 1, array->length, words * sizeof *values);
-    for (int64_t row = 0; values && row < array->length; row++) {
-        Int128 value = is_valid(column, row) ? integer_at(type, column->values, row) : 0;
-        for (size_t word = 0; word < words; word++, value >>= 127)
-            values[(size_t)row * words + word] = value;
+    uint8_t *bits = add_buffer(slice, buffer, (slice.rows + 7) / 8, 1);
+    if (!bits)
+        return -1;
+    int64_t set = 0;
+    for (int64_t row = 0; row < slice.rows; row += 8) {
+        uint64_t word = bytes_word((const char *)flags + slice.begin + row) &
+                        UINT64_C(0x0101010101010101) >> 8 * MAX(row + 8 - slice.rows, 0);
+        /* One product gathers the eight flags in its top byte, and the other sums them there. */
+        bits[row / 8] = (uint8_t)(word * UINT64_C(0x0102040810204080) >> 56);
+        set += (int64_t)(word * UINT64_C(0x0101010101010101) >> 56);
     }
-    return values != NULL;
+    return set;
 }
 
-static bool export_intervals(struct ArrowArray *array, const BatchColumn *column, Error *error)
+static bool export_validity(Slice slice)
 {
-    const Int128 *intervals = column->values;
-    MonthDayNano *values = add_buffer(array, 1, array->length, sizeof *values);
+    const uint8_t *validity = slice.column->validity;
+    int64_t valid = validity ? export_bits(slice, 0, validity) : slice.rows;
+    slice.array->null_count = slice.rows - valid;
+    return valid >= 0;
+}
+
+static bool export_text(Slice slice)
+{
+    const int64_t *starts = slice.column->offsets + slice.begin;
+    int32_t *offsets = add_buffer(slice, 1, slice.rows + 1, sizeof *offsets);
+    for (int64_t row = 0; offsets && row <= slice.rows; row++)
+        offsets[row] = (int32_t)(starts[row] - starts[0]);
+    share_values(slice, 2, starts[0]);
+    return offsets;
+}
+
+static bool export_decimals(Slice slice, bool needs_256_bits)
+{
+    MachineType type = type_machine(exported_type(slice.column));
+    const void *source = element_at(type, slice.column->values, slice.begin);
+    if (type == MACHINE_I128 && !needs_256_bits) {
+        share_values(slice, 1, slice.begin * (int64_t)sizeof(Int128));
+        return true;
+    }
+    Int128 *values = add_buffer(slice, 1, slice.rows << needs_256_bits, sizeof *values);
+    if (values && !needs_256_bits)
+        convert_integers(MACHINE_I128, values, type, source, slice.rows);
+    for (int64_t row = 0; values && needs_256_bits && row < slice.rows; row++) {
+        values[2 * row] = ((const Int128 *)source)[row];
+        values[2 * row + 1] = values[2 * row] >> 127;
+    }
+    return values;
+}
+
+static bool export_intervals(Slice slice, Error *error)
+{
+    const Int128 *intervals = (const Int128 *)slice.column->values + slice.begin;
+    MonthDayNano *values = add_buffer(slice, 1, slice.rows, sizeof *values);
     if (!values)
         return out_of_memory(error);
-    for (int64_t row = 0; row < array->length; row++) {
-        Int128 interval = is_valid(column, row) ? intervals[row] : 0;
+    for (int64_t row = 0; row < slice.rows; row++) {
+        Int128 interval = intervals[row];
         values[row] = (MonthDayNano){interval_months(interval), interval_days(interval), 0};
         if (__builtin_mul_overflow(interval_microseconds(interval), 1000, &values[row].nanoseconds))
             return error_set(error, ERROR_DATA, NO_SPAN,
                              "column \"%s\" has an interval with more nanoseconds than Arrow holds",
-                             column->name);
+                             slice.column->name);
     }
     return true;
 }
 
-static bool export_plain(struct ArrowArray *array, const BatchColumn *column)
-{
-    void *values = add_buffer(array, 1, array->length, external_size(column->type));
-    if (values)
-        export_values(column->type, values, column->values, column->validity, array->length);
-    return values != NULL;
-}
-
-/* The rows of the batch that go into one array. */
 typedef struct {
-    const Batch *batch;
-    const Field *fields;
-    int64_t begin;
-    struct ArrowArray *array;
-} Slice;
+    Contents *contents;
+    const tqp_column *columns;
+    int64_t rows;
+    const char *zone;
+    const Resources *resources;
+} Export;
 
-static bool export_column(void *context, int index, Error *error)
+/* Tasks go by array, and then by column. */
+static bool export_slice(void *context, int task, Error *error)
 {
-    const Slice *slice = context;
-    BatchColumn column = slice->batch->columns[index];
-    column.values = element_at(type_machine(column.type), column.values, slice->begin);
-    column.validity = column.validity ? column.validity + slice->begin : NULL;
+    const Export *job = context;
+    const Contents *contents = job->contents;
+    int index = task % contents->field_count, number = task / contents->field_count;
+    const struct ArrowArray *parent = &contents->arrays[number];
+    Slice slice = {&job->columns[index], 0, parent->length, parent->children[index],
+                   job->resources->memory};
+    for (int earlier = 0; earlier < number; earlier++)
+        slice.begin += contents->arrays[earlier].length;
 
-    struct ArrowArray *array = slice->array->children[index];
-    if (!start_array(array, slice->array->length, type_is_bytes(column.type) ? 3 : 2, 0) ||
-        !export_validity(array, &column))
+    Type type = exported_type(slice.column);
+    if (!start_array(slice.array, slice.rows, type_is_bytes(type) ? 3 : 2, 0) ||
+        !export_validity(slice))
         return out_of_memory(error);
-    switch (column.type.kind) {
-    case TYPE_BOOLEAN: return export_bits(array, 1, column.values) || out_of_memory(error);
+    switch (type.kind) {
+    case TYPE_BOOLEAN:
+        return export_bits(slice, 1, slice.column->values) >= 0 || out_of_memory(error);
     case TYPE_BLOB:
-    case TYPE_TEXT: return export_text(array, &column) || out_of_memory(error);
-    case TYPE_INTERVAL: return export_intervals(array, &column, error);
+    case TYPE_TEXT: return export_text(slice) || out_of_memory(error);
+    case TYPE_INTERVAL: return export_intervals(slice, error);
     case TYPE_HUGEINT:
     case TYPE_DECIMAL:
-        return export_decimals(array, &column, slice->fields[index].needs_256_bits ? 2 : 1) ||
+        return export_decimals(slice, contents->fields[index].needs_256_bits) ||
                out_of_memory(error);
-    default: return export_plain(array, &column) || out_of_memory(error);
+    default: share_values(slice, 1, slice.begin * (int64_t)external_size(type)); return true;
     }
 }
 
 /* An array ends before any column's text would pass what 32-bit offsets reach.
  * One text always fits. */
-static int64_t slice_rows(const Batch *batch, int64_t begin, bool smallest)
+static int64_t slice_rows(const Export *job, int64_t begin)
 {
-    int64_t rows = MIN(batch->rows - begin, smallest ? SMALLEST_ARRAY_ROWS : ARRAY_ROWS);
-    for (int index = 0; index < batch->column_count; index++) {
-        const BatchColumn *column = &batch->columns[index];
-        const Text *texts = column->values;
-        int64_t room = smallest ? SMALLEST_TEXT_BYTES : INT32_MAX;
-        for (int64_t row = 0; type_is_bytes(column->type) && row < rows; row++) {
-            room -= is_valid(column, begin + row) ? texts[begin + row].length : 0;
-            if (room < 0)
-                rows = MAX(row, 1);
-        }
+    int64_t rows =
+        MIN(job->rows - begin, capacity_for(job->resources, ARRAY_ROWS, SMALLEST_ARRAY_ROWS));
+    int64_t room = capacity_for(job->resources, INT32_MAX, SMALLEST_TEXT_BYTES);
+    for (int index = 0; index < job->contents->field_count; index++) {
+        const int64_t *offsets = job->columns[index].offsets;
+        while (offsets && rows > 1 && offsets[begin + rows] - offsets[begin] > room)
+            rows /= 2;
     }
     return rows;
 }
 
-static bool export_arrays(Contents *contents, const Batch *batch, const Resources *resources,
-                          Error *error)
+static bool start_arrays(const Export *job)
 {
-    for (int64_t begin = 0, rows; begin < batch->rows; begin += rows) {
-        rows = slice_rows(batch, begin, resources->smallest_capacities);
+    Contents *contents = job->contents;
+    for (int64_t begin = 0, rows; begin < job->rows; begin += rows) {
+        rows = slice_rows(job, begin);
         struct ArrowArray *arrays =
             reallocarray(contents->arrays, (size_t)contents->array_count + 1, sizeof *arrays);
         if (!arrays)
-            return out_of_memory(error);
+            return false;
         contents->arrays = arrays;
-        Slice slice = {batch, contents->fields, begin, &arrays[contents->array_count]};
-        if (!start_array(slice.array, rows, 1, batch->column_count))
-            return out_of_memory(error);
+        if (!start_array(&arrays[contents->array_count], rows, 1, contents->field_count))
+            return false;
         contents->array_count++;
-        if (!check_not_cancelled(resources, error) ||
-            !for_each_column(batch->column_count, rows, export_column, &slice, resources, error))
-            return false;
     }
     return true;
 }
 
-static bool needs_256_bits(const BatchColumn *column, int64_t rows)
+static bool needs_256_bits(const tqp_column *column, int64_t rows)
 {
-    return column->type.kind == TYPE_HUGEINT &&
+    return column->type == TQP_TYPE_HUGEINT &&
            !range_contains(type_range(type_decimal(DECIMAL_DIGIT_LIMIT, 0)),
-                           bound_integers(MACHINE_I128, column->values, column->validity, rows));
+                           bound_integers(MACHINE_I128, column->values, NULL, rows));
 }
 
-static bool export_fields(Contents *contents, const Batch *batch, const char *zone)
+static bool export_field(void *context, int index, Error *error)
 {
-    contents->fields = calloc((size_t)batch->column_count + 1, sizeof(Field));
-    if (!contents->fields)
-        return false;
-    for (int index = 0; index < batch->column_count; index++) {
-        const BatchColumn *column = &batch->columns[index];
-        Field *field = &contents->fields[contents->field_count++];
-        field->name = strdup(column->name ? column->name : "");
-        if (!field->name)
-            return false;
-        field->needs_256_bits = needs_256_bits(column, batch->rows);
-        field->format = field->needs_256_bits ? (FormatString){"d:39,0,256"}
-                                              : arrow_format_string(column->type, zone);
-    }
-    return true;
+    const Export *job = context;
+    const tqp_column *column = &job->columns[index];
+    Field *field = &job->contents->fields[index];
+    field->name = strdup(column->name);
+    field->needs_256_bits = needs_256_bits(column, job->rows);
+    field->format = field->needs_256_bits ? (FormatString){"d:39,0,256"}
+                                          : arrow_format_string(exported_type(column), job->zone);
+    return field->name || out_of_memory(error);
 }
 
-bool batch_export_arrow(const Batch *batch, const char *zone, const Resources *resources,
-                        struct ArrowArrayStream *out, Error *error)
+static bool export_contents(Export *job, int column_count, Error *error)
+{
+    Contents *contents = job->contents;
+    contents->fields = calloc((size_t)column_count + 1, sizeof(Field));
+    contents->field_count = contents->fields ? column_count : 0;
+    if (!contents->fields || !start_arrays(job))
+        return out_of_memory(error);
+    return for_each_column(column_count, job->rows, export_field, job, job->resources, error) &&
+           for_each_column((int)contents->array_count * column_count, job->rows, export_slice, job,
+                           job->resources, error);
+}
+
+bool columns_export_arrow(const tqp_column *columns, int column_count, int64_t rows,
+                          const char *zone, const Resources *resources,
+                          struct ArrowArrayStream *out, Error *error)
 {
     *out = (struct ArrowArrayStream){0};
     Contents *contents = calloc(1, sizeof *contents);
@@ -328,9 +354,8 @@ bool batch_export_arrow(const Batch *batch, const char *zone, const Resources *r
         return out_of_memory(error);
     *out =
         (struct ArrowArrayStream){get_schema, get_next, get_last_error, release_stream, contents};
-    bool exported = export_fields(contents, batch, zone)
-                        ? export_arrays(contents, batch, resources, error)
-                        : out_of_memory(error);
+    bool exported =
+        export_contents(&(Export){contents, columns, rows, zone, resources}, column_count, error);
     if (!exported)
         release_stream(out);
     return exported;

@@ -128,12 +128,28 @@ void import_values(Type type, void *target, const void *source, int64_t count)
     resize_values(target, machine_size(type_machine(type)), source, external_size(type), count);
 }
 
+SPECIALISED void zero_nulls_as(size_t size, char *values, const uint8_t *validity, int64_t count)
+{
+    for (int64_t index = 0; index < count; index++, values += size) {
+        Uint128 value = 0;
+        memcpy(&value, values, size);
+        value &= -(Uint128)(validity[index] != 0);
+        memcpy(values, &value, size);
+    }
+}
+
 void export_values(Type type, void *target, const void *source, const uint8_t *validity,
                    int64_t count)
 {
     size_t size = external_size(type);
     resize_values(target, size, source, machine_size(type_machine(type)), count);
-    for (size_t index = 0; validity && index < (size_t)count; index++)
-        if (!validity[index])
-            memset((char *)target + index * size, 0, size);
+    if (!validity)
+        return;
+    switch (size) {
+    case 1: zero_nulls_as(1, target, validity, count); break;
+    case 2: zero_nulls_as(2, target, validity, count); break;
+    case 4: zero_nulls_as(4, target, validity, count); break;
+    case 8: zero_nulls_as(8, target, validity, count); break;
+    default: zero_nulls_as(16, target, validity, count); break;
+    }
 }

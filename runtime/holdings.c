@@ -37,6 +37,14 @@ void *hold_zeroed(Holdings *holdings, size_t count, size_t size)
     return hold(holdings, memory_allocate_zeroed(holdings->pool, total_bytes(count, size)));
 }
 
+bool holds(const Holdings *holdings, const void *block)
+{
+    for (size_t index = 0; index < holdings->count; index++)
+        if (holdings->blocks[index] == block)
+            return true;
+    return false;
+}
+
 void holdings_release_after(Holdings *holdings, size_t count)
 {
     while (holdings->count > count)

@@ -15,6 +15,7 @@ typedef struct {
 void *hold(Holdings *holdings, void *block);
 void *hold_new(Holdings *holdings, size_t count, size_t size);
 void *hold_zeroed(Holdings *holdings, size_t count, size_t size);
+bool holds(const Holdings *holdings, const void *block);
 /* Frees all but the first `count` blocks. */
 void holdings_release_after(Holdings *holdings, size_t count);
 /* Leaves the holdings empty and ready. */

@@ -37,6 +37,8 @@ typedef struct Header {
     alignas(LINE_BYTES) size_t bytes; /* as asked for */
     Extent extent;                    /* a small block has no mapping */
     bool large;
+    atomic_int users; /* its owner and its sharers */
+    MemoryPool *pool;
     struct Header *next; /* in a class's list */
 } Header;
 
@@ -49,6 +51,8 @@ struct MemoryPool {
     size_t limit;
     atomic_size_t in_use, peak, small_bytes_kept;
     atomic_uint next_colour;
+    atomic_size_t users; /* its creator, and each sharer of each block */
+    atomic_bool closed;  /* by its creator */
     Pages pages;
     SizeClass classes[CLASS_COUNT];
 };
@@ -79,7 +83,8 @@ MemoryPool *memory_pool_create(size_t limit)
     if (!pool)
         return NULL;
     /* With this bound, no sum of sizes overflows. */
-    *pool = (MemoryPool){.limit = limit > 0 ? MIN(limit, SIZE_MAX / 4) : default_limit()};
+    *pool =
+        (MemoryPool){.limit = limit > 0 ? MIN(limit, SIZE_MAX / 4) : default_limit(), .users = 1};
     pthread_mutex_init(&pool->pages.lock, NULL);
     for (int index = 0; index < CLASS_COUNT; index++)
         pthread_mutex_init(&pool->classes[index].lock, NULL);
@@ -114,15 +119,24 @@ void memory_trim(MemoryPool *pool)
 #endif
 }
 
-void memory_pool_destroy(MemoryPool *pool)
+static void leave_pool(MemoryPool *pool)
 {
-    if (!pool)
+    if (--pool->users > 0)
         return;
     release_kept(pool);
     pthread_mutex_destroy(&pool->pages.lock);
     for (int index = 0; index < CLASS_COUNT; index++)
         pthread_mutex_destroy(&pool->classes[index].lock);
     free(pool);
+}
+
+void memory_pool_destroy(MemoryPool *pool)
+{
+    if (!pool)
+        return;
+    pool->closed = true;
+    release_kept(pool);
+    leave_pool(pool);
 }
 
 static bool charge(MemoryPool *pool, size_t bytes)
@@ -151,7 +165,7 @@ static void make_room(MemoryPool *pool)
 
 static bool may_keep(const MemoryPool *pool, size_t bytes)
 {
-    return memory_kept(pool) + bytes <= pool->limit / 2;
+    return !pool->closed && memory_kept(pool) + bytes <= pool->limit / 2;
 }
 
 static bool is_large(size_t bytes)
@@ -179,7 +193,7 @@ static size_t large_length(size_t bytes)
     return (needed + HUGE_PAGE_BYTES - 1) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
 }
 
-static Header *header_of(void *block)
+static Header *header_of(const void *block)
 {
     return (Header *)block - 1;
 }
@@ -191,10 +205,12 @@ static size_t lead_of(const Header *header)
 }
 
 /* Hands a block to its user, who may touch `bytes` and the overread but nothing beyond. */
-static void *open_block(Header *header, size_t bytes)
+static void *open_block(MemoryPool *pool, Header *header, size_t bytes)
 {
     size_t usable = lead_of(header) + OVERHEAD_BYTES + bytes;
     header->bytes = bytes;
+    header->users = 1;
+    header->pool = pool;
     UNPOISON(header->extent.start, usable);
     POISON(header->extent.start + usable, header->extent.length - usable);
     return header + 1;
@@ -231,19 +247,26 @@ static Header *obtain_large(MemoryPool *pool, size_t length, bool *zeroed)
     return place_header(extent, colour * LINE_BYTES, true);
 }
 
+static size_t length_for(size_t bytes)
+{
+    return is_large(bytes) ? large_length(bytes) : class_length(class_of(bytes));
+}
+
+static void *obtain(MemoryPool *pool, size_t bytes, bool *zeroed)
+{
+    Header *header = is_large(bytes) ? obtain_large(pool, large_length(bytes), zeroed)
+                                     : obtain_small(pool, class_of(bytes));
+    return header ? open_block(pool, header, bytes) : NULL;
+}
+
 static void *allocate(MemoryPool *pool, size_t bytes, bool *zeroed)
 {
-    if (bytes > pool->limit)
+    if (bytes > pool->limit || !charge(pool, length_for(bytes)))
         return NULL;
-    size_t length = is_large(bytes) ? large_length(bytes) : class_length(class_of(bytes));
-    if (!charge(pool, length))
-        return NULL;
-    Header *header =
-        is_large(bytes) ? obtain_large(pool, length, zeroed) : obtain_small(pool, class_of(bytes));
-    if (header)
-        return open_block(header, bytes);
-    pool->in_use -= length;
-    return NULL;
+    void *block = obtain(pool, bytes, zeroed);
+    if (!block)
+        pool->in_use -= length_for(bytes);
+    return block;
 }
 
 void *memory_allocate(MemoryPool *pool, size_t bytes)
@@ -284,16 +307,46 @@ static void retire_extent(MemoryPool *pool, Extent extent)
         pages_cut(&extent, 0);
 }
 
-void memory_free(MemoryPool *pool, void *block)
+static void let_go(MemoryPool *pool, Header *header)
 {
-    if (!block)
+    if (--header->users > 0)
         return;
-    Header *header = header_of(block);
-    pool->in_use -= header->extent.length;
     if (header->large)
         retire_extent(pool, header->extent);
     else
         retire_small(pool, header);
+}
+
+void memory_free(MemoryPool *pool, void *block)
+{
+    if (!block)
+        return;
+    pool->in_use -= header_of(block)->extent.length;
+    let_go(pool, header_of(block));
+}
+
+const void *memory_share(const void *block)
+{
+    header_of(block)->users++;
+    header_of(block)->pool->users++;
+    return block;
+}
+
+void *memory_allocate_shared(MemoryPool *pool, size_t bytes)
+{
+    bool zeroed = false;
+    void *block = obtain(pool, bytes, &zeroed);
+    pool->users += block != NULL;
+    return block;
+}
+
+void memory_unshare(const void *block)
+{
+    if (!block)
+        return;
+    MemoryPool *pool = header_of(block)->pool;
+    let_go(pool, header_of(block));
+    leave_pool(pool);
 }
 
 /* Copying into kept pages is cheaper than touching new ones, so remapping comes last. */
@@ -331,7 +384,7 @@ static void *resize_large(MemoryPool *pool, Header *header, size_t bytes)
             return NULL;
         }
     }
-    return open_block(place_header(extent, lead, true), bytes);
+    return open_block(pool, place_header(extent, lead, true), bytes);
 }
 
 void *memory_resize(MemoryPool *pool, void *block, size_t bytes)
@@ -342,7 +395,7 @@ void *memory_resize(MemoryPool *pool, void *block, size_t bytes)
     if (header->large && is_large(bytes))
         return resize_large(pool, header, bytes);
     if (!header->large && class_of(bytes) == class_of(header->bytes))
-        return open_block(header, bytes);
+        return open_block(pool, header, bytes);
 
     void *moved = memory_allocate(pool, bytes);
     if (moved) {
@@ -362,12 +415,12 @@ void *memory_fit(MemoryPool *pool, void *block, size_t bytes)
     size_t length = header->extent.length;
     pages_cut(&header->extent, lead_of(header) + OVERHEAD_BYTES + bytes);
     pool->in_use -= length - header->extent.length;
-    return open_block(header, bytes);
+    return open_block(pool, header, bytes);
 }
 
 bool memory_has_own_pages(const void *block)
 {
-    return header_of((void *)block)->large;
+    return header_of(block)->large;
 }
 
 size_t memory_in_use(const MemoryPool *pool)

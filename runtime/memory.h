@@ -24,6 +24,15 @@ void *memory_resize(MemoryPool *pool, void *block, size_t bytes);
  * to the system. Returns where the block now is, and cannot fail. */
 void *memory_fit(MemoryPool *pool, void *block, size_t bytes);
 void memory_free(MemoryPool *pool, void *block);
+
+/* A shared block is not charged for its sharers, and lasts until the last has let go, even
+ * beyond memory_pool_destroy. Until then its pool can still give out shared blocks. */
+const void *memory_share(const void *block);
+/* Returns a block that has one sharer and no owner, or null if the system has no memory. */
+void *memory_allocate_shared(MemoryPool *pool, size_t bytes);
+/* Accepts null. */
+void memory_unshare(const void *block);
+
 /* Whether no other memory lies in the pages of a block and its overread. */
 bool memory_has_own_pages(const void *block);
 /* Gives the blocks that are kept for reuse back to the system. */

@@ -148,6 +148,8 @@ const Batch *relation_as_result(Relation *relation, const Program *program)
             .values = relation->fields[output->field].data,
             .validity = output->validity < 0 ? NULL : relation->fields[output->validity].data,
         };
+        columns[number].values_are_block = holds(&relation->holdings, columns[number].values);
+        columns[number].validity_is_block = holds(&relation->holdings, columns[number].validity);
     }
     *batch = (Batch){columns, program->output_count, relation->rows};
     return batch;

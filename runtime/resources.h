@@ -58,6 +58,8 @@ typedef struct {
     Type type;
     const void *values;      /* of type_machine(type); under a NULL, anything */
     const uint8_t *validity; /* 1 or 0 for each row; null if all are valid */
+    /* Each is a whole block of the pool that will not change, and so can be shared. */
+    bool values_are_block, validity_is_block;
 } BatchColumn;
 
 typedef struct {

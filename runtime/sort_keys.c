@@ -4,10 +4,8 @@
 #include "support/arena.h"
 #include "templates/templates.h"
 
-#include <string.h>
-
 /* A word of text may start in the middle of a byte, and must still be one load. */
-enum { WORD_BIT_LIMIT = 56, ENCODED_TOGETHER = 1024 };
+enum { WORD_BIT_LIMIT = 56, ENCODED_TOGETHER = 256 };
 
 typedef struct {
     const KeyLayout *layout;
@@ -31,6 +29,16 @@ KeyLayout key_layout_start(const SortKey *keys, int key_count, int32_t rows)
                        .word_bits = MIN(64 - row_bits, WORD_BIT_LIMIT)};
 }
 
+static inline int64_t shared_prefix(const char *left, const char *right, int64_t limit)
+{
+    for (int64_t offset = 0; offset < limit; offset += 8) {
+        uint64_t difference = bytes_word(left + offset) ^ bytes_word(right + offset);
+        if (difference)
+            return MIN(offset + bits_trailing_zeros(difference) / 8, limit);
+    }
+    return limit;
+}
+
 static KeyMeasure measure_texts(const Text *texts, int32_t begin, int32_t end)
 {
     int64_t shortest = INT64_MAX, longest = 0, shared = texts[0].length;
@@ -38,9 +46,7 @@ static KeyMeasure measure_texts(const Text *texts, int32_t begin, int32_t end)
         Text text = texts[row];
         shortest = MIN(shortest, text.length);
         longest = MAX(longest, text.length);
-        shared = MIN(shared, text.length);
-        while (shared > 0 && memcmp(text.bytes, texts[0].bytes, (size_t)shared) != 0)
-            shared = shared > KEY_BIT_LIMIT ? shared / 2 : shared - 1;
+        shared = shared_prefix(text.bytes, texts[0].bytes, MIN(shared, text.length));
     }
     return (KeyMeasure){shortest, longest, shared};
 }
@@ -113,23 +119,80 @@ bool key_layout_measure(KeyLayout *layout, int32_t rows, int pieces, const Resou
     return allocated;
 }
 
-static void encode_field(KeyLayout layout, KeyField field, int word, Item *items, int32_t count)
+bool starts_field(const KeyLayout *layout, int word)
 {
-    FieldSlice slice = field_slice(field, word, layout.word_bits, layout.row_bits);
-    if (slice.begin >= slice.end)
-        return;
-    for (int32_t index = 0; index < count; index++)
-        items[index] |= slice_of_row(field, slice, item_row(&layout, items[index]));
+    int begin = word * layout->word_bits;
+    for (int number = 0; number < layout->field_count; number++) {
+        const KeyField *field = &layout->fields[number];
+        if (field->begin >= begin && field->begin < begin + layout->word_bits &&
+            field->kind != FIELD_TEXT_LENGTH)
+            return true;
+    }
+    return false;
 }
 
-void encode_items(const KeyLayout *layout, int word, Item *items, int32_t count)
+void prefetch_words(const KeyLayout *layout, int word, const Item *items, int32_t count)
 {
+    int row_bits = layout->row_bits;
+    for (int number = 0; number < layout->field_count; number++) {
+        KeyField field = layout->fields[number];
+        FieldSlice slice = field_slice(field, word, layout->word_bits, row_bits);
+        if (slice.begin >= slice.end)
+            continue;
+        size_t size = machine_size(field.type);
+        for (int32_t index = 0; index < count; index++)
+            __builtin_prefetch((const char *)field.values +
+                               (size_t)row_of_item(items[index], row_bits) * size);
+        int64_t offset = (int64_t)field.base + slice.begin / 8;
+        const Text *texts = field.values;
+        for (int32_t index = 0; field.kind == FIELD_TEXT_BYTES && index < count; index++)
+            __builtin_prefetch(texts[row_of_item(items[index], row_bits)].bytes + offset);
+    }
+}
+
+typedef struct {
+    FieldSlice slice;
+    int row_bits;
+    Item *items;
+    int32_t count;
+} Encoding;
+
+SPECIALISED void encode_as(KeyFieldKind kind, MachineType type, KeyField field, Encoding job)
+{
+    field.kind = kind;
+    field.type = type;
+    for (int32_t index = 0; index < job.count; index++)
+        job.items[index] |=
+            slice_of_row(field, job.slice, row_of_item(job.items[index], job.row_bits));
+}
+
+static void encode_field(KeyField field, Encoding job)
+{
+    if (field.kind == FIELD_TEXT_BYTES)
+        encode_as(FIELD_TEXT_BYTES, MACHINE_TEXT, field, job);
+    else if (field.type == MACHINE_I64)
+        encode_as(FIELD_INTEGER, MACHINE_I64, field, job);
+    else if (field.type == MACHINE_I32)
+        encode_as(FIELD_INTEGER, MACHINE_I32, field, job);
+    else
+        encode_as(field.kind, field.type, field, job);
+}
+
+void encode_items(const KeyLayout *layout, int word, Item *items, int32_t count, bool scattered)
+{
+    int row_bits = layout->row_bits;
     for (int32_t length; count > 0; items += length, count -= length) {
         length = MIN(count, ENCODED_TOGETHER);
+        if (scattered)
+            prefetch_words(layout, word, items, length);
         for (int32_t index = 0; index < length; index++)
-            items[index] = (Item)item_row(layout, items[index]);
-        for (int field = 0; field < layout->field_count; field++)
-            encode_field(*layout, layout->fields[field], word, items, length);
+            items[index] = (Item)row_of_item(items[index], row_bits);
+        for (int number = 0; number < layout->field_count; number++) {
+            FieldSlice slice =
+                field_slice(layout->fields[number], word, layout->word_bits, row_bits);
+            if (slice.begin < slice.end)
+                encode_field(layout->fields[number], (Encoding){slice, row_bits, items, length});
+        }
     }
 }
 

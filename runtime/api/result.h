@@ -4,9 +4,8 @@
 #include "include/tqp_runtime.h"
 #include "runtime/resources.h"
 
-/* A ResultConsumer: copies the batch into a new result, at the tqp_result * that `out` points to.
- */
-bool result_capture(void *out, const Batch *batch, Error *error);
+/* Makes a result of a batch, with which it may share arrays. */
+bool result_capture(const Batch *batch, const Resources *resources, tqp_result **out, Error *error);
 /* Copies the zone in which the result shows its instants. That is UTC at first. */
 bool result_set_zone(tqp_result *result, Text zone, Error *error);
 /* Copies `timing` into the result. Its texts may be null. */

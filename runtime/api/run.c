@@ -112,7 +112,8 @@ static void attempt_run(Arena *arena, void *context)
     bool is_general = run->variant == &program->variants[program->variant_count - 1];
     timing->code =
         arena_format(arena, "%s, %s", is_general ? "general" : "specialised", timing->code);
-    if (!result_capture(&attempt->result, execution_result(attempt->execution), arena->error) ||
+    if (!result_capture(execution_result(attempt->execution), &run->resources, &attempt->result,
+                        arena->error) ||
         !result_set_timing(attempt->result, timing, arena->error))
         fail_with_error(arena);
 }

@@ -18,7 +18,10 @@ Sink *execution_sink(CpuExecution *execution, int state)
         : described->strategy == MAP_DIRECT ? direct_map_create
         : described->strategy == MAP_RUNS   ? run_map_create
                                             : hashed_map_create;
-    live->sink = create(described, &execution->resources, &live->sink_holdings);
+    const ProgramState *order = only_reading_order(execution->program, state);
+    live->sink =
+        order ? best_buffer_create(described, order, &execution->resources, &live->sink_holdings)
+              : create(described, &execution->resources, &live->sink_holdings);
     return live->sink;
 }
 

@@ -75,6 +75,6 @@ Sink *direct_map_create(const ProgramState *state, const Resources *resources, H
     char **copies = hold_zeroed(holdings, (size_t)worker_count(resources), sizeof *copies);
     if (!map || !copies)
         return NULL;
-    *map = (DirectMap){{open_map, seal_map, destroy_map, state, resources}, .copies = copies};
+    *map = (DirectMap){{open_map, seal_map, destroy_map, state, resources, NULL}, .copies = copies};
     return entry_layout_initialise(&map->layout, state, holdings) ? &map->sink : NULL;
 }

@@ -304,7 +304,7 @@ Sink *hashed_map_create(const ProgramState *state, const Resources *resources, H
     GroupTable *merge_tables = hold_new(holdings, workers, sizeof *merge_tables);
     if (!map || !upserters || !merge_tables)
         return NULL;
-    *map = (HashedMap){.sink = {open_map, seal_map, destroy_map, state, resources},
+    *map = (HashedMap){.sink = {open_map, seal_map, destroy_map, state, resources, NULL},
                        .upserters = upserters,
                        .used = upserters + workers,
                        .merge_tables = merge_tables};

@@ -86,7 +86,7 @@ static char *upsert_runs(Upserter *base, const void *const *arrays, int32_t coun
         else
             copy_keys_as(keys.type, target, layout->bytes, keys, upserter->firsts, runs);
     }
-    piece_extend(piece, runs - continued);
+    piece_extend(upserter->writer, piece, runs - continued);
     return entries;
 }
 
@@ -156,7 +156,7 @@ Sink *run_map_create(const ProgramState *state, const Resources *resources, Hold
     RunMap *map = hold_new(holdings, 1, sizeof *map);
     if (!map)
         return NULL;
-    *map = (RunMap){.sink = {open_map, seal_map, destroy_map, state, resources}};
+    *map = (RunMap){.sink = {open_map, seal_map, destroy_map, state, resources, NULL}};
     bool ready = entry_layout_initialise(&map->layout, state, holdings) &&
                  pieces_initialise(&map->store, &map->layout.bytes, 1, resources);
     return ready ? &map->sink : NULL;

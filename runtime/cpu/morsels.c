@@ -77,6 +77,8 @@ static int64_t run_morsel(const Run *run, Worker *worker, int64_t morsel)
     int64_t begin = morsel * run->morsel_rows;
     int64_t rows = MIN(run->morsel_rows, run->rows - begin);
     worker->morsel = run->execution->morsels_begun + morsel;
+    worker->morsel_begin = begin;
+    worker->morsel_end = begin + rows;
     if (!worker_may_continue(worker) ||
         (run->table && !chunk_is_wanted(run->kernel, run->table, begin / CHUNK_ROWS)) ||
         (!worker->arguments.bindings && !prepare_arguments(run, worker)))
@@ -184,9 +186,14 @@ bool run_kernel(CpuExecution *execution, const ProgramKernel *kernel, KernelFunc
                .rows = execution->states[kernel->source].relation.rows};
     for (int number = 0; number < kernel->binding_count; number++) {
         const Binding *binding = &kernel->bindings[number];
-        if (binding_is_written(binding) && !execution_sink(execution, binding->state))
+        if (!binding_is_written(binding))
+            continue;
+        Sink *sink = execution_sink(execution, binding->state);
+        if (!sink)
             return memory_error(execution->resources.memory, error,
                                 state_activity(&execution->program->states[binding->state]));
+        if (sink->expect)
+            sink->expect(sink, kernel->drops_rows || kernel->multiplies_rows ? 0 : run.rows);
     }
     int limited = limited_buffer(execution->program, kernel);
     run.limited = limited < 0 ? NULL : execution->states[limited].sink;

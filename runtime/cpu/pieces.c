@@ -85,7 +85,7 @@ static bool add_page(PieceWriter *writer, int32_t count)
     return true;
 }
 
-static Piece *add_piece(PieceWriter *writer)
+static Piece *add_piece(PieceWriter *writer, Page *page, int32_t first)
 {
     if (writer->piece_count == writer->piece_capacity) {
         size_t capacity = 2 * writer->piece_capacity + 8;
@@ -99,17 +99,36 @@ static Piece *add_piece(PieceWriter *writer)
     Piece *piece = &writer->pieces[writer->piece_count];
     *piece = (Piece){.morsel = writer->worker->morsel,
                      .position = (int64_t)writer->piece_count++,
-                     .page = writer->page,
-                     .first = writer->page->rows};
+                     .page = page,
+                     .first = first};
     return piece;
+}
+
+/* Null if the worker's morsel has none yet. */
+static Piece *latest_piece(const PieceWriter *writer)
+{
+    Piece *last = writer->piece_count > 0 ? &writer->pieces[writer->piece_count - 1] : NULL;
+    return last && last->morsel == writer->worker->morsel ? last : NULL;
 }
 
 Piece *pieces_reserve(PieceWriter *writer, int32_t count)
 {
-    if (!writer->page || writer->page->capacity - writer->page->rows < count)
-        return add_page(writer, count) ? add_piece(writer) : NULL;
-    Piece *last = &writer->pieces[writer->piece_count - 1];
-    return last->morsel == writer->worker->morsel ? last : add_piece(writer);
+    bool has_room = writer->page && writer->page->capacity - writer->page->rows >= count;
+    if (!has_room && !add_page(writer, count))
+        return NULL;
+    Piece *last = latest_piece(writer);
+    return last && last->page == writer->page ? last
+                                              : add_piece(writer, writer->page, writer->page->rows);
+}
+
+Piece *pieces_reserve_in_place(PieceWriter *writer, Page *shared, int32_t count)
+{
+    const Worker *worker = writer->worker;
+    Piece *last = latest_piece(writer);
+    int64_t end = worker->morsel_begin + (last ? last->rows : 0) + count + BLOCK_SLACK_ROWS;
+    if ((last && last->page != shared) || end > worker->morsel_end)
+        return pieces_reserve(writer, count);
+    return last ? last : add_piece(writer, shared, (int32_t)worker->morsel_begin);
 }
 
 static int compare_pieces(const void *left_piece, const void *right_piece)

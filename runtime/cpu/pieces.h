@@ -51,10 +51,15 @@ PieceWriter *pieces_open(PieceStore *store, Worker *worker);
  * `count` rows and BLOCK_SLACK_ROWS, or null for want of memory. */
 Piece *pieces_reserve(PieceWriter *writer, int32_t count);
 
-static inline void piece_extend(Piece *piece, int32_t count)
+/* The same, but in a page that all workers share, where the piece lies at the rows of its
+ * morsel. Rows whose slack would reach the next morsel's go to the worker's own page. */
+Piece *pieces_reserve_in_place(PieceWriter *writer, Page *shared, int32_t count);
+
+static inline void piece_extend(PieceWriter *writer, Piece *piece, int32_t count)
 {
     piece->rows += count;
-    piece->page->rows += count;
+    if (piece->page == writer->page)
+        piece->page->rows += count;
 }
 
 static inline char *piece_row(const PieceStore *store, const Piece *piece, int column, int32_t row)

@@ -1,8 +1,8 @@
 /* A radix sort on normalised keys, from the top bits down.
  *
  * A run of items is split into buckets by the highest bits in which they differ,
- * and each bucket is sorted in turn. A run whose words are all equal fetches its
- * next word. Splitting is stable, so rows that tie stay in the order of their
+ * until it fits the cache. A run whose words are all equal fetches its next
+ * word. Splitting is stable, so rows that tie stay in the order of their
  * numbers. Threads share the passes over a large run and then take its small
  * buckets one each, so skew costs no parallelism.
  *
@@ -11,14 +11,20 @@
 
 #include "runtime/cpu/sort.h"
 
-#include "runtime/sort_keys.h"
+#include "runtime/cpu/sort_cached.h"
 #include "support/arena.h"
+#include "support/integers.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum {
-    INSERTION_ROWS = 24,
+    COMPARED_ROWS = 24,
+    SMALLEST_CACHED_ROWS = 100,
+    /* A run is split into buckets of about this many rows, or else into this few. */
+    BUCKET_ROWS = 1024,
+    LEAST_DIGIT_BITS = 6,
+    /* Items that follow one in its bucket, by when the next cache line must have come. */
+    WRITE_AHEAD = 12,
     DIGIT_BITS = 11,
     BUCKET_LIMIT = 1 << DIGIT_BITS,
     PIECE_LIMIT = 64,
@@ -32,7 +38,7 @@ enum {
 
 /* What one pass over one piece of a run finds. */
 typedef struct {
-    Item any_set, all_set;
+    ItemSurvey survey;
     int32_t counts[BUCKET_LIMIT];
 } Tally;
 
@@ -46,19 +52,15 @@ typedef struct {
     Tally *tallies;
 } Sort;
 
-/* Items that agree on all words before `word`, and whose rows go to `order` from `begin` on. */
-typedef struct {
-    Item *items, *spare;
-    int32_t begin, count;
-    int word;
-} Run;
+/* What the items of a run hold so far. */
+typedef enum { HOLD_NOTHING, HOLD_ROWS, HOLD_WORDS } Contents;
 
 typedef struct {
     const Sort *sort;
     Run run;
     int pieces;
     Tally *tallies;
-    bool stale; /* the items do not hold the run's word yet */
+    Contents contents;
     int shift, buckets;
     const int32_t *ends;
 } Split;
@@ -72,33 +74,34 @@ static bool comes_before(const KeyLayout *layout, bool deciding, Item left, Item
 
 static void emit(const Sort *sort, Run run)
 {
-    int32_t count = MIN(run.count, sort->wanted - run.begin);
+    int32_t count = MIN(run.count, sort->wanted - run.begin), *order = sort->order + run.begin;
+    int row_bits = sort->layout.row_bits;
     for (int32_t index = 0; index < count; index++)
-        sort->order[run.begin + index] = item_row(&sort->layout, run.items[index]);
+        order[index] = row_of_item(run.items[index], row_bits);
 }
 
-static inline void sort_by_insertion(const KeyLayout *layout, bool deciding, Run run)
+static void number_items(Item *items, int32_t first_row, int32_t count)
 {
-    for (int32_t index = 1; index < run.count; index++) {
-        Item item = run.items[index];
-        int32_t place = index;
-        for (; place > 0 && comes_before(layout, deciding, item, run.items[place - 1]); place--)
-            run.items[place] = run.items[place - 1];
-        run.items[place] = item;
+    for (int32_t index = 0; index < count; index++)
+        items[index] = (Item)first_row + (Item)index;
+}
+
+static void fill_items(const KeyLayout *layout, Run run, Contents contents)
+{
+    for (int32_t done = 0; contents != HOLD_WORDS && done < run.count; done += BUCKET_ROWS) {
+        int32_t count = MIN(run.count - done, BUCKET_ROWS);
+        if (contents == HOLD_NOTHING)
+            number_items(run.items + done, run.begin + done, count);
+        encode_items(layout, run.word, run.items + done, count, contents == HOLD_ROWS);
     }
-}
-
-static int compare_items(const void *left, const void *right, void *layout)
-{
-    return compare_rows(layout, item_row(layout, *(const Item *)left),
-                        item_row(layout, *(const Item *)right));
 }
 
 static Run piece_of(const Split *split, int64_t piece)
 {
-    int32_t begin = piece_begin(split->run.count, split->pieces, piece);
-    int32_t end = piece_begin(split->run.count, split->pieces, piece + 1);
-    return (Run){.items = split->run.items + begin, .count = end - begin};
+    Run run = split->run;
+    int32_t begin = piece_begin(run.count, split->pieces, piece);
+    int32_t end = piece_begin(run.count, split->pieces, piece + 1);
+    return (Run){run.items + begin, NULL, run.begin + begin, end - begin, run.word};
 }
 
 static bool survey_piece(void *context, int worker, int64_t number)
@@ -106,15 +109,15 @@ static bool survey_piece(void *context, int worker, int64_t number)
     (void)worker;
     const Split *split = context;
     Run piece = piece_of(split, number);
-    if (split->stale)
-        encode_items(&split->sort->layout, split->run.word, piece.items, piece.count);
-    Item any_set = 0, all_set = UINT64_MAX;
-    for (int32_t index = 0; index < piece.count; index++) {
-        any_set |= piece.items[index];
-        all_set &= piece.items[index];
-    }
-    split->tallies[number].any_set = any_set;
-    split->tallies[number].all_set = all_set;
+    fill_items(&split->sort->layout, piece, split->contents);
+    split->tallies[number].survey = survey_items(piece.items, piece.count);
+    return true;
+}
+
+static bool emit_piece(void *context, int worker, int64_t number)
+{
+    (void)worker;
+    emit(((const Split *)context)->sort, piece_of(context, number));
     return true;
 }
 
@@ -138,45 +141,52 @@ static bool scatter_piece(void *context, int worker, int64_t number)
     int32_t *next = split.tallies[number].counts;
     for (int32_t index = 0; index < piece.count; index++) {
         Item item = piece.items[index];
-        split.run.spare[next[item >> split.shift & (Item)(split.buckets - 1)]++] = item;
+        Item *place = &split.run.spare[next[item >> split.shift & (Item)(split.buckets - 1)]++];
+        __builtin_prefetch(place + WRITE_AHEAD, 1);
+        *place = item;
     }
     return true;
 }
 
 static void run_tasks(Split *split, int count, Task task)
 {
-    if (split->pieces > 1) {
-        parallel_for(split->sort->resources->threads, count, task, split);
-        return;
-    }
-    for (int number = 0; number < count; number++)
-        task(split, 0, number);
+    parallel_for(split->pieces > 1 ? split->sort->resources->threads : NULL, count, task, split);
 }
 
-/* Moves on to the first word in which the items differ, and picks its top
- * differing bits as the digit. Returns false if there is no such word. */
+static ItemSurvey survey_run(Split *split)
+{
+    run_tasks(split, split->pieces, survey_piece);
+    ItemSurvey whole = split->tallies[0].survey;
+    for (int piece = 1; piece < split->pieces; piece++) {
+        ItemSurvey survey = split->tallies[piece].survey;
+        const Item *first = piece_of(split, piece).items;
+        whole = (ItemSurvey){whole.any_set | survey.any_set, whole.all_set & survey.all_set,
+                             whole.ascending && survey.ascending && first[-1] < first[0]};
+    }
+    return whole;
+}
+
+/* Moves on to the first word in which the items differ, and picks its top differing
+ * bits as the digit. Returns false if there is no such word, or they are in order. */
 static bool choose_digit(Split *split)
 {
     const KeyLayout *layout = &split->sort->layout;
-    for (; split->run.word * layout->word_bits < layout->bits; split->run.word++) {
-        run_tasks(split, split->pieces, survey_piece);
-        Item any_set = 0, all_set = UINT64_MAX;
-        for (int piece = 0; piece < split->pieces; piece++) {
-            any_set |= split->tallies[piece].any_set;
-            all_set &= split->tallies[piece].all_set;
-        }
-        Item differing = (any_set ^ all_set) >> layout->row_bits;
+    for (;; split->run.word++, split->contents = HOLD_ROWS) {
+        ItemSurvey survey = survey_run(split);
+        Item differing = (survey.any_set ^ survey.all_set) >> layout->row_bits;
+        bool settled = !differing || survey.ascending;
+        if (split->run.word * layout->word_bits >= layout->bits ||
+            (settled && is_deciding_word(layout, split->run.word)))
+            return false;
         if (differing) {
-            int top = 64 - __builtin_clzll(differing);
-            int useful = 31 - __builtin_clz((unsigned)split->run.count);
-            int bits = MIN(top - __builtin_ctzll(differing), MIN(useful, DIGIT_BITS));
+            int top = 64 - bits_leading_zeros(differing);
+            int useful = MAX(ceiling_log2(split->run.count / BUCKET_ROWS + 1), LEAST_DIGIT_BITS);
+            int bits = MIN(top - bits_trailing_zeros(differing), MIN(useful, DIGIT_BITS));
             split->shift = layout->row_bits + top - bits;
             split->buckets = 1 << bits;
             return true;
         }
-        split->stale = true;
     }
-    return false;
 }
 
 /* Turns the counts into where each piece starts to write in each bucket. */
@@ -201,40 +211,19 @@ static Run bucket_of(const Split *split, int64_t bucket)
                  split->ends[bucket] - begin, run.word};
 }
 
-/* Ties fetch their next words together, so that the cache misses overlap. */
-static void sort_short_run(const KeyLayout *layout, Run run)
-{
-    if ((run.word + 1) * layout->word_bits >= layout->bits && !layout->complete) {
-        sort_by_insertion(layout, false, run);
-        return;
-    }
-    sort_by_insertion(layout, true, run);
-    if (is_deciding_word(layout, run.word))
-        return;
-    for (int32_t begin = 0, end = 1; begin < run.count; begin = end++) {
-        while (end < run.count && (run.items[begin] ^ run.items[end]) >> layout->row_bits == 0)
-            end++;
-        Run ties = {.items = run.items + begin, .count = end - begin, .word = run.word + 1};
-        if (ties.count > 1) {
-            encode_items(layout, ties.word, ties.items, ties.count);
-            sort_short_run(layout, ties);
-        }
-    }
-}
+static void split_run(const Sort *sort, Run run, Contents contents);
 
-static void split_run(const Sort *sort, Run run, bool stale);
-
-static void sort_run(const Sort *sort, Run run, bool stale)
+static void sort_run(const Sort *sort, Run run, Contents contents)
 {
     if (run.begin >= sort->wanted)
         return;
-    if (run.count > INSERTION_ROWS) {
-        split_run(sort, run, stale);
+    if (run.count >= sort->shared_rows ||
+        run.count > capacity_for(sort->resources, CACHED_RUN_ROWS, SMALLEST_CACHED_ROWS)) {
+        split_run(sort, run, contents);
         return;
     }
-    if (stale)
-        encode_items(&sort->layout, run.word, run.items, run.count);
-    sort_short_run(&sort->layout, run);
+    fill_items(&sort->layout, run, contents);
+    sort_cached_run(&sort->layout, run, sort->wanted);
     emit(sort, run);
 }
 
@@ -244,24 +233,23 @@ static bool sort_small_bucket(void *context, int worker, int64_t bucket)
     const Split *split = context;
     Run run = bucket_of(split, bucket);
     if (run.count > 0 && run.count < split->sort->shared_rows)
-        sort_run(split->sort, run, false);
-    return true;
+        sort_run(split->sort, run, HOLD_WORDS);
+    return !is_cancelled(split->sort->resources);
 }
 
-static void split_run(const Sort *sort, Run run, bool stale)
+static void split_run(const Sort *sort, Run run, Contents contents)
 {
     if (is_cancelled(sort->resources))
         return;
     Tally own;
     int32_t ends[BUCKET_LIMIT];
     bool shared = run.count >= sort->shared_rows;
-    Split split = {sort,  run,         shared ? sort->pieces : 1, shared ? sort->tallies : &own,
-                   stale, .ends = ends};
+    Split split = {sort,     run,         shared ? sort->pieces : 1, shared ? sort->tallies : &own,
+                   contents, .ends = ends};
     if (!choose_digit(&split)) {
         if (!sort->layout.complete)
-            qsort_r(run.items, (size_t)run.count, sizeof(Item), compare_items,
-                    (void *)&sort->layout);
-        emit(sort, run);
+            sort_cached_run(&sort->layout, split.run, sort->wanted);
+        run_tasks(&split, split.pieces, emit_piece);
         return;
     }
     run_tasks(&split, split.pieces, count_piece);
@@ -270,7 +258,7 @@ static void split_run(const Sort *sort, Run run, bool stale)
     run_tasks(&split, split.buckets, sort_small_bucket);
     for (int bucket = 0; shared && bucket < split.buckets; bucket++)
         if (bucket_of(&split, bucket).count >= sort->shared_rows)
-            sort_run(sort, bucket_of(&split, bucket), false);
+            sort_run(sort, bucket_of(&split, bucket), HOLD_WORDS);
 }
 
 /* The search for each piece's best rows. */
@@ -284,18 +272,12 @@ typedef struct {
 /* Leaves the wanted candidates at the front, in order, with their first words. */
 static void keep_best(const Sort *sort, Run candidates)
 {
-    sort_run(sort, candidates, false);
+    sort_run(sort, candidates, HOLD_WORDS);
     if (is_cancelled(sort->resources))
         return;
     for (int32_t index = 0; index < sort->wanted; index++)
         candidates.items[index] = (Item)sort->order[index];
-    encode_items(&sort->layout, 0, candidates.items, sort->wanted);
-}
-
-static void number_items(Item *items, int32_t first_row, int32_t count)
-{
-    for (int32_t index = 0; index < count; index++)
-        items[index] = (Item)first_row + (Item)index;
+    encode_items(&sort->layout, 0, candidates.items, sort->wanted, true);
 }
 
 static bool pick_from_piece(void *context, int worker, int64_t piece)
@@ -314,7 +296,7 @@ static bool pick_from_piece(void *context, int worker, int64_t piece)
         int32_t count = MIN(end - row, picking->block);
         Item *block = items + candidates.count;
         number_items(block, row, count);
-        encode_items(&sort.layout, 0, block, count);
+        encode_items(&sort.layout, 0, block, count, false);
         Item threshold = has_threshold ? items[sort.wanted - 1] : 0;
         for (int32_t index = 0; index < count; index++)
             if (!has_threshold || comes_before(&sort.layout, deciding, block[index], threshold))
@@ -351,15 +333,6 @@ static bool pick_candidates(const Sort *sort, int32_t rows, Item *candidates)
     return finished;
 }
 
-static bool number_piece(void *context, int worker, int64_t number)
-{
-    (void)worker;
-    const Split *split = context;
-    Run piece = piece_of(split, number);
-    number_items(piece.items, (int32_t)(piece.items - split->run.items), piece.count);
-    return true;
-}
-
 static bool sort_all(Sort *sort, int32_t rows)
 {
     MemoryPool *memory = sort->resources->memory;
@@ -368,12 +341,8 @@ static bool sort_all(Sort *sort, int32_t rows)
     Item *items = memory_allocate(memory, 2 * (size_t)count * sizeof *items);
     sort->tallies = memory_allocate(memory, (size_t)sort->pieces * sizeof(Tally));
     bool ready = items && sort->tallies && (!few || pick_candidates(sort, rows, items));
-    if (ready) {
-        Run run = {items, items + count, 0, count, 0};
-        if (!few)
-            run_tasks(&(Split){sort, run, .pieces = sort->pieces}, sort->pieces, number_piece);
-        sort_run(sort, run, true);
-    }
+    if (ready)
+        sort_run(sort, (Run){items, items + count, 0, count, 0}, few ? HOLD_ROWS : HOLD_NOTHING);
     memory_free(memory, sort->tallies);
     memory_free(memory, items);
     return ready;
@@ -398,7 +367,7 @@ int32_t *sort_rows(const SortKey *keys, int key_count, int32_t rows, int32_t wan
     bool sorted = sort.order != NULL;
     if (sorted && sort.wanted > 0) {
         /* A handful of rows are compared as they are. */
-        sorted = (rows <= INSERTION_ROWS ||
+        sorted = (rows <= COMPARED_ROWS ||
                   key_layout_measure(&sort.layout, rows, sort.pieces, resources)) &&
                  sort_all(&sort, rows);
     }

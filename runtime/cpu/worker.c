@@ -75,6 +75,11 @@ void worker_initialise(Worker *worker, int number, const Resources *resources)
     };
 }
 
+TQP_API void *const *tqp_append(Appender *appender, int32_t count)
+{
+    return appender->append(appender, count);
+}
+
 TQP_API char *tqp_upsert(Upserter *upserter, const void *const *keys, int32_t count, int32_t *slots)
 {
     return upserter->upsert(upserter, keys, count, slots);

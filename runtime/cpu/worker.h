@@ -27,6 +27,7 @@ typedef struct {
     const Resources *resources;
     /* Morsels are numbered through the whole execution, in the order of their rows. */
     int64_t morsel;
+    int64_t morsel_begin, morsel_end; /* its rows in the kernel's source */
     /* The earliest morsel that has stopped. Nothing that follows it matters. */
     const _Atomic int64_t *last_needed_morsel;
 
@@ -67,6 +68,9 @@ struct Sink {
     void (*destroy)(Sink *sink);
     const ProgramState *state;
     const Resources *resources;
+    /* Null, or called before each kernel that writes to it. `rows` are those of the
+     * kernel's source if it writes one for each of them, and otherwise 0. */
+    void (*expect)(Sink *sink, int64_t rows);
 };
 
 /* Each returns null for want of memory. The sink lies in `holdings`, and its
@@ -76,10 +80,23 @@ Sink *direct_map_create(const ProgramState *state, const Resources *resources, H
 Sink *hashed_map_create(const ProgramState *state, const Resources *resources, Holdings *holdings);
 Sink *run_map_create(const ProgramState *state, const Resources *resources, Holdings *holdings);
 
+/* The order through which alone a buffer is read, if it keeps few rows. Otherwise null. */
+enum { BEST_ROW_LIMIT = 1 << 14 };
+const ProgramState *only_reading_order(const Program *program, int buffer);
+/* A buffer that drops rows which cannot be among those of `order`. */
+Sink *best_buffer_create(const ProgramState *state, const ProgramState *order,
+                         const Resources *resources, Holdings *holdings);
+
 /* Whether a buffer will have all the rows that it keeps, once the morsels that have begun end. */
 bool buffer_is_full(const Sink *buffer);
 /* Whether it gets them all from the morsels before this one. No kernel may be running. */
 bool buffer_is_full_before(const Sink *buffer, int64_t morsel);
+
+/* The first member of each kind of buffer's own appender. */
+struct Appender {
+    void *const *(*append)(Appender *appender, int32_t count);
+    int field_count;
+};
 
 /* The first member of each strategy's own upserter. */
 struct Upserter {

@@ -305,7 +305,24 @@ static BatchColumn random_column(Type type, const uint8_t *validity, MemoryPool 
             value.integer = interval_pack(-number, number, -number);
         machine_set(type_machine(type), values, row, value);
     }
-    return (BatchColumn){"c", type, values, validity};
+    return (BatchColumn){"c", type, values, validity, .values_are_block = true};
+}
+
+/* The columns are released before anything reads the stream. */
+static bool export_batch(Batch batch, const Resources *resources, struct ArrowArrayStream *stream,
+                         Error *error)
+{
+    tqp_column columns[16];
+    for (int index = 0; index < batch.column_count; index++) {
+        assert_true(export_column(&batch.columns[index], batch.rows, resources, &columns[index],
+                                  &(int64_t){0}));
+        columns[index].name = batch.columns[index].name;
+    }
+    bool exported = columns_export_arrow(columns, batch.column_count, batch.rows, "UTC", resources,
+                                         stream, error);
+    for (int index = 0; index < batch.column_count; index++)
+        exported_column_release(&columns[index]);
+    return exported;
 }
 
 static void what_is_exported_loads_again(void **state)
@@ -330,8 +347,7 @@ static void what_is_exported_loads_again(void **state)
     struct ArrowArrayStream stream;
     Error error;
     Table *table = table_create(resources->memory, "t", definitions, COUNT);
-    assert_true(batch_export_arrow(&(Batch){columns, COUNT, EXPORTED_ROWS}, "UTC", resources,
-                                   &stream, &error));
+    assert_true(export_batch((Batch){columns, COUNT, EXPORTED_ROWS}, resources, &stream, &error));
     assert_true(table_append_arrow(table, &stream, resources, &error));
     assert_int_equal(table_rows(table), EXPORTED_ROWS);
     for (int index = 0; index < COUNT; index++) {
@@ -350,12 +366,12 @@ static void what_is_exported_loads_again(void **state)
 static void a_hugeint_keeps_all_its_digits(void **state)
 {
     const Int128 values[] = {-7, INT128_MIN};
-    const BatchColumn columns[] = {{"fits", TYPE(HUGEINT), values, (uint8_t[]){1, 0}},
-                                   {"wide", TYPE(HUGEINT), values, NULL}};
+    const BatchColumn columns[] = {{"fits", TYPE(HUGEINT), values, .validity = (uint8_t[]){1, 0}},
+                                   {"wide", TYPE(HUGEINT), .values = values}};
     struct ArrowArrayStream stream;
     struct ArrowSchema schema;
     struct ArrowArray batch;
-    assert_true(batch_export_arrow(&(Batch){columns, 2, 2}, "UTC", *state, &stream, &(Error){0}));
+    assert_true(export_batch((Batch){columns, 2, 2}, *state, &stream, &(Error){0}));
     assert_int_equal(stream.get_schema(&stream, &schema), 0);
     assert_int_equal(stream.get_next(&stream, &batch), 0);
     stream.release(&stream);
@@ -374,10 +390,11 @@ static void a_hugeint_keeps_all_its_digits(void **state)
 
 static void an_interval_too_long_for_arrow_is_an_error(void **state)
 {
-    BatchColumn column = {"age", TYPE(INTERVAL), (Int128[]){interval_pack(0, 0, INT64_MAX)}, NULL};
+    BatchColumn column = {"age", TYPE(INTERVAL),
+                          .values = (Int128[]){interval_pack(0, 0, INT64_MAX)}};
     struct ArrowArrayStream stream;
     Error error;
-    assert_false(batch_export_arrow(&(Batch){&column, 1, 1}, "UTC", *state, &stream, &error));
+    assert_false(export_batch((Batch){&column, 1, 1}, *state, &stream, &error));
     expect_error(&error, ERROR_DATA, "column \"age\"");
     assert_null(stream.release);
 }

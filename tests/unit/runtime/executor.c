@@ -244,7 +244,7 @@ static void append_column(Table *table, const Resources *resources, MachineType 
                           const int64_t *numbers, int64_t count, const uint8_t *validity)
 {
     void *values = array_for(type, numbers, count);
-    BatchColumn column = {"c", table_column(table, 0)->type, values, validity};
+    BatchColumn column = {"c", table_column(table, 0)->type, values, .validity = validity};
     Error error;
     assert_true(table_append(table, &(Batch){&column, 1, count}, resources, &error));
     free(values);

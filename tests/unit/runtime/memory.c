@@ -136,6 +136,27 @@ static void threads_share_the_pool(void **state)
     assert_true(parallel_for(resources->threads, 16, churn, resources->memory));
 }
 
+static void a_shared_block_outlives_its_owner_and_its_pool(void **state)
+{
+    (void)state;
+    for (size_t index = 0; index < COUNT_OF(sizes); index++) {
+        MemoryPool *pool = memory_pool_create(0);
+        char *block = memory_allocate(pool, sizes[index]);
+        memset(block, 7, sizes[index]);
+        memory_share(block);
+        memory_free(pool, block);
+        assert_int_equal(memory_in_use(pool) + memory_kept(pool), 0);
+        memory_pool_destroy(pool);
+
+        char *later = memory_allocate_shared(pool, sizes[index]);
+        memset(later, 8, sizes[index]);
+        expect_filled(block, sizes[index], 7);
+        memory_unshare(block);
+        assert_int_equal(memory_kept(pool), 0);
+        memory_unshare(later);
+    }
+}
+
 #define TEST(test) cmocka_unit_test_setup_teardown(test, start_threaded, finish_resources)
 
 int main(void)
@@ -147,6 +168,7 @@ int main(void)
         TEST(small_blocks_are_reused),
         TEST(a_fitted_block_has_no_spare_pages_and_can_grow),
         TEST(the_limit_holds_and_kept_memory_gives_way),
+        TEST(a_shared_block_outlives_its_owner_and_its_pool),
         TEST(threads_share_the_pool),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

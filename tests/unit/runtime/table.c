@@ -7,7 +7,7 @@ enum { MANY = 70000, LABEL_BYTES = 24 };
 static void append(Table *table, const Resources *resources, const void *values,
                    const uint8_t *validity, int64_t rows)
 {
-    BatchColumn column = {"c", table_column(table, 0)->type, values, validity};
+    BatchColumn column = {"c", table_column(table, 0)->type, values, .validity = validity};
     Error error;
     assert_true(table_append(table, &(Batch){&column, 1, rows}, resources, &error));
 }
@@ -263,8 +263,9 @@ static void start_upheaval(Upheaval *upheaval, const Resources *resources)
     const ColumnDefinition definitions[] = {
         {"label", TYPE(TEXT), false}, {"wide", TYPE(BIGINT), false}, {"key", TYPE(BIGINT), true}};
     upheaval->table = table_create(resources->memory, "things", definitions, 3);
-    upheaval->columns[0] = (BatchColumn){"", TYPE(TEXT), make_labels(MANY), NULL};
-    upheaval->columns[1] = (BatchColumn){"", TYPE(BIGINT), make_numbers(MANY, 1, MANY), NULL};
+    upheaval->columns[0] = (BatchColumn){"", TYPE(TEXT), make_labels(MANY), .validity = NULL};
+    upheaval->columns[1] =
+        (BatchColumn){"", TYPE(BIGINT), make_numbers(MANY, 1, MANY), .validity = NULL};
     upheaval->columns[2] = upheaval->columns[1];
     Error error;
     assert_true(

@@ -16,7 +16,7 @@ static Table *untidy_table(const Resources *resources)
         validity[row] = row != ODD_ROW + 1;
     }
     Table *table = one_column_table(resources, TYPE(BIGINT));
-    BatchColumn column = {"c", TYPE(BIGINT), numbers, validity};
+    BatchColumn column = {"c", TYPE(BIGINT), numbers, .validity = validity};
     Error error;
     assert_true(table_append(table, &(Batch){&column, 1, ROWS}, resources, &error));
     return table;
@@ -26,7 +26,8 @@ static Table *untidy_table(const Resources *resources)
 static Table *tidy_up(Table *table, bool removes, const Resources *resources)
 {
     const int64_t rows[] = {ODD_ROW + 1, ODD_ROW, ODD_ROW}, values[] = {ODD_ROW + 1, ODD_ROW, -1};
-    BatchColumn columns[] = {{"row", TYPE(BIGINT), rows, NULL}, {"c", TYPE(BIGINT), values, NULL}};
+    BatchColumn columns[] = {{"row", TYPE(BIGINT), rows, .validity = NULL},
+                             {"c", TYPE(BIGINT), values, .validity = NULL}};
     Table *edited = one_column_table(resources, TYPE(BIGINT));
     int64_t touched;
     Error error;

@@ -1,0 +1,298 @@
+/* Buffers that are read only through an order of their first few rows.
+ *
+ * Each worker keeps just the best that it has seen. The worst of those is a
+ * threshold, which nearly every later row fails on its first key. So the rows
+ * never leave the cache, and memory does not grow with them.
+ *
+ * Kernels write a block after they have been given room for it, and so each
+ * block is sifted when the next is appended. Rows that tie keep their order:
+ * a worker's morsels ascend, and sealing sorts by morsel. */
+
+#include "runtime/cpu/sort.h"
+#include "runtime/cpu/worker.h"
+#include "runtime/ranges.h"
+#include "support/arena.h"
+#include "templates/templates.h"
+
+#include <string.h>
+
+enum { SPARE_ROWS = 4 * BLOCK_ROWS };
+
+/* The buffer's fields, and each row's morsel. */
+typedef struct {
+    Relation relation;
+    int64_t *morsels;
+} Rows;
+
+typedef struct {
+    Appender appender;
+    const ProgramState *order;
+    Worker *worker;
+    Rows rows, spare;
+    int32_t count, capacity;
+    int32_t unsifted; /* these follow the `count` rows */
+    int64_t morsel;   /* from which they come */
+    bool has_threshold;
+    SortKey *keys;
+    void *targets[];
+} Candidates;
+
+typedef struct {
+    Sink sink;
+    const ProgramState *order;
+    Candidates **candidates; /* by worker; null until it takes a morsel */
+} BestBuffer;
+
+static bool allocate_rows(Rows *rows, const Sink *sink, int64_t count)
+{
+    rows->relation.holdings.pool = sink->resources->memory;
+    rows->morsels = hold_new(&rows->relation.holdings, (size_t)count, sizeof(int64_t));
+    return rows->morsels && relation_allocate(&rows->relation, sink->state, count);
+}
+
+/* The two may be the same rows, if `sources` ascend from `first` or later. */
+static void gather_fields(const Relation *into, int32_t first, const Relation *from,
+                          const int32_t *sources, int32_t count, int field_count)
+{
+    for (int field = 0; field < field_count; field++) {
+        size_t size = machine_size(from->fields[field].type);
+        for (int32_t row = 0; row < count; row++)
+            memmove((char *)into->fields[field].data + (size_t)(first + row) * size,
+                    (char *)from->fields[field].data + (size_t)sources[row] * size, size);
+    }
+}
+
+static void gather_rows(const Rows *into, int32_t first, const Rows *from, const int32_t *sources,
+                        int32_t count, int field_count)
+{
+    gather_fields(&into->relation, first, &from->relation, sources, count, field_count);
+    for (int32_t row = 0; row < count; row++)
+        into->morsels[first + row] = from->morsels[sources[row]];
+}
+
+/* The rows of a block that tie with the threshold on the keys so far, and those that beat it. */
+typedef struct {
+    int32_t first, threshold;
+    int32_t tied[BLOCK_ROWS], tied_count;
+    bool better[BLOCK_ROWS];
+} Sifting;
+
+SPECIALISED void sift_as(MachineType type, SortKey key, Sifting *sifting)
+{
+    const Text *texts = key.values.data;
+    int32_t first = sifting->first, count = sifting->tied_count, still_tied = 0;
+    Int128 inversion = key.descending ? -1 : 0;
+    Int128 bound = type == MACHINE_TEXT ? 0 : integer_at(type, texts, sifting->threshold);
+    for (int32_t index = 0; index < count; index++) {
+        int32_t row = sifting->tied[index];
+        Int128 value = type == MACHINE_TEXT
+                           ? tqp_text_compare(&texts[first + row], &texts[sifting->threshold])
+                           : integer_at(type, texts, first + row);
+        if (value == bound)
+            sifting->tied[still_tied++] = row;
+        else if ((value ^ inversion) < (bound ^ inversion))
+            sifting->better[row] = true;
+    }
+    sifting->tied_count = still_tied;
+}
+
+static SortKey key_of(const Candidates *candidates, int number)
+{
+    ProgramKey key = candidates->order->keys[number];
+    return (SortKey){candidates->rows.relation.fields[key.field], key.descending};
+}
+
+/* Lists the unsifted rows that beat the threshold, and returns how many there are. */
+static int32_t find_better(const Candidates *candidates, int32_t *rows)
+{
+    Sifting sifting;
+    sifting.first = candidates->count;
+    sifting.threshold = (int32_t)candidates->order->rows - 1;
+    sifting.tied_count = candidates->unsifted;
+    for (int32_t row = 0; row < BLOCK_ROWS; row++)
+        sifting.tied[row] = row;
+    memset(sifting.better, false, sizeof sifting.better);
+    for (int number = 0; number < candidates->order->key_count; number++) {
+        SortKey key = key_of(candidates, number);
+        switch (key.values.type) {
+        case MACHINE_I32: sift_as(MACHINE_I32, key, &sifting); break;
+        case MACHINE_I64: sift_as(MACHINE_I64, key, &sifting); break;
+        default: sift_as(key.values.type, key, &sifting); break;
+        }
+    }
+    int32_t count = 0;
+    for (bool *mark = sifting.better, *end = mark + candidates->unsifted;
+         (mark = memchr(mark, true, (size_t)(end - mark))); mark++)
+        rows[count++] = candidates->count + (int32_t)(mark - sifting.better);
+    return count;
+}
+
+static void sift(Candidates *candidates, int field_count)
+{
+    int32_t rows[BLOCK_ROWS];
+    int32_t count =
+        candidates->has_threshold ? find_better(candidates, rows) : candidates->unsifted;
+    const Relation *relation = &candidates->rows.relation;
+    if (count < candidates->unsifted)
+        gather_fields(relation, candidates->count, relation, rows, count, field_count);
+    for (; count > 0; count--)
+        candidates->rows.morsels[candidates->count++] = candidates->morsel;
+    candidates->unsifted = 0;
+}
+
+static bool keep_best(Candidates *candidates, int field_count)
+{
+    int32_t wanted = (int32_t)candidates->order->rows;
+    for (int number = 0; number < candidates->order->key_count; number++)
+        candidates->keys[number] = key_of(candidates, number);
+    Resources alone = *candidates->worker->resources;
+    alone.threads = NULL;
+    Error error;
+    int32_t *best = sort_rows(candidates->keys, candidates->order->key_count, candidates->count,
+                              wanted, &alone, &error);
+    if (!best)
+        return false;
+    Rows kept = candidates->spare;
+    gather_rows(&kept, 0, &candidates->rows, best, wanted, field_count);
+    memory_free(alone.memory, best);
+    candidates->spare = candidates->rows;
+    candidates->rows = kept;
+    candidates->count = wanted;
+    candidates->has_threshold = true;
+    return true;
+}
+
+static void *const *append_candidates(Appender *appender, int32_t count)
+{
+    Candidates *candidates = (Candidates *)appender;
+    Worker *worker = candidates->worker;
+    sift(candidates, appender->field_count);
+    if (candidates->count > candidates->capacity && !keep_best(candidates, appender->field_count))
+        return is_cancelled(worker->resources) ? worker_stop(worker, STOP_CANCELLED)
+                                               : worker_out_of_memory(worker, "sorting");
+    for (int field = 0; field < appender->field_count; field++) {
+        Array array = candidates->rows.relation.fields[field];
+        candidates->targets[field] =
+            (char *)array.data + (size_t)candidates->count * machine_size(array.type);
+    }
+    candidates->unsifted = count;
+    candidates->morsel = worker->morsel;
+    return candidates->targets;
+}
+
+static void *open_buffer(Sink *sink, Worker *worker)
+{
+    BestBuffer *buffer = (BestBuffer *)sink;
+    if (buffer->candidates[worker->number])
+        return buffer->candidates[worker->number];
+    int field_count = sink->state->field_count;
+    Candidates *candidates = memory_allocate(
+        sink->resources->memory, sizeof *candidates + (size_t)field_count * sizeof(void *));
+    if (!candidates)
+        return NULL;
+    int64_t capacity = 2 * buffer->order->rows + capacity_for(sink->resources, SPARE_ROWS, 0);
+    *candidates = (Candidates){
+        {append_candidates, field_count}, buffer->order, worker, .capacity = (int32_t)capacity};
+    buffer->candidates[worker->number] = candidates;
+    int64_t room = capacity + BLOCK_ROWS + BLOCK_SLACK_ROWS;
+    if (!allocate_rows(&candidates->rows, sink, room) ||
+        !allocate_rows(&candidates->spare, sink, room))
+        return NULL;
+    candidates->keys = hold_new(&candidates->rows.relation.holdings,
+                                (size_t)buffer->order->key_count, sizeof(SortKey));
+    return candidates->keys ? candidates : NULL;
+}
+
+static void pool_candidates(const BestBuffer *buffer, const Rows *pooled)
+{
+    int64_t first = 0;
+    for (int worker = 0; worker < worker_count(buffer->sink.resources); worker++) {
+        const Candidates *candidates = buffer->candidates[worker];
+        if (!candidates)
+            continue;
+        size_t count = (size_t)candidates->count;
+        for (int field = 0; field < buffer->sink.state->field_count; field++) {
+            Array from = candidates->rows.relation.fields[field];
+            size_t size = machine_size(from.type);
+            memcpy((char *)pooled->relation.fields[field].data + (size_t)first * size, from.data,
+                   count * size);
+        }
+        memcpy(pooled->morsels + first, candidates->rows.morsels, count * sizeof(int64_t));
+        first += candidates->count;
+    }
+}
+
+static bool seal_pooled(const BestBuffer *buffer, Rows *pooled, int32_t rows, Relation *relation)
+{
+    const Sink *sink = &buffer->sink;
+    if (!allocate_rows(pooled, sink, rows) || !relation_allocate(relation, sink->state, rows))
+        return false;
+    pool_candidates(buffer, pooled);
+    Error error;
+    SortKey key = {{MACHINE_I64, pooled->morsels}, false};
+    const int32_t *order =
+        hold(&pooled->relation.holdings, sort_rows(&key, 1, rows, rows, sink->resources, &error));
+    if (order)
+        gather_fields(relation, 0, &pooled->relation, order, rows, sink->state->field_count);
+    return order;
+}
+
+static bool seal_buffer(Sink *sink, Relation *relation)
+{
+    BestBuffer *buffer = (BestBuffer *)sink;
+    int32_t rows = 0;
+    for (int worker = 0; worker < worker_count(sink->resources); worker++) {
+        if (!buffer->candidates[worker])
+            continue;
+        sift(buffer->candidates[worker], sink->state->field_count);
+        rows += buffer->candidates[worker]->count;
+    }
+    Rows pooled = {0};
+    bool sealed = seal_pooled(buffer, &pooled, rows, relation);
+    holdings_release(&pooled.relation.holdings);
+    return sealed;
+}
+
+static void destroy_buffer(Sink *sink)
+{
+    for (int worker = 0; worker < worker_count(sink->resources); worker++) {
+        Candidates *candidates = ((BestBuffer *)sink)->candidates[worker];
+        if (!candidates)
+            continue;
+        holdings_release(&candidates->rows.relation.holdings);
+        holdings_release(&candidates->spare.relation.holdings);
+        memory_free(sink->resources->memory, candidates);
+    }
+}
+
+Sink *best_buffer_create(const ProgramState *state, const ProgramState *order,
+                         const Resources *resources, Holdings *holdings)
+{
+    BestBuffer *buffer = hold_new(holdings, 1, sizeof *buffer);
+    Candidates **candidates =
+        hold_zeroed(holdings, (size_t)worker_count(resources), sizeof *candidates);
+    if (!buffer || !candidates)
+        return NULL;
+    *buffer = (BestBuffer){
+        {open_buffer, seal_buffer, destroy_buffer, state, resources, NULL}, order, candidates};
+    return &buffer->sink;
+}
+
+const ProgramState *only_reading_order(const Program *program, int buffer)
+{
+    const ProgramState *state = &program->states[buffer], *order = NULL;
+    if (state->kind != STATE_BUFFER || state->rows >= 0 || buffer == program->result)
+        return NULL;
+    for (int kernel = 0; kernel < program->kernel_count; kernel++)
+        if (program->kernels[kernel].source == buffer)
+            return NULL;
+    for (int number = 0; number < program->state_count; number++) {
+        const ProgramState *other = &program->states[number];
+        if (other->source != buffer)
+            continue;
+        if (order || other->kind != STATE_ORDER)
+            return NULL;
+        order = other;
+    }
+    return order && order->rows > 0 && order->rows <= BEST_ROW_LIMIT ? order : NULL;
+}

@@ -1,0 +1,158 @@
+/* An array that already has the right layout is shared and not copied. The rest
+ * are made in parallel: text in two passes, of which the first only measures. */
+
+#include "runtime/export.h"
+
+#include "runtime/column_arrays.h"
+#include "runtime/ranges.h"
+#include "support/arena.h"
+#include "support/integers.h"
+
+#include <string.h>
+
+/* Texts of up to this length are copied by one move of this size. */
+enum { SHORT_TEXT_BYTES = 64, PREFETCH_DISTANCE = 32 };
+
+typedef struct {
+    int64_t bytes; /* first in the range, then before it */
+    int64_t longest;
+} TextRange;
+
+typedef struct {
+    const BatchColumn *source;
+    int64_t rows, range_rows;
+    const Resources *resources;
+    tqp_column *column;
+    TextRange *ranges;
+} Export;
+
+static void *new_array(const Export *job, int64_t count, size_t size)
+{
+    return memory_allocate_shared(job->resources->memory, (size_t)count * size);
+}
+
+static bool in_ranges(Export *job, RangeTask task)
+{
+    return for_each_range(job->resources, job->rows, job->range_rows, task, job);
+}
+
+static void copy_validity(void *context, int64_t begin, int64_t end)
+{
+    const Export *job = context;
+    memcpy((uint8_t *)job->column->validity + begin, job->source->validity + begin,
+           (size_t)(end - begin));
+}
+
+static bool export_validity(Export *job)
+{
+    const BatchColumn *source = job->source;
+    if (!source->validity || !memchr(source->validity, 0, (size_t)job->rows))
+        return true;
+    bool shared = source->validity_is_block;
+    job->column->validity = shared ? memory_share(source->validity) : new_array(job, job->rows, 1);
+    return shared || (job->column->validity && in_ranges(job, copy_validity));
+}
+
+static void copy_numbers(void *context, int64_t begin, int64_t end)
+{
+    const Export *job = context;
+    Type type = job->source->type;
+    const uint8_t *validity = job->column->validity;
+    export_values(type, (char *)job->column->values + (size_t)begin * external_size(type),
+                  element_at(type_machine(type), job->source->values, begin),
+                  validity ? validity + begin : NULL, end - begin);
+}
+
+/* NULLs are not zeroed in place, since a column with other NULLs may have the same values. */
+static bool export_numbers(Export *job)
+{
+    const BatchColumn *source = job->source;
+    bool shared =
+        source->values_are_block && !job->column->validity && !type_is_unsigned(source->type);
+    job->column->values = shared ? memory_share(source->values)
+                                 : new_array(job, job->rows, external_size(source->type));
+    return shared || (job->column->values && in_ranges(job, copy_numbers));
+}
+
+static int64_t exported_length(const Text *texts, const uint8_t *validity, int64_t row)
+{
+    return texts[row].length & -(int64_t)(!validity || validity[row]);
+}
+
+static void measure_texts(void *context, int64_t begin, int64_t end)
+{
+    const Export *job = context;
+    TextRange range = {0};
+    for (int64_t row = begin; row < end; row++) {
+        int64_t length = exported_length(job->source->values, job->column->validity, row);
+        range.bytes += length;
+        range.longest = MAX(range.longest, length);
+    }
+    job->ranges[begin / job->range_rows] = range;
+}
+
+static void copy_texts(void *context, int64_t begin, int64_t end)
+{
+    const Export *job = context;
+    const Text *texts = job->source->values;
+    const uint8_t *validity = job->column->validity;
+    char *bytes = (char *)job->column->values;
+    int64_t *offsets = (int64_t *)job->column->offsets;
+    const TextRange *range = &job->ranges[begin / job->range_rows];
+    int64_t offset = range[0].bytes, limit = range[1].bytes;
+    for (int64_t row = begin; row < end; row++) {
+        __builtin_prefetch(texts[MIN(row + PREFETCH_DISTANCE, end - 1)].bytes);
+        int64_t length = exported_length(texts, validity, row);
+        if (length > SHORT_TEXT_BYTES || (length > 0 && offset + SHORT_TEXT_BYTES > limit))
+            memcpy(bytes + offset, texts[row].bytes, (size_t)length);
+        else if (length > 0)
+            memcpy(bytes + offset, texts[row].bytes, SHORT_TEXT_BYTES);
+        offsets[row + 1] = offset += length;
+    }
+}
+
+static bool place_texts(Export *job, int64_t range_count, int64_t *longest)
+{
+    int64_t total = 0;
+    for (TextRange *range = job->ranges; range < job->ranges + range_count; range++) {
+        total += range->bytes;
+        range->bytes = total - range->bytes;
+        *longest = MAX(*longest, range->longest);
+    }
+    job->ranges[range_count].bytes = total;
+    int64_t *offsets = new_array(job, job->rows + 1, sizeof *offsets);
+    job->column->offsets = offsets;
+    job->column->values = new_array(job, total, 1);
+    if (!offsets || !job->column->values)
+        return false;
+    offsets[0] = 0;
+    return in_ranges(job, copy_texts);
+}
+
+static bool export_texts(Export *job, int64_t *longest)
+{
+    int64_t range_count = divide_rounding_up(job->rows, job->range_rows);
+    job->ranges = new_array(job, range_count + 1, sizeof(TextRange));
+    bool exported =
+        job->ranges && in_ranges(job, measure_texts) && place_texts(job, range_count, longest);
+    memory_unshare(job->ranges);
+    return exported;
+}
+
+bool export_column(const BatchColumn *source, int64_t rows, const Resources *resources,
+                   tqp_column *column, int64_t *longest)
+{
+    *column = (tqp_column){.type = (tqp_type)source->type.kind,
+                           .precision = source->type.precision,
+                           .scale = source->type.scale};
+    Export job = {source, rows, range_rows(resources), resources, column, NULL};
+    return export_validity(&job) &&
+           (type_is_bytes(source->type) ? export_texts(&job, longest) : export_numbers(&job));
+}
+
+void exported_column_release(const tqp_column *column)
+{
+    memory_unshare(column->values);
+    memory_unshare(column->offsets);
+    memory_unshare(column->validity);
+}
