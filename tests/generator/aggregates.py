@@ -6,7 +6,7 @@ from enum import Enum, auto
 from .encodings import DECIMAL_MAGNITUDE
 from .expressions import condition, expression, instantiate, operand
 from .forms import Form
-from .numbers import within
+from .numbers import as_decimal, within
 from .scope import Scope
 from .tree import Node, fill, optional
 from .values import SIGNED_TYPES, Expression, Kind, make, one_of
@@ -88,13 +88,18 @@ def _call(scope: Scope, kind: Kind, use: Use) -> Expression:
     if is_free and scope.tables and draw.chance(0.08, "ordered-aggregates"):
         return _extreme_row(scope, kind)
     if is_free and kind is not Kind.BOOLEAN and draw.chance(0.06, "quantiles"):
-        template = f"quantile_disc({{}}, {draw.pick(0, 0.1, 0.25, 0.5, 0.9, 1)})"
+        template = f"quantile_disc({{}}, {draw.pick(0, 0.1, 0.25, 0.5, 0.9, 1, -0.25)})"
         return _selected(kind, template, _argument(scope, kind))
     if kind is Kind.INTEGER and draw.chance(0.4):
         counted = fill("{}{}", distinct, _argument(scope, scope.kind()).node)
         return count_of(fill("count({})", counted if draw.chance(0.5) else "*"))
+    if kind is Kind.DECIMAL and is_free and draw.chance(0.1, "quantiles"):
+        # DuckDB takes wider decimals through a DOUBLE.
+        return _selected(kind, "median({})", as_decimal(_argument(scope, kind), 9, 2))
     if kind in (Kind.INTEGER, Kind.DECIMAL) and draw.chance(0.6):
         return _sum(scope, kind, distinct)
+    if kind is Kind.TIMESTAMP and is_free and draw.chance(0.15, "quantiles"):
+        return make(kind, "median({})", _argument(scope, Kind.DATE))
     if kind is Kind.FLOAT and draw.chance(0.4):
         return _float_sum(scope)
     if kind is Kind.BOOLEAN and draw.chance(0.6, "statistics"):

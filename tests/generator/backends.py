@@ -87,7 +87,11 @@ class Cuda(Jit):
 
 
 class Objects(Jit):
-    """Compiles all queries to one object, with the tables before any change as the sample."""
+    """Compiles all queries to one object, with the tables before any change as the sample.
+
+    Tables that were filled with the smallest capacities would never be stored like their
+    sample, so their queries are compiled from the schema alone.
+    """
 
     def __init__(self) -> None:
         super().__init__()
@@ -109,7 +113,9 @@ class Objects(Jit):
     def _compile(self, setup: Setup, queries: list[str]) -> None:
         """If the command fails, each half is tried alone, to find which queries are to blame."""
         named = {f"query{index}": sql for index, sql in enumerate(queries)}
-        script = "".join(f"{sql};\n" for sql in setup.statements) + named_queries(named)
+        has_sample = setup.settings["smallest_capacities"] == "false"
+        schema = [sql for sql in setup.statements if has_sample or not sql.startswith("INSERT")]
+        script = "".join(f"{sql};\n" for sql in schema) + named_queries(named)
         with tempfile.TemporaryDirectory() as folder:
             output = Path(folder) / "q.o"
             command = [

@@ -125,11 +125,11 @@ def _result(place: Place) -> Relation:
         if relation.rows <= _RESULT_ROWS:
             return relation
     relation = unordered(place, outputs)
-    if relation.rows > _RESULT_ROWS:
-        return ordered(draw, relation, draw_limit(draw)) if draw.chance(0.4) else _digest(relation)
-    return (
-        ordered(draw, relation, draw.pick(None, draw_limit(draw))) if draw.chance(0.5) else relation
-    )
+    is_long = relation.rows > _RESULT_ROWS
+    if draw.chance(0.5):
+        return _digest(relation) if is_long else relation
+    limit = draw_limit(draw) if is_long or draw.chance(0.5) else None
+    return ordered(draw, relation, limit, is_result=True)
 
 
 def _digest(relation: Relation) -> Relation:

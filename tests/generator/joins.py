@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from .draw import Draw
 from .expressions import lenient, link
-from .numbers import integer_operation
+from .numbers import integer_negation, integer_operation
 from .scope import Nest, Relation, Scope, Statement
 from .tables import KEY
 from .tree import Node, fill, keyword, optional, some_of
@@ -14,6 +15,12 @@ Kinds = dict[str, float]  # with their weights
 _KINDS: Kinds = {"INNER": 8, "LEFT": 4, "RIGHT": 1.5, "FULL": 1.5, "SEMI": 1, "ANTI": 0.8}
 # DuckDB may look at every pair to join on a band.
 _BAND_PAIRS = 3e6
+_BAND_WIDTHS = {
+    Kind.INTEGER: "{}",
+    Kind.DATE: "{}",
+    Kind.FLOAT: "{} / 4",
+    Kind.TIMESTAMP: "INTERVAL {} MINUTE",
+}
 _ATTEMPTS = 4
 
 
@@ -45,19 +52,34 @@ def equality(left: Scope, right: Scope) -> tuple[Node, float]:
     return make(Kind.BOOLEAN, f"({{}} {symbol} {{}})", a, b).node, min(a.share, b.share)
 
 
-def inequality(left: Scope, right: Scope) -> tuple[Node, float]:
-    draw, (a, b) = left.draw, link(left, right)
-    if a.kind is not Kind.INTEGER or left.rows * right.rows > _BAND_PAIRS or draw.chance(0.5):
-        symbol = draw.pick("<", "<=", ">", ">=", "<>")
-        return make(Kind.BOOLEAN, f"({{}} {symbol} {{}})", a, b).node, 1
-    width = draw.pick(0, 1, 2, 5)
+def _integer_band(draw: Draw, a: Expression, b: Expression, width: int) -> Expression:
+    if draw.chance(0.3):
+        distance = integer_negation(draw, "abs", integer_operation(draw, "-", a, b))
+        return make(Kind.BOOLEAN, f"({{}} {draw.pick('<', '<=')} {width})", distance)
     offset = Expression(Node((str(width),)), Kind.INTEGER, (width, width))
     low, high = (integer_operation(draw, symbol, b, offset) for symbol in "-+")
     if draw.chance(0.5):
-        band = make(Kind.BOOLEAN, "({} BETWEEN {} AND {})", a, low, high)
-    else:
-        band = make(Kind.BOOLEAN, "({} >= {} AND {} < {})", a, b, a, high)
-    return band.node, min(1, (2 * width + 1) * min(a.share, b.share))
+        return make(Kind.BOOLEAN, "({} BETWEEN {} AND {})", a, low, high)
+    return make(Kind.BOOLEAN, "({} >= {} AND {} < {})", a, b, a, high)
+
+
+def _band(draw: Draw, a: Expression, b: Expression, width: int) -> Expression:
+    if a.kind is Kind.INTEGER:
+        return _integer_band(draw, a, b, width)
+    if a.kind is Kind.FLOAT and draw.chance(0.5):
+        return make(Kind.BOOLEAN, f"(abs({{}} - {{}}) <= {width} / 4)", a, b)
+    offset = _BAND_WIDTHS[a.kind].format(width)
+    return make(Kind.BOOLEAN, f"({{}} BETWEEN {{}} - {offset} AND {{}} + {offset})", a, b, b)
+
+
+def inequality(left: Scope, right: Scope) -> tuple[Node, float]:
+    draw, (a, b) = left.draw, link(left, right)
+    if a.kind not in _BAND_WIDTHS or left.rows * right.rows > _BAND_PAIRS or draw.chance(0.5):
+        symbol = draw.pick("<", "<=", ">", ">=", "<>")
+        return make(Kind.BOOLEAN, f"({{}} {symbol} {{}})", a, b).node, 1
+    width = draw.pick(0, 1, 2, 5)
+    share = (2 * width + 1) * min(a.share, b.share) if a.kind in (Kind.INTEGER, Kind.DATE) else 1
+    return _band(draw, a, b, width).node, min(share, 1)
 
 
 def _on(left: Scope, right: Scope) -> tuple[Node, float]:

@@ -250,7 +250,7 @@ def _merged(left: Relation, right: Relation) -> tuple[Expression, ...]:
     return tuple(replace(one_of(a.node, [a, b]), is_column=True) for a, b in pairs)
 
 
-def ordered(draw: Draw, relation: Relation, limit: int | None) -> Relation:
+def ordered(draw: Draw, relation: Relation, limit: int | None, is_result: bool = False) -> Relation:
     """Sorts by every column, so that rows that tie are alike."""
     names = [str(column.node) for column in draw.sample(relation.columns, len(relation.columns))]
     keys: Node | str = listed(Node((name, draw.choice(DIRECTIONS)), tie=name) for name in names)
@@ -262,7 +262,10 @@ def ordered(draw: Draw, relation: Relation, limit: int | None) -> Relation:
         body = fill(f"SELECT DISTINCT ON ({draw.choice(names)}) * FROM ({{}}) s", body)
     if limit is not None:
         offset = optional(f" OFFSET {draw.pick(1, 2, 3)}" * draw.chance(0.2))
-        parts.append(optional(f" LIMIT {limit}", offset))
+        # DuckDB takes no subquery as the limit of a correlated query or of a set operation.
+        is_computed = is_result and body.parts[0] == "SELECT " and draw.chance(0.15)
+        count = keyword(f"(SELECT {limit})" if is_computed else str(limit), str(limit))
+        parts.append(optional(" LIMIT ", count, offset))
     order = Node(tuple(parts), role=ORDER, optional=body is relation.node)
     node = Node((body, order), role=QUERY)
     rows = relation.rows if limit is None else min(relation.rows, limit)
