@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from bench import aot, clickbench, job, join, report, ssb, tpcds, tpch
+from bench import aot, clickbench, job, join, mixed, report, sparse, ssb, tpcds, tpch
 from bench.engines import PEERS, SUBJECT
 from bench.measure import Measurement, Rules, measure, rows_of
 from bench.suite import Suite, SuiteError
@@ -15,6 +15,8 @@ SUITES: dict[str, Callable[[argparse.Namespace], Suite]] = {
     "ssb": ssb.prepare,
     "tpcds": tpcds.prepare,
     "clickbench": clickbench.prepare,
+    "tpch-sparse": sparse.prepare,
+    "mixed": mixed.FIRST.prepare,
 }
 # Each of these reports for itself, and returns whether it succeeded.
 PROGRAMS: dict[str, Callable[[argparse.Namespace], bool]] = {

@@ -44,7 +44,7 @@ def run_tqpc(suite: Suite, options: Namespace, scratch: Path) -> Runs:
     """The three take turns at each query, so that a slow spell of the machine hits them alike."""
     jit = Tqpc(options.threads)
     schema = "--schema", (options.queries or tpch.QUERIES).with_name("schema.sql")
-    sample = "--data", tpc.data_folder("tpch", options)
+    sample = "--data", tpc.data_folder("tpch", options.scale_factor, options.data)
     engines: dict[str, Engine] = {
         "JIT": jit,
         "sample": Compiled(jit, suite, scratch / "sample.o", *schema, *sample),

@@ -16,8 +16,12 @@ def scale_fraction(sql: str, scale_factor: float) -> str:
     return re.sub(r"\b0\.00010*\b", f"{fraction:.10f}", sql)
 
 
-def prepare(options: Namespace) -> Suite:
+def chosen_queries(options: Namespace) -> dict[str, str]:
     queries = read_queries(options.queries or QUERIES, options.only)
     if options.scale_q11 and "q11" in queries:
         queries["q11"] = scale_fraction(queries["q11"], options.scale_factor)
-    return tpc.prepare("tpch", queries, options)
+    return queries
+
+
+def prepare(options: Namespace) -> Suite:
+    return tpc.prepare("tpch", chosen_queries(options), options)
