@@ -1,8 +1,8 @@
 /* A kernel's fingerprint must cover all that codegen/llvm/ reads of it, or one kernel
  * would run another's code. That is its stages, its instructions with their types,
- * constants and slots, and the layout of the entries that it reduces into. The frame
- * follows from those. Facts have done their work by then, and a probe's mode and its
- * index's kind reach the code through a binding, so they are left out. */
+ * constants, modes and slots, and the layout of the entries that it reduces into. The frame
+ * follows from those. Facts have done their work by then, and an index's kind
+ * reaches the code through a binding, so they are left out. */
 
 #include "codegen/fingerprint.h"
 
@@ -44,10 +44,11 @@ Fingerprint kernel_fingerprint(Arena *arena, const Kernel *kernel)
         write_words(&writer, (int64_t[]){-1, (int64_t)stage.end, stage.vector}, 3);
     FOR_EACH (value, kernel->pipeline->body) {
         write_words(&writer,
-                    (int64_t[]){value->opcode, value->type, value->call, kernel->slots[value->id],
+                    (int64_t[]){value->opcode, value->type, value->call, value->mode,
+                                kernel->slots[value->id],
                                 value->field ? value->field->type : MACHINE_VOID,
                                 (int64_t)value->operands.count},
-                    6);
+                    7);
         FOR_EACH (operand, value->operands)
             write_operand(&writer, operand);
         if (value->opcode == OPCODE_REDUCE) {

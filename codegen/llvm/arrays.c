@@ -86,7 +86,7 @@ static LLVMValueRef address_of_lanes(const Emitter *emitter, MachineType type, L
         LLVMBuildZExt(emitter->builder, emitter->position, scalar_type(emitter, MACHINE_I64), ""));
 }
 
-LLVMValueRef load_lanes(const Emitter *emitter, MachineType type, LLVMValueRef array)
+static LLVMValueRef load_lanes(const Emitter *emitter, MachineType type, LLVMValueRef array)
 {
     LLVMValueRef address = address_of_lanes(emitter, type, array);
     if (type == MACHINE_I24 && emitter->lanes > 1)
@@ -95,8 +95,8 @@ LLVMValueRef load_lanes(const Emitter *emitter, MachineType type, LLVMValueRef a
                 load_from(emitter, lanes_type(emitter, fetched_type(type)), address));
 }
 
-LLVMValueRef gather_lanes(const Emitter *emitter, MachineType type, LLVMValueRef array,
-                          LLVMValueRef indexes)
+static LLVMValueRef gather_lanes(const Emitter *emitter, MachineType type, LLVMValueRef array,
+                                 LLVMValueRef indexes)
 {
     LLVMValueRef addresses = element_address(emitter, type, array, indexes);
     if (emitter->lanes == 1)
@@ -122,21 +122,55 @@ void store_lanes(const Emitter *emitter, LLVMValueRef value, MachineType type, L
     store_to(emitter, value, address_of_lanes(emitter, type, array));
 }
 
-/* Where the loop's rows were at an earlier level. */
-static LLVMValueRef positions_at(const Emitter *emitter, int level)
+LLVMValueRef source_array(Emitter *emitter, const Value *load)
 {
-    if (level == emitter->level)
-        return lane_positions(emitter);
-    return load_lanes(emitter, MACHINE_I32,
-                      frame_array(emitter, emitter->prepared->positions[emitter->level][level]));
+    return element_address(emitter, load->field->type, binding_for(emitter, load),
+                           emitter->block_start);
 }
 
-static LLVMValueRef load_at_level(const Emitter *emitter, MachineType type, LLVMValueRef array,
-                                  int level)
+LLVMValueRef fetch_elements(const Emitter *emitter, MachineType type, LLVMValueRef array,
+                            LLVMValueRef positions, LLVMValueRef count, size_t room)
 {
-    return level == emitter->level
-               ? load_lanes(emitter, type, array)
-               : gather_lanes(emitter, type, array, positions_at(emitter, level));
+    LLVMValueRef arguments[] = {array, integer(emitter, MACHINE_I32, machine_size(type)), positions,
+                                count, frame_array(emitter, room)};
+    return call_symbol(emitter, "tqp_fetch", pointer_type(emitter), arguments, COUNT_OF(arguments));
+}
+
+/* The array that has a value of an earlier stage for each row of the current level. */
+static LLVMValueRef array_of(const Emitter *emitter, const Value *value)
+{
+    LLVMValueRef fetched = emitter->fetched[value->id];
+    return fetched ? fetched : frame_array(emitter, emitter->prepared->homes[value->id].array);
+}
+
+void emit_fetch(Emitter *emitter, Fetch fetch, LLVMValueRef count)
+{
+    const Value *value = fetch.value;
+    int level = emitter->prepared->homes[value->id].level;
+    MachineType type = value->type;
+    LLVMValueRef array, positions;
+    if (level < emitter->level) {
+        array = array_of(emitter, value);
+        positions = emitter->positions[level];
+    } else {
+        const Value *index = value->operands.items[0];
+        bool at_row = index->opcode == OPCODE_ROW;
+        type = value->field->type;
+        array = at_row ? source_array(emitter, value) : binding_for(emitter, value);
+        positions = at_row ? emitter->positions[0] : array_of(emitter, index);
+    }
+    emitter->fetched[value->id] =
+        fetch_elements(emitter, type, array, positions, count, fetch.room);
+}
+
+static LLVMValueRef row_numbers(const Emitter *emitter)
+{
+    LLVMValueRef positions = emitter->level == 0
+                                 ? lane_positions(emitter)
+                                 : load_lanes(emitter, MACHINE_I32, emitter->positions[0]);
+    return LLVMBuildAdd(
+        emitter->builder, splat(emitter, emitter->block_start),
+        LLVMBuildZExt(emitter->builder, positions, lanes_type(emitter, MACHINE_I64), ""), "");
 }
 
 /* Like all text, a constant is followed by bytes that templates may read. */
@@ -170,14 +204,10 @@ LLVMValueRef operand_value(Emitter *emitter, const Value *operand)
     if (is_constant(operand))
         return constant_value(emitter, operand);
     if (operand->opcode == OPCODE_ROW)
-        return LLVMBuildAdd(emitter->builder, splat(emitter, emitter->block_start),
-                            LLVMBuildZExt(emitter->builder, positions_at(emitter, 0),
-                                          lanes_type(emitter, MACHINE_I64), ""),
-                            "");
-    const Home *home = &emitter->prepared->homes[operand->id];
+        return row_numbers(emitter);
     if (!emitter->values[operand->id])
         emitter->values[operand->id] =
-            load_at_level(emitter, operand->type, frame_array(emitter, home->array), home->level);
+            load_lanes(emitter, operand->type, array_of(emitter, operand));
     return emitter->values[operand->id];
 }
 
@@ -224,9 +254,10 @@ LLVMValueRef emit_load_instruction(Emitter *emitter, const Value *load)
     const Value *index = load->operands.items[0];
     if (is_constant(index))
         return load_uniform(emitter, type, array, index->constant.integer);
-    if (index->opcode == OPCODE_ROW)
-        return load_at_level(emitter, type,
-                             element_address(emitter, type, array, emitter->block_start), 0);
+    if (emitter->fetched[load->id])
+        return load_lanes(emitter, type, emitter->fetched[load->id]);
+    if (index->opcode == OPCODE_ROW && emitter->level == 0)
+        return load_lanes(emitter, type, source_array(emitter, load));
     if (load->opcode == OPCODE_LOOKUP && emitter->lanes > 1)
         return look_up(emitter, array, index);
     return gather_lanes(emitter, type, array, safe_index(emitter, index));

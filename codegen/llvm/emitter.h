@@ -20,6 +20,8 @@ typedef struct {
     LLVMValueRef function, arguments, frame;
     LLVMValueRef *bindings;
     LLVMValueRef block_start; /* the source's row at position 0 of level 0 */
+    /* By earlier level: the array of where the current level's rows were there. */
+    LLVMValueRef *positions;
 
     /* The loop being emitted. */
     int level;
@@ -27,6 +29,7 @@ typedef struct {
     LLVMValueRef position; /* of its first lane, an i32 */
     LLVMValueRef live;     /* which lanes hold a row that has not been dropped */
     LLVMValueRef *values;  /* by id, as far as this loop has them */
+    LLVMValueRef *fetched; /* by id: the array that was fetched for this loop, or null */
     /* By id: an upsert's entries, where an append's fields go, or a reduction's registers. */
     LLVMValueRef *places;
 } Emitter;
@@ -72,10 +75,13 @@ LLVMValueRef binding_for(Emitter *emitter, const Value *value);
 LLVMValueRef frame_array(const Emitter *emitter, size_t offset);
 LLVMValueRef element_address(const Emitter *emitter, MachineType type, LLVMValueRef array,
                              LLVMValueRef index);
-/* Elements of an array: those at the loop's own positions, or at the given ones. */
-LLVMValueRef load_lanes(const Emitter *emitter, MachineType type, LLVMValueRef array);
-LLVMValueRef gather_lanes(const Emitter *emitter, MachineType type, LLVMValueRef array,
-                          LLVMValueRef indexes);
+/* The array that a load from the source reads, from the block's first row on. */
+LLVMValueRef source_array(Emitter *emitter, const Value *load);
+/* Emits a call of tqp_fetch, with the offset of its room in the frame. */
+LLVMValueRef fetch_elements(const Emitter *emitter, MachineType type, LLVMValueRef array,
+                            LLVMValueRef positions, LLVMValueRef count, size_t room);
+void emit_fetch(Emitter *emitter, Fetch fetch, LLVMValueRef count);
+/* Stores at the loop's own positions. */
 void store_lanes(const Emitter *emitter, LLVMValueRef value, MachineType type, LLVMValueRef array);
 /* The value of an operand in the current loop, wherever it was computed. */
 LLVMValueRef operand_value(Emitter *emitter, const Value *operand);

@@ -11,22 +11,87 @@ static size_t add_array(size_t *frame_bytes, MachineType type)
 }
 
 /* Returns the number of levels. */
-static int assign_levels(CpuKernel *prepared)
+static int assign_levels(Arena *arena, CpuKernel *prepared)
 {
     const Pipeline *pipeline = prepared->kernel.pipeline;
-    int level = 0;
+    const bool *unscreened = find_unscreened(arena, pipeline, prepared->screen);
+    int level = has_screen(prepared->screen);
     FOR_EACH (stage, pipeline->stages) {
         StagePlan *plan = &prepared->stages[stage_index];
-        plan->level = level;
+        *plan = (StagePlan){.vector = stage.vector, .level = level};
         for (size_t id = stage.first; id < stage.end; id++) {
-            Opcode opcode = pipeline->body.items[id]->opcode;
-            plan->compacts |= opcode == OPCODE_FILTER && stage_index + 1 < pipeline->stages.count;
-            level += opcode == OPCODE_PROBE;
+            Value *value = pipeline->body.items[id];
+            if (unscreened[id]) {
+                PUSH(arena, plan->body, value);
+                plan->compacts |=
+                    value->opcode == OPCODE_FILTER && stage_index + 1 < pipeline->stages.count;
+                level += value->opcode == OPCODE_PROBE;
+            }
             prepared->homes[id] = (Home){stage_index, level, NO_ARRAY, NULL};
         }
         level += plan->compacts;
     }
     return level + 1;
+}
+
+/* Whether every row of the stage has a position for it, before the loop begins. */
+static bool is_scattered_load(const StagePlan *plan, const Value *value)
+{
+    if (value->opcode != OPCODE_LOAD)
+        return false;
+    const Value *index = value->operands.items[0];
+    if (index->opcode == OPCODE_PROBE)
+        return index->mode == PROBE_INNER || index->mode == PROBE_RUN;
+    return index->opcode == OPCODE_ROW && plan->level > 0;
+}
+
+static void add_fetch(Arena *arena, StagePlan *plan, const Value *value, size_t *bytes)
+{
+    FOR_EACH (fetch, plan->fetches)
+        if (fetch.value == value)
+            return;
+    PUSH(arena, plan->fetches, (Fetch){value, add_array(bytes, value->type)});
+}
+
+/* Returns the bytes that they need, from the start of the frame. */
+static size_t plan_fetches(Arena *arena, const CpuKernel *prepared, StagePlan *plan)
+{
+    size_t bytes = 0;
+    FOR_EACH (value, plan->body) {
+        FOR_EACH (operand, value->operands)
+            if (!is_leaf(operand) && prepared->homes[operand->id].level < plan->level)
+                add_fetch(arena, plan, operand, &bytes);
+        if (is_scattered_load(plan, value))
+            add_fetch(arena, plan, value, &bytes);
+    }
+    return bytes;
+}
+
+/* Adds the arrays that a stage reads, and notes the levels that they lie at. */
+static void add_operand_arrays(Arena *arena, CpuKernel *prepared, const StagePlan *plan,
+                               int *needed_until, size_t *bytes)
+{
+    FOR_EACH (value, plan->body) {
+        Home *home = &prepared->homes[value->id];
+        bool takes_keys = opcode_info[value->opcode].rule == RULE_KEYS;
+        if (takes_keys) {
+            home->array = add_array(bytes, MACHINE_I32);
+            home->keys = NEW_ARRAY(arena, size_t, value->operands.count);
+        }
+        FOR_EACH (operand, value->operands) {
+            if (takes_keys)
+                home->keys[operand_index] = add_array(bytes, operand->type);
+            int level = 0;
+            if (!is_leaf(operand)) {
+                Home *origin = &prepared->homes[operand->id];
+                if (origin->stage != home->stage && origin->array == NO_ARRAY)
+                    origin->array = add_array(bytes, operand->type);
+                level = origin->level;
+            }
+            if (!is_constant(operand))
+                needed_until[level] = plan->level;
+        }
+    }
 }
 
 CpuKernel *cpu_kernel_prepare(Arena *arena, const Kernel *kernel)
@@ -35,34 +100,20 @@ CpuKernel *cpu_kernel_prepare(Arena *arena, const Kernel *kernel)
     CpuKernel *prepared = NEW(arena, CpuKernel);
     *prepared = (CpuKernel){
         .kernel = *kernel,
+        .screen = plan_screen(arena, pipeline),
         .homes = NEW_ARRAY(arena, Home, pipeline->body.count),
         .stages = NEW_ARRAY(arena, StagePlan, pipeline->stages.count),
-        .scratch = NEW_ARRAY(arena, void *, SCRATCH_PER_VALUE *(pipeline->body.count + 1))};
-    int levels = assign_levels(prepared);
+        .scratch = NEW_ARRAY(arena, void *, scratch_values(pipeline) * SCRATCH_PER_VALUE)};
+    int levels = assign_levels(arena, prepared);
     int *needed_until = NEW_ARRAY(arena, int, (size_t)levels);
 
     size_t bytes = 0;
-    FOR_EACH (value, pipeline->body) {
-        Home *home = &prepared->homes[value->id];
-        bool takes_keys = opcode_info[value->opcode].rule == RULE_KEYS;
-        if (takes_keys) {
-            home->array = add_array(&bytes, MACHINE_I32);
-            home->keys = NEW_ARRAY(arena, size_t, value->operands.count);
-        }
-        FOR_EACH (operand, value->operands) {
-            if (takes_keys)
-                home->keys[operand_index] = add_array(&bytes, operand->type);
-            int level = 0;
-            if (!is_leaf(operand)) {
-                Home *origin = &prepared->homes[operand->id];
-                if (origin->stage != home->stage && origin->array == NO_ARRAY)
-                    origin->array = add_array(&bytes, operand->type);
-                level = origin->level;
-            }
-            if (!is_constant(operand))
-                needed_until[level] = prepared->stages[home->stage].level;
-        }
+    for (size_t stage = 0; stage < pipeline->stages.count; stage++) {
+        size_t fetched = plan_fetches(arena, prepared, &prepared->stages[stage]);
+        bytes = MAX(bytes, fetched);
     }
+    for (size_t stage = 0; stage < pipeline->stages.count; stage++)
+        add_operand_arrays(arena, prepared, &prepared->stages[stage], needed_until, &bytes);
 
     prepared->positions = NEW_ARRAY(arena, size_t *, (size_t)levels);
     for (int level = 1; level < levels; level++) {

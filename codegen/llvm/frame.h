@@ -4,7 +4,10 @@
  * multiplies them; each such numbering is a level. A value stays in the array
  * that its stage wrote, and never moves. Instead each level has, for every
  * earlier level that is still needed, an array of the positions there that its
- * own rows came from. Level 0 is the block of the source itself. */
+ * own rows came from. Level 0 is the block of the source itself.
+ *
+ * Before a stage's loop, the values that it needs from earlier levels are fetched
+ * through those positions, so that the loop reads consecutive elements. */
 #pragma once
 
 #include "codegen/llvm/backend.h"
@@ -19,13 +22,39 @@ typedef struct {
 } Home;
 
 typedef struct {
+    const Value *value; /* one from an earlier level, or a load of the stage's own */
+    size_t room;        /* its offset in the frame, which the next stage uses again */
+} Fetch;
+
+typedef struct {
+    ValueList body; /* without what the screen has taken over */
+    bool vector;
     int level;
     bool compacts; /* it has a filter, and there is a stage after it */
+    LIST(Fetch) fetches;
 } StagePlan;
+
+/* What is done to a whole span of the source, before any stage. */
+typedef struct {
+    ValueList filters; /* the first stage, if it can be a mask */
+    ValueList sifts;   /* probes */
+} ScreenPlan;
+
+/* screen.c */
+ScreenPlan plan_screen(Arena *arena, const Pipeline *pipeline);
+static inline bool has_screen(ScreenPlan screen)
+{
+    return screen.filters.count + screen.sifts.count > 0;
+}
+/* The load that a probe's only key comes from, if that is a column of the source, or null. */
+const Value *key_column(const Value *probe);
+/* By id: whether an instruction is left for the stages to run. */
+const bool *find_unscreened(Arena *arena, const Pipeline *pipeline, ScreenPlan screen);
 
 struct CpuKernel {
     Kernel kernel;
-    Home *homes; /* by id */
+    ScreenPlan screen; /* if there is one, level 0 is a span and level 1 what passes it */
+    Home *homes;       /* by id */
     StagePlan *stages;
     /* positions[level][earlier] is an offset in the frame, or NO_ARRAY. The one
      * for the level just before is the selection, and is always there. */
@@ -34,4 +63,10 @@ struct CpuKernel {
 };
 
 /* How many pointers the emitter keeps for each instruction. */
-enum { SCRATCH_PER_VALUE = 3 };
+enum { SCRATCH_PER_VALUE = 5 };
+
+/* A pipeline has no more levels than this either. */
+static inline size_t scratch_values(const Pipeline *pipeline)
+{
+    return pipeline->body.count + 2;
+}

@@ -7,7 +7,12 @@
  *           loop over the matches: next stage ...
  *
  * A probe that multiplies rows thus drains the stages after it each time that it
- * has filled a block. */
+ * has filled a block. A kernel with a screen (runtime/cpu/screen.c) begins otherwise:
+ *
+ *   for each span of the morsel
+ *       loop over its rows: first stage, whose filters leave a mask
+ *       while the screen gives rows
+ *           loop over those: next stage ... */
 
 #include "codegen/llvm/emitter.h"
 
@@ -59,14 +64,18 @@ static LLVMValueRef live_positions(const Emitter *emitter, LLVMValueRef bits)
                         resize(emitter, lanes, type), "");
 }
 
+static LLVMValueRef live_bits(const Emitter *emitter)
+{
+    return LLVMBuildBitCast(emitter->builder, emitter->live,
+                            LLVMIntTypeInContext(emitter->context, (unsigned)emitter->lanes), "");
+}
+
 /* Stores every lane, and counts only the live ones, so there is no branch to mispredict. */
 static void select_live_rows(const Emitter *emitter, LLVMValueRef selection, LLVMValueRef selected)
 {
     LLVMBuilderRef builder = emitter->builder;
     LLVMTypeRef word = scalar_type(emitter, MACHINE_I64);
-    LLVMTypeRef mask = LLVMIntTypeInContext(emitter->context, (unsigned)emitter->lanes);
-    LLVMValueRef bits =
-        LLVMBuildZExt(builder, LLVMBuildBitCast(builder, emitter->live, mask, ""), word, "");
+    LLVMValueRef bits = LLVMBuildZExt(builder, live_bits(emitter), word, "");
     LLVMValueRef count = load_from(emitter, word, selected);
     store_to(emitter, live_positions(emitter, bits),
              element_address(emitter, MACHINE_I32, selection, count));
@@ -80,17 +89,6 @@ static LLVMValueRef next_selection(const Emitter *emitter)
     return frame_array(emitter, emitter->prepared->positions[emitter->level + 1][emitter->level]);
 }
 
-/* Gathers through the lanes past the last row must find a position that exists. */
-static void pad_positions(const Driver *driver, LLVMValueRef positions)
-{
-    const Emitter *emitter = &driver->emitter;
-    if (driver->vector_lanes > 1)
-        store_to(emitter,
-                 LLVMConstNull(LLVMVectorType(scalar_type(emitter, MACHINE_I32),
-                                              (unsigned)driver->vector_lanes)),
-                 element_address(emitter, MACHINE_I32, positions, driver->count));
-}
-
 /* Moves on to the `count` rows in the next level's selection. */
 static void enter_level(Driver *driver, LLVMValueRef count)
 {
@@ -98,25 +96,14 @@ static void enter_level(Driver *driver, LLVMValueRef count)
     leave_if(emitter, LLVMBuildIsNull(emitter->builder, count, ""), driver->refill);
     driver->count = count;
     LLVMValueRef selection = next_selection(emitter);
-    pad_positions(driver, selection);
-
-    size_t *const *positions = emitter->prepared->positions;
     int level = ++emitter->level;
-    emitter->lanes = 1;
-    for (int earlier = 0; earlier < level - 1; earlier++) {
-        if (positions[level][earlier] == NO_ARRAY)
-            continue;
-        LLVMValueRef composed = frame_array(emitter, positions[level][earlier]);
-        Loop loop = begin_loop(emitter, "compose", integer(emitter, MACHINE_I32, 0));
-        emitter->position = loop.index;
-        store_lanes(emitter,
-                    gather_lanes(emitter, MACHINE_I32,
-                                 frame_array(emitter, positions[level - 1][earlier]),
-                                 load_lanes(emitter, MACHINE_I32, selection)),
-                    MACHINE_I32, composed);
-        end_loop(emitter, loop, 1, count);
-        pad_positions(driver, composed);
-    }
+    const size_t *rooms = emitter->prepared->positions[level];
+    for (int earlier = 0; earlier < level - 1; earlier++)
+        if (rooms[earlier] != NO_ARRAY)
+            emitter->positions[earlier] =
+                fetch_elements(emitter, MACHINE_I32, emitter->positions[earlier], selection, count,
+                               rooms[earlier]);
+    emitter->positions[level - 1] = selection;
 }
 
 static void emit_check(Emitter *emitter, const Value *check)
@@ -218,6 +205,15 @@ static void begin_append(Driver *driver, const Value *append)
     emitter->places[append->id] = copies;
 }
 
+/* Starts the call of a routine that is made again whenever the stages after it want more rows. */
+static LLVMBasicBlockRef begin_refill(const Emitter *emitter, const char *name)
+{
+    LLVMBasicBlockRef refill = add_block(emitter, name);
+    LLVMBuildBr(emitter->builder, refill);
+    LLVMPositionBuilderAtEnd(emitter->builder, refill);
+    return refill;
+}
+
 static void look_up_keys(Driver *driver, const Value *value)
 {
     Emitter *emitter = &driver->emitter;
@@ -234,9 +230,7 @@ static void look_up_keys(Driver *driver, const Value *value)
         return;
     }
 
-    LLVMBasicBlockRef probe = add_block(emitter, "probe");
-    LLVMBuildBr(emitter->builder, probe);
-    LLVMPositionBuilderAtEnd(emitter->builder, probe);
+    LLVMBasicBlockRef probe = begin_refill(emitter, "probe");
     LLVMValueRef count = call_symbol(
         emitter, "tqp_probe", scalar_type(emitter, MACHINE_I32),
         (LLVMValueRef[]){state, keys, driver->count, next_selection(emitter), results}, 5);
@@ -248,13 +242,101 @@ static void look_up_keys(Driver *driver, const Value *value)
     driver->refill = probe;
 }
 
-static void emit_stage(Driver *driver, Stage stage, bool compacts)
+static void forget_values(Emitter *emitter)
+{
+    size_t bytes = emitter->prepared->kernel.pipeline->body.count * sizeof(LLVMValueRef);
+    memset((void *)emitter->values, 0, bytes);
+    memset((void *)emitter->fetched, 0, bytes);
+}
+
+/* Leaves the loop open, for the caller to add to. */
+static Loop emit_rows(Driver *driver, const char *name, ValueList body)
 {
     Emitter *emitter = &driver->emitter;
-    ValueList all = emitter->prepared->kernel.pipeline->body;
-    ValueList body = {all.items + stage.first, stage.end - stage.first, 0};
-    emitter->lanes = stage.vector ? driver->vector_lanes : 1;
-    memset((void *)emitter->values, 0, all.count * sizeof(LLVMValueRef));
+    Loop loop = begin_loop(emitter, name, integer(emitter, MACHINE_I32, 0));
+    emitter->position = loop.index;
+    emitter->live = emitter->lanes == 1
+                        ? integer(emitter, MACHINE_I1, 1)
+                        : LLVMBuildICmp(emitter->builder, LLVMIntSLT, lane_positions(emitter),
+                                        splat(emitter, driver->count), "");
+    FOR_EACH (value, body)
+        emit_instruction(emitter, value);
+    return loop;
+}
+
+/* A single lane adds its bit to those of the rows before it in the same byte. */
+static void store_live_bits(const Emitter *emitter, LLVMValueRef mask)
+{
+    LLVMBuilderRef builder = emitter->builder;
+    LLVMValueRef byte = element_address(
+        emitter, MACHINE_I8, mask,
+        LLVMBuildLShr(builder, emitter->position, integer(emitter, MACHINE_I32, 3), ""));
+    LLVMValueRef bits = live_bits(emitter);
+    if (emitter->lanes == 1) {
+        LLVMTypeRef type = scalar_type(emitter, MACHINE_I8);
+        LLVMValueRef place = LLVMBuildAnd(builder, resize(emitter, emitter->position, type),
+                                          integer(emitter, MACHINE_I8, 7), "");
+        LLVMValueRef earlier =
+            LLVMBuildSelect(builder, LLVMBuildIsNull(builder, place, ""), LLVMConstNull(type),
+                            load_from(emitter, type, byte), "");
+        bits = LLVMBuildOr(builder, earlier,
+                           LLVMBuildShl(builder, resize(emitter, bits, type), place, ""), "");
+    }
+    store_to(emitter, bits, byte);
+}
+
+static LLVMValueRef describe_span(Driver *driver, ScreenPlan plan)
+{
+    Emitter *emitter = &driver->emitter;
+    LLVMValueRef span = add_variable(
+        emitter, LLVMArrayType2(scalar_type(emitter, MACHINE_I64), sizeof(ScreenedSpan) / 8));
+    store_to(emitter, driver->count, offset_by(emitter, span, offsetof(ScreenedSpan, rows)));
+    store_to(emitter, integer(emitter, MACHINE_I32, plan.sifts.count),
+             offset_by(emitter, span, offsetof(ScreenedSpan, sift_count)));
+    store_to(emitter, integer(emitter, MACHINE_I8, plan.filters.count > 0),
+             offset_by(emitter, span, offsetof(ScreenedSpan, filtered)));
+    FOR_EACH (probe, plan.sifts) {
+        const Value *column = key_column(probe);
+        LLVMValueRef sift =
+            offset_by(emitter, span, offsetof(ScreenedSpan, sifts) + probe_index * sizeof(Sift));
+        store_to(emitter, binding_for(emitter, probe),
+                 offset_by(emitter, sift, offsetof(Sift, prober)));
+        store_to(emitter, source_array(emitter, column),
+                 offset_by(emitter, sift, offsetof(Sift, keys)));
+        store_to(emitter, integer(emitter, MACHINE_I32, column->field->type),
+                 offset_by(emitter, sift, offsetof(Sift, type)));
+    }
+    return span;
+}
+
+static void emit_screen(Driver *driver, ScreenPlan plan)
+{
+    Emitter *emitter = &driver->emitter;
+    LLVMValueRef span = describe_span(driver, plan);
+    if (plan.filters.count > 0) {
+        emitter->lanes = driver->vector_lanes;
+        Loop loop = emit_rows(driver, "mask", plan.filters);
+        store_live_bits(emitter, offset_by(emitter, span, offsetof(ScreenedSpan, mask)));
+        end_loop(emitter, loop, emitter->lanes, driver->count);
+    }
+    LLVMBasicBlockRef refill = begin_refill(emitter, "screen");
+    LLVMValueRef screen =
+        load_from(emitter, pointer_type(emitter),
+                  offset_by(emitter, emitter->arguments, offsetof(KernelArguments, screen)));
+    enter_level(driver, call_symbol(emitter, "tqp_screen", scalar_type(emitter, MACHINE_I32),
+                                    (LLVMValueRef[]){screen, span, next_selection(emitter)}, 3));
+    driver->refill = refill;
+}
+
+static void emit_stage(Driver *driver, const StagePlan *stage)
+{
+    Emitter *emitter = &driver->emitter;
+    ValueList body = stage->body;
+    bool compacts = stage->compacts;
+    emitter->lanes = stage->vector ? driver->vector_lanes : 1;
+    forget_values(emitter);
+    FOR_EACH (fetch, stage->fetches)
+        emit_fetch(emitter, fetch, driver->count);
     FOR_EACH (value, body) {
         if (value->opcode == OPCODE_REDUCE)
             begin_reduction(emitter, value);
@@ -266,15 +348,7 @@ static void emit_stage(Driver *driver, Stage stage, bool compacts)
     if (compacts)
         store_to(emitter, LLVMConstNull(word), selected);
 
-    Loop loop = begin_loop(emitter, stage.vector ? "vector_stage" : "scalar_stage",
-                           integer(emitter, MACHINE_I32, 0));
-    emitter->position = loop.index;
-    emitter->live = emitter->lanes == 1
-                        ? integer(emitter, MACHINE_I1, 1)
-                        : LLVMBuildICmp(emitter->builder, LLVMIntSLT, lane_positions(emitter),
-                                        splat(emitter, driver->count), "");
-    FOR_EACH (value, body)
-        emit_instruction(emitter, value);
+    Loop loop = emit_rows(driver, stage->vector ? "vector_stage" : "scalar_stage", body);
     if (compacts)
         select_live_rows(emitter, next_selection(emitter), selected);
     end_loop(emitter, loop, emitter->lanes, driver->count);
@@ -293,24 +367,29 @@ static void emit_blocks(Driver *driver)
 {
     Emitter *emitter = &driver->emitter;
     LLVMBuilderRef builder = emitter->builder;
+    const CpuKernel *prepared = emitter->prepared;
+    int step = has_screen(prepared->screen) ? SPAN_ROWS : BLOCK_ROWS;
     LLVMValueRef end = LLVMGetParam(emitter->function, 2);
     LLVMBasicBlockRef next_block = driver->refill = add_block(emitter, "next_block");
 
     Loop blocks = begin_loop(emitter, "block", LLVMGetParam(emitter->function, 1));
     emitter->block_start = blocks.index;
     LLVMValueRef left = LLVMBuildSub(builder, end, blocks.index, ""),
-                 full = integer(emitter, MACHINE_I64, BLOCK_ROWS);
+                 full = integer(emitter, MACHINE_I64, step);
     driver->count =
         resize(emitter,
                LLVMBuildSelect(builder, LLVMBuildICmp(builder, LLVMIntSLT, left, full, ""), left,
                                full, ""),
                scalar_type(emitter, MACHINE_I32));
-    FOR_EACH (stage, emitter->prepared->kernel.pipeline->stages)
-        emit_stage(driver, stage, emitter->prepared->stages[stage_index].compacts);
+    if (has_screen(prepared->screen))
+        emit_screen(driver, prepared->screen);
+    for (size_t stage = 0; stage < prepared->kernel.pipeline->stages.count; stage++)
+        if (prepared->stages[stage].body.count > 0)
+            emit_stage(driver, &prepared->stages[stage]);
     LLVMBuildBr(builder, driver->refill);
 
     LLVMPositionBuilderAtEnd(builder, next_block);
-    end_loop(emitter, blocks, BLOCK_ROWS, end);
+    end_loop(emitter, blocks, step, end);
     LLVMBuildRet(builder, integer(emitter, MACHINE_I32, KERNEL_DONE));
     LLVMPositionBuilderAtEnd(builder, driver->stop);
     LLVMBuildRet(builder, integer(emitter, MACHINE_I32, KERNEL_STOPPED));
@@ -319,7 +398,7 @@ static void emit_blocks(Driver *driver)
 LLVMValueRef emit_kernel(const CpuKernel *prepared, const char *symbol, const Target *target,
                          CpuTier tier, LLVMModuleRef module)
 {
-    size_t room = prepared->kernel.pipeline->body.count + 1;
+    size_t room = scratch_values(prepared->kernel.pipeline);
     LLVMValueRef *scratch = (LLVMValueRef *)prepared->scratch;
     memset((void *)scratch, 0, SCRATCH_PER_VALUE * room * sizeof(LLVMValueRef));
     LLVMContextRef context = LLVMGetModuleContext(module);
@@ -331,7 +410,9 @@ LLVMValueRef emit_kernel(const CpuKernel *prepared, const char *symbol, const Ta
                                  .entry = LLVMCreateBuilderInContext(context),
                                  .bindings = scratch,
                                  .values = scratch + room,
-                                 .places = scratch + 2 * room},
+                                 .places = scratch + 2 * room,
+                                 .fetched = scratch + 3 * room,
+                                 .positions = scratch + 4 * room},
                      .vector_lanes = tier == CPU_TIER_CHEAP ? 1 : target->lanes};
     Emitter *emitter = &driver.emitter;
     LLVMTypeRef pointer = pointer_type(emitter), row = scalar_type(emitter, MACHINE_I64);

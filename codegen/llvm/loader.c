@@ -35,6 +35,8 @@ static const struct {
     SYMBOL(tqp_append),
     SYMBOL(tqp_upsert),
     SYMBOL(tqp_probe),
+    SYMBOL(tqp_screen),
+    SYMBOL(tqp_fetch),
     SYMBOL(memcpy),
     SYMBOL(memmove),
     SYMBOL(memset),

@@ -2,7 +2,8 @@
  *
  * A kernel works through its morsel in blocks. What is particular to the query
  * is generated. What depends only on the data that turned up (finding a key,
- * making room) is one of the routines below, called once per block. */
+ * collecting scattered values, making room) is one of the routines below,
+ * called once per block. */
 #pragma once
 
 #include "templates/machine.h"
@@ -13,12 +14,21 @@ enum { BLOCK_ROWS = 1024 };
  * what tqp_append returns past `count`, so that whole vectors can be stored. */
 enum { BLOCK_SLACK_ROWS = 16 };
 
+/* A screen takes this many rows at a time, and puts them to at most this many indexes. */
+enum { SPAN_ROWS = 32 * BLOCK_ROWS, SIFT_LIMIT = 12 };
+
+typedef struct Appender Appender;
+typedef struct Upserter Upserter;
+typedef struct Prober Prober;
+typedef struct Screen Screen;
+
 /* One worker's argument block. */
 typedef struct {
     void *const *bindings; /* as ProgramKernel lists them */
     void *frame;           /* aligned to 64 bytes */
-    TextHeap *heap;        /* lives as long as the result */
-    Text detail;           /* what a failed check names */
+    Screen *screen;
+    TextHeap *heap; /* lives as long as the result */
+    Text detail;    /* what a failed check names */
 } KernelArguments;
 
 /* A kernel returns one of these, or 1 plus the number of the check that failed. */
@@ -30,11 +40,33 @@ enum {
 /* Processes rows [begin, end) of the kernel's source. */
 typedef int32_t (*KernelFunction)(KernelArguments *arguments, int64_t begin, int64_t end);
 
-typedef struct Appender Appender;
-typedef struct Upserter Upserter;
-typedef struct Prober Prober;
+/* A probe whose one key is a column of the source. */
+typedef struct {
+    Prober *prober;
+    const void *keys; /* from the span's first row on */
+    int32_t type;     /* a MachineType: an integer of 8 to 64 bits */
+} Sift;
 
-/* In each routine `count` is 1 to BLOCK_ROWS, and `keys` holds one array per
+/* Consecutive rows of the source, and what they must pass. */
+typedef struct {
+    int32_t rows; /* 1 to SPAN_ROWS */
+    int32_t sift_count;
+    bool filtered; /* whether the kernel has filled `mask`, with a bit for each row to keep */
+    Sift sifts[SIFT_LIMIT];
+    uint64_t mask[SPAN_ROWS / 64];
+} ScreenedSpan;
+
+/* Gives the next rows of a span that pass, at most BLOCK_ROWS of them, in order. Call it
+ * until it returns 0. Each span of a kernel has the same probers. An inner probe must
+ * still be made, with the same keys. The other modes are done with. */
+int32_t tqp_screen(Screen *screen, ScreenedSpan *span, int32_t *selection);
+
+/* Returns the elements at `count` positions of an array, side by side: in the array
+ * itself if they lie so already, and otherwise in `room`. */
+const void *tqp_fetch(const void *array, int32_t element_bytes, const int32_t *positions,
+                      int32_t count, void *room);
+
+/* In the routines below `count` is 1 to BLOCK_ROWS, and `keys` holds one array per
  * key: I64 where the state's key is an integer of up to 64 bits, else I128 or
  * Text. A kernel may pass I64 keys that its state's own type cannot hold. */
 

@@ -3,9 +3,10 @@
  *
  * A worker looks for a reason to stop before it takes a morsel, and never
  * between taking and running it. So every morsel before one that fails is run,
- * and the error that is reported is the one that a single thread would meet. */
+ * and the error that is reported is that of the earliest morsel to have one. */
 
 #include "runtime/cpu/execution.h"
+#include "runtime/cpu/screen.h"
 #include "runtime/ranges.h"
 #include "support/arena.h"
 #include "support/integers.h"
@@ -63,11 +64,13 @@ static bool prepare_arguments(const Run *run, Worker *worker)
     const ProgramKernel *kernel = run->kernel;
     void **bindings = hold_new(&worker->scratch, (size_t)kernel->binding_count, sizeof *bindings);
     void *frame = hold_new(&worker->scratch, kernel->frame_bytes, 1);
-    if (!bindings || !frame)
+    /* Whether a row past a limit gets to fail must not depend on the size of morsels. */
+    Screen *screen = screen_create(worker, run->limited && kernel->check_count > 0);
+    if (!bindings || !frame || !screen)
         return worker_out_of_memory(worker, "starting a scan");
     for (int number = 0; number < kernel->binding_count; number++)
         bindings[number] = bind_for(run, worker, &kernel->bindings[number]);
-    worker->arguments = (KernelArguments){bindings, frame, &worker->heap, {NULL, 0}};
+    worker->arguments = (KernelArguments){bindings, frame, screen, &worker->heap, {NULL, 0}};
     return worker->stop == STOP_NONE;
 }
 

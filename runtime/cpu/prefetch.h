@@ -8,6 +8,7 @@
 
 /* About as much of the last level of cache as a query can count on. */
 enum { SHARED_CACHE_BYTES = 8 << 20 };
+enum { NEAREST_CACHE_BYTES = 32 << 10 };
 
 static inline bool is_worth_prefetching(size_t array_bytes)
 {

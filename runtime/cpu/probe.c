@@ -8,37 +8,16 @@
 #include "include/tqp_runtime.h"
 #include "runtime/cpu/index.h"
 #include "runtime/cpu/prefetch.h"
-#include "runtime/cpu/vectors.h"
+#include "runtime/cpu/prober.h"
 #include "support/arena.h"
 
 #include <string.h>
 
 enum {
-    ROOM = BLOCK_ROWS + BLOCK_SLACK_ROWS,
-    /* A test that may be skipped is judged on this many rows. If it passes more
-     * than seven eighths of them, it rests for many more. */
+    /* A test that may be skipped is judged on this many rows. If it is
+     * not worth making, it rests for many more. */
     TRIAL_ROWS = 8 * BLOCK_ROWS,
     RESTING_ROWS = 128 * BLOCK_ROWS,
-};
-
-struct Prober {
-    Index index;
-    ProbeMode mode;
-    Worker *worker;
-    const VectorRoutines *vectors;
-    int64_t tested, passed, resting;
-    int32_t cursor; /* in a sorted index: where the last key was, or would have been */
-
-    /* A block's results are pending if it has been looked up, and 0 has not yet been returned. */
-    bool pending;
-    /* The probing rows that have positions left to give. */
-    int32_t next, count;
-    alignas(64) int32_t rows[ROOM];
-    int32_t begins[ROOM], ends[ROOM];
-
-    int32_t groups[ROOM];
-    uint64_t hashes[ROOM];
-    KeyColumn keys[];
 };
 
 Prober *prober_create(const Index *index, ProbeMode mode, Worker *worker)
@@ -49,7 +28,9 @@ Prober *prober_create(const Index *index, ProbeMode mode, Worker *worker)
         return NULL;
     memset(prober, 0, offsetof(Prober, rows));
     prober->index = *index;
+    prober->original = index;
     prober->mode = mode;
+    prober->tests_quickly = true;
     prober->worker = worker;
     prober->vectors = vector_routines(worker->resources);
     for (int key = 0; index->keys && key < index->key_count; key++) {
@@ -72,24 +53,38 @@ static void hash_block(Prober *prober, const void *const *keys, int32_t count)
     prober->vectors->hash_keys(prober->keys, prober->index.key_count, count, prober->hashes);
 }
 
-/* Exact, unless the index is hashed. Then the block must have been hashed too. */
-static void test_block(const Prober *prober, const void *const *keys, int32_t count, RowMask *mask)
+void prober_test(Prober *prober, Array keys, int32_t count, RowMask *mask)
 {
     const Index *index = &prober->index;
-    switch (index->kind) {
-    case INDEX_ALL: memset(mask, index->rows > 0 ? 0xFF : 0, sizeof *mask); break;
-    case INDEX_RANGE: prober->vectors->test_span(index, keys[0], count, mask); break;
-    case INDEX_HASHED: prober->vectors->test_filter(index, prober->hashes, count, mask); break;
-    default: prober->vectors->test_bitmap(index, keys[0], count, mask); break;
+    if (index->kind == INDEX_ALL) {
+        memset(mask, index->rows > 0 ? 0xFF : 0, sizeof *mask);
+        return;
     }
+    prober->vectors->find_offsets(index, keys, count, prober->offsets);
+    if (index->kind == INDEX_RANGE)
+        prober->vectors->test_span(index, prober->offsets, count, mask);
+    else
+        prober->tests_quickly = prober->vectors->test_bitmap(index, prober->offsets, count, mask);
 }
 
-static int32_t select_passing(const Prober *prober, const void *const *keys, int32_t count,
+/* Exact, unless the index is hashed. Then the block must have been hashed too. */
+static void test_block(Prober *prober, const void *const *keys, int32_t count, RowMask *mask)
+{
+    if (prober->index.kind == INDEX_HASHED)
+        prober->vectors->test_filter(&prober->index, prober->hashes, count, mask);
+    else
+        prober_test(prober, (Array){MACHINE_I64, prober->index.key_count ? (void *)keys[0] : NULL},
+                    count, mask);
+}
+
+static int32_t select_passing(Prober *prober, const void *const *keys, int32_t count,
                               int32_t *selection)
 {
+    if (prober->screened)
+        return select_all(prober, count, selection);
     RowMask mask;
     test_block(prober, keys, count, &mask);
-    return prober->vectors->select(&mask, count, selection);
+    return select_marked(prober->vectors, &mask, count, selection);
 }
 
 static int32_t sieve(Prober *prober, const void *const *keys, int32_t count, int32_t *selection)
@@ -104,7 +99,7 @@ static int32_t sieve(Prober *prober, const void *const *keys, int32_t count, int
     prober->passed += passed;
     prober->tested += count;
     if (prober->tested >= TRIAL_ROWS) {
-        prober->resting = prober->passed * 8 > prober->tested * 7 ? RESTING_ROWS : 0;
+        prober->resting = is_worth_testing(prober->tested, prober->passed) ? 0 : RESTING_ROWS;
         prober->tested = prober->passed = 0;
     }
     return passed;
@@ -185,12 +180,6 @@ static int32_t select_by_merging(Prober *prober, const int64_t *keys, int32_t co
     return matched;
 }
 
-/* Whether the only exact test of a key also finds its group. */
-static bool must_search(const Index *index)
-{
-    return index->kind == INDEX_HASHED || index->kind == INDEX_SORTED;
-}
-
 /* Selects the rows that have a match. A search leaves their groups in the prober. */
 static int32_t select_matching(Prober *prober, const void *const *keys, int32_t count,
                                int32_t *selection)
@@ -208,6 +197,12 @@ static int32_t select_matching(Prober *prober, const void *const *keys, int32_t 
     return confirm_candidates(prober, selection, candidates, false);
 }
 
+static void invert(RowMask *mask)
+{
+    for (size_t word = 0; word < COUNT_OF(mask->words); word++)
+        mask->words[word] = ~mask->words[word];
+}
+
 static int32_t select_unmatched(Prober *prober, const void *const *keys, int32_t count,
                                 int32_t *selection)
 {
@@ -219,9 +214,30 @@ static int32_t select_unmatched(Prober *prober, const void *const *keys, int32_t
     } else {
         test_block(prober, keys, count, &mask);
     }
-    for (size_t word = 0; word < COUNT_OF(mask.words); word++)
-        mask.words[word] = ~mask.words[word];
-    return prober->vectors->select(&mask, count, selection);
+    invert(&mask);
+    return select_marked(prober->vectors, &mask, count, selection);
+}
+
+int32_t prober_sift(Prober *prober, Array keys, int32_t count, int32_t *selection)
+{
+    RowMask mask;
+    if (!must_search(&prober->index)) {
+        prober_test(prober, keys, count, &mask);
+        if (prober->mode == PROBE_ANTI)
+            invert(&mask);
+        return select_marked(prober->vectors, &mask, count, selection);
+    }
+    int64_t widened[PROBER_ROOM];
+    if (keys.type != MACHINE_I64)
+        prober->vectors->widen(keys, 0, count, widened);
+    const void *wide[] = {keys.type == MACHINE_I64 ? keys.data : widened};
+    if (prober->mode == PROBE_ANTI)
+        return select_unmatched(prober, wide, count, selection);
+    if (prober->mode == PROBE_SEMI || prober->index.kind == INDEX_SORTED)
+        return select_matching(prober, wide, count, selection);
+    hash_block(prober, wide, count);
+    test_block(prober, wide, count, &mask);
+    return select_marked(prober->vectors, &mask, count, selection);
 }
 
 static int32_t find_groups(Prober *prober, const void *const *keys, int32_t count,

@@ -8,9 +8,23 @@
 #include "runtime/cpu/vectors.h"
 #include "support/arena.h"
 
+#define STEP_ROUTINE ROUTINE inline __attribute__((always_inline))
+
 #define FOR_EACH_ROW(row, count)                                                \
     for (int64_t row##_step = 0; row##_step < (count); row##_step += STEP_ROWS) \
         for (int64_t row = row##_step; row < row##_step + STEP_ROWS; row++)
+
+/* As machine_size, for an integer of 8 to 64 bits, but known when compiling. */
+SPECIALISED size_t key_bytes(MachineType type)
+{
+    return type == MACHINE_I64 ? 8 : (size_t)(type - MACHINE_I8) + 1;
+}
+
+/* Each version defines these. The first finds STEP_ROWS offsets. It may subtract in 32 bits
+ * unless the type is I64. The second lists the bits of a word that has several. */
+STEP_ROUTINE void find_step_offsets(MachineType type, const char *keys, int64_t base, uint32_t span,
+                                    uint32_t *offsets);
+STEP_ROUTINE void list_word(uint64_t word, int32_t first, int32_t *selection);
 
 ROUTINE void find_groups(const Index *index, const int64_t *restrict keys,
                          const int32_t *restrict selection, int32_t count, int32_t *restrict groups)
@@ -134,34 +148,88 @@ ROUTINE KeySurvey survey(const int64_t *keys, int32_t count)
     return result;
 }
 
-#define PLAIN_ROUTINES                                                          \
-    .find_groups = find_groups, .count_bits = count_bits, .count_up = count_up, \
-    .hash_keys = hash_keys, .narrow_hashes = narrow_hashes, .widen = widen, .survey = survey
-
-/* The marks of one step, without those past the last row. */
-SPECIALISED unsigned marks_of_step(const RowMask *mask, int32_t first, int32_t count)
+STEP_ROUTINE void find_offsets_of(MachineType type, const Index *index, const char *keys,
+                                  int32_t count, uint32_t *offsets)
 {
-    uint32_t left = (uint32_t)(count - first);
-    return mask->steps[first / STEP_ROWS] & ((1U << MIN(left, STEP_ROWS)) - 1);
-}
-
-/* Fetches the 32-bit word of the bitmap that holds each offset. Plain loads
- * measure faster than a gather instruction, which some processors slow down further.
- * The stores are volatile so that no compiler makes a gather of them. */
-SPECIALISED void load_bitmap_words(const Index *index, const uint32_t *offsets, int32_t count,
-                                   uint32_t *words)
-{
-    const uint32_t *bits = (const uint32_t *)index->bits;
-    if (index->span / 8 > SHARED_CACHE_BYTES)
-        for (int32_t row = 0; row < count; row++)
-            __builtin_prefetch(&bits[offsets[row] / 32]);
-    for (int64_t step = 0; step < count; step += STEP_ROWS) {
-#pragma GCC unroll 16
-        for (int64_t lane = 0; lane < STEP_ROWS; lane++)
-            ((volatile uint32_t *)words)[step + lane] = bits[offsets[step + lane] / 32];
+    int64_t base = index->base;
+    uint32_t span = (uint32_t)index->span;
+    size_t size = key_bytes(type);
+    for (int64_t row = 0; row < count; row += STEP_ROWS, keys += STEP_ROWS * size) {
+        __builtin_prefetch(keys + BLOCK_ROWS * size);
+        if (type == MACHINE_I64)
+            __builtin_prefetch(keys + (BLOCK_ROWS + STEP_ROWS / 2) * size);
+        find_step_offsets(type, keys, base, span, offsets + row);
     }
 }
 
+/* In 32 bits, a key below the span would wrap around into it if the span had wider keys. */
+ROUTINE void find_offsets(const Index *index, Array keys, int32_t count, uint32_t *offsets)
+{
+    int64_t widened[BLOCK_ROWS];
+    if (keys.type != MACHINE_I64 &&
+        (index->base < INT32_MIN || index->base > INT32_MAX - (int64_t)index->span)) {
+        widen(keys, 0, count, widened);
+        keys = (Array){MACHINE_I64, widened};
+    }
+    switch (keys.type) {
+    case MACHINE_I8: find_offsets_of(MACHINE_I8, index, keys.data, count, offsets); break;
+    case MACHINE_I16: find_offsets_of(MACHINE_I16, index, keys.data, count, offsets); break;
+    case MACHINE_I24: find_offsets_of(MACHINE_I24, index, keys.data, count, offsets); break;
+    case MACHINE_I32: find_offsets_of(MACHINE_I32, index, keys.data, count, offsets); break;
+    default: find_offsets_of(MACHINE_I64, index, keys.data, count, offsets); break;
+    }
+}
+
+/* A word with few bits is listed without a loop, whose end would be mispredicted. */
+ROUTINE int32_t list_bits(const uint64_t *words, int32_t *next, int32_t end, int32_t room,
+                          int32_t *selection)
+{
+    enum { FEW = 4 };
+    int32_t listed = 0, number = *next;
+    for (; number < end; number++) {
+        uint64_t word = words[number];
+        int32_t count = bits_count(word), *into = selection + listed;
+        if (count > room - listed)
+            break;
+        listed += count;
+        if (count > FEW) {
+            list_word(word, 64 * number, into);
+            continue;
+        }
+#pragma GCC unroll 4
+        for (int bit = 0; bit < FEW; bit++, word &= word - 1)
+            ((volatile int32_t *)into)[bit] =
+                64 * number + bits_trailing_zeros(word | UINT64_C(1) << 63);
+    }
+    *next = number;
+    return listed;
+}
+
+#define PLAIN_ROUTINES                                                                \
+    .find_offsets = find_offsets, .list_bits = list_bits, .find_groups = find_groups, \
+    .count_bits = count_bits, .count_up = count_up, .hash_keys = hash_keys,           \
+    .narrow_hashes = narrow_hashes, .widen = widen, .survey = survey
+
+SPECIALISED void prefetch_bitmap_words(const Index *index, const uint32_t *offsets, int32_t count)
+{
+    if (index->span / 8 > SHARED_CACHE_BYTES)
+        for (int32_t row = 0; row < count; row++)
+            __builtin_prefetch(&index->bits[offsets[row] / 64]);
+}
+
+typedef uint32_t FourWords __attribute__((vector_size(16)));
+
+/* The 32-bit words of a bitmap that hold four offsets. Plain loads measure faster than
+ * a gather instruction, which some processors slow down further. Loads are then what
+ * limits the loop, so each brings two offsets. */
+SPECIALISED FourWords load_bitmap_words(const uint32_t *bits, const uint32_t *offsets)
+{
+    uint64_t first = key_word((const char *)offsets), second = key_word((const char *)&offsets[2]);
+    return (FourWords){bits[(uint32_t)first / 32], bits[first >> 37], bits[(uint32_t)second / 32],
+                       bits[second >> 37]};
+}
+
+/* The stores are volatile so that no compiler makes a gather of them. */
 SPECIALISED void load_filter_words(const Index *index, const uint64_t *hashes, int32_t count,
                                    uint64_t *words)
 {

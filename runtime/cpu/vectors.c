@@ -4,32 +4,41 @@
 
 #include "runtime/cpu/vector_loops.h"
 
-SPECIALISED void test_keys(const Index *index, const int64_t *keys, int32_t count, RowMask *mask,
-                           bool has_bitmap)
+STEP_ROUTINE void find_step_offsets(MachineType type, const char *keys, int64_t base, uint32_t span,
+                                    uint32_t *offsets)
+{
+    for (int lane = 0; lane < STEP_ROWS; lane++) {
+        uint64_t offset = index_offset(base, narrow_integer_at(type, keys, lane));
+        offsets[lane] = (uint32_t)MIN(offset, span);
+    }
+}
+
+SPECIALISED void test_offsets(const Index *index, const uint32_t *offsets, int32_t count,
+                              RowMask *mask, bool has_bitmap)
 {
     const uint64_t *bits = index->bits;
-    int64_t base = index->base;
     uint64_t span = index->span;
     for (int32_t first = 0; first < count; first += STEP_ROWS) {
         unsigned marks = 0;
 #pragma GCC unroll 16
         for (int lane = STEP_ROWS - 1; lane >= 0; lane--) {
-            uint64_t offset = index_offset(base, keys[first + lane]);
-            marks =
-                2 * marks + (has_bitmap ? index_has_bit(bits, MIN(offset, span)) : offset < span);
+            uint32_t offset = offsets[first + lane];
+            marks = 2 * marks + (has_bitmap ? index_has_bit(bits, offset) : offset < span);
         }
         mask->steps[first / STEP_ROWS] = (uint16_t)marks;
     }
 }
 
-static void test_span(const Index *index, const int64_t *keys, int32_t count, RowMask *mask)
+static void test_span(const Index *index, const uint32_t *offsets, int32_t count, RowMask *mask)
 {
-    test_keys(index, keys, count, mask, false);
+    test_offsets(index, offsets, count, mask, false);
 }
 
-static void test_bitmap(const Index *index, const int64_t *keys, int32_t count, RowMask *mask)
+static bool test_bitmap(const Index *index, const uint32_t *offsets, int32_t count, RowMask *mask)
 {
-    test_keys(index, keys, count, mask, true);
+    prefetch_bitmap_words(index, offsets, count);
+    test_offsets(index, offsets, count, mask, true);
+    return false;
 }
 
 static void test_filter(const Index *index, const uint64_t *hashes, int32_t count, RowMask *mask)
@@ -45,15 +54,10 @@ static void test_filter(const Index *index, const uint64_t *hashes, int32_t coun
     }
 }
 
-static int32_t select_marked(const RowMask *mask, int32_t count, int32_t *selection)
+STEP_ROUTINE void list_word(uint64_t word, int32_t first, int32_t *selection)
 {
-    int32_t selected = 0;
-    for (int32_t first = 0; first < count; first += 64) {
-        uint64_t marks = window_first(mask->words[first / 64], count - first);
-        for (; marks != 0; marks &= marks - 1)
-            selection[selected++] = first + bits_trailing_zeros(marks);
-    }
-    return selected;
+    for (; word != 0; word &= word - 1)
+        *selection++ = first + bits_trailing_zeros(word);
 }
 
 static int32_t find_runs(const int64_t *keys, int32_t count, int32_t *runs, int32_t *firsts)
@@ -61,8 +65,11 @@ static int32_t find_runs(const int64_t *keys, int32_t count, int32_t *runs, int3
     return find_runs_by_row(keys, count, runs, firsts);
 }
 
-const VectorRoutines portable_routines = {test_span,     test_bitmap, test_filter,
-                                          select_marked, find_runs,   PLAIN_ROUTINES};
+const VectorRoutines portable_routines = {.test_span = test_span,
+                                          .test_bitmap = test_bitmap,
+                                          .test_filter = test_filter,
+                                          .find_runs = find_runs,
+                                          PLAIN_ROUTINES};
 
 const VectorRoutines *vector_routines(const Resources *resources)
 {

@@ -19,12 +19,18 @@ typedef union {
 } RowMask;
 
 typedef struct {
-    /* Each of these marks the keys that may be in the index. */
-    void (*test_span)(const Index *index, const int64_t *keys, int32_t count, RowMask *mask);
-    void (*test_bitmap)(const Index *index, const int64_t *keys, int32_t count, RowMask *mask);
+    /* The offsets in an index's span of keys of 8 to 64 bits. Any outside it becomes `span`.
+     * The keys of the next block are prefetched. */
+    void (*find_offsets)(const Index *index, Array keys, int32_t count, uint32_t *offsets);
+    /* Each of these marks the keys that may be in the index. The test of a bitmap returns
+     * whether it was quick, because neighbouring offsets were close to each other. */
+    void (*test_span)(const Index *index, const uint32_t *offsets, int32_t count, RowMask *mask);
+    bool (*test_bitmap)(const Index *index, const uint32_t *offsets, int32_t count, RowMask *mask);
     void (*test_filter)(const Index *index, const uint64_t *hashes, int32_t count, RowMask *mask);
-    /* Lists the marked rows, and returns how many there are. */
-    int32_t (*select)(const RowMask *mask, int32_t count, int32_t *selection);
+    /* Lists the bits that are set in the words from `*next` up to `end`, for as many whole
+     * words as `room` allows. Moves `*next` past those, and returns how many it listed. */
+    int32_t (*list_bits)(const uint64_t *words, int32_t *next, int32_t end, int32_t room,
+                         int32_t *selection);
     /* Numbers the runs of equal keys from 0, lists their first rows, and returns how many. */
     int32_t (*find_runs)(const int64_t *keys, int32_t count, int32_t *runs, int32_t *firsts);
 
@@ -46,6 +52,22 @@ extern const VectorRoutines portable_routines;
 #ifdef __x86_64__
 extern const VectorRoutines avx2_routines, avx512_routines;
 #endif
+
+/* Clears the bits of a mask that follow its last row. Returns how many words it has. */
+static inline int32_t trim_mask(uint64_t *words, int32_t rows)
+{
+    int32_t last = (rows - 1) / 64;
+    words[last] = window_first(words[last], rows - 64 * last);
+    return last + 1;
+}
+
+/* Lists the marked rows of a block, and returns how many there are. */
+static inline int32_t select_marked(const VectorRoutines *vectors, RowMask *mask, int32_t count,
+                                    int32_t *selection)
+{
+    return vectors->list_bits(mask->words, &(int32_t){0}, trim_mask(mask->words, count), count,
+                              selection);
+}
 
 /* The best version that the resources allow. */
 const VectorRoutines *vector_routines(const Resources *resources);

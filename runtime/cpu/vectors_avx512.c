@@ -19,21 +19,46 @@ ROUTINE inline __m512i lane_numbers(void)
     return _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
 }
 
-/* The offsets of 16 keys. Those outside the span become `span`. */
-ROUTINE inline __m512i load_offsets(const int64_t *keys, __m512i base, __m512i span)
+/* Keys of three bytes go to the top of their lanes, and are shifted down from there. */
+STEP_ROUTINE __m512i load_narrow(MachineType type, const char *keys)
+{
+    switch (type) {
+    case MACHINE_I8: return _mm512_cvtepi8_epi32(_mm_loadu_si128((const __m128i *)keys));
+    case MACHINE_I16: return _mm512_cvtepi16_epi32(_mm256_loadu_si256((const __m256i *)keys));
+    case MACHINE_I32: return _mm512_loadu_si512(keys);
+    default: break;
+    }
+    __m512i quarters = _mm512_permutexvar_epi32(
+        _mm512_setr_epi32(0, 1, 2, 0, 3, 4, 5, 0, 6, 7, 8, 0, 9, 10, 11, 0),
+        _mm512_loadu_si512(keys));
+    __m128i spread = _mm_setr_epi8(0, 0, 1, 2, 3, 3, 4, 5, 6, 6, 7, 8, 9, 9, 10, 11);
+    return _mm512_srai_epi32(_mm512_shuffle_epi8(quarters, _mm512_broadcast_i32x4(spread)), 8);
+}
+
+ROUTINE inline __m512i find_wide_offsets(const char *keys, __m512i base, __m512i span)
 {
     __m512i low = _mm512_min_epu64(_mm512_sub_epi64(_mm512_loadu_si512(keys), base), span);
-    __m512i high = _mm512_min_epu64(_mm512_sub_epi64(_mm512_loadu_si512(keys + 8), base), span);
+    __m512i high = _mm512_min_epu64(_mm512_sub_epi64(_mm512_loadu_si512(keys + 64), base), span);
     return _mm512_permutex2var_epi32(low, _mm512_slli_epi32(lane_numbers(), 1), high);
 }
 
-ROUTINE void test_span(const Index *index, const int64_t *keys, int32_t count, RowMask *mask)
+STEP_ROUTINE void find_step_offsets(MachineType type, const char *keys, int64_t base, uint32_t span,
+                                    uint32_t *offsets)
 {
-    __m512i base = _mm512_set1_epi64(index->base), span = _mm512_set1_epi64((int64_t)index->span);
-    __m512i outside = _mm512_set1_epi32((int32_t)index->span);
+    _mm512_storeu_si512(
+        offsets, type == MACHINE_I64
+                     ? find_wide_offsets(keys, _mm512_set1_epi64(base), _mm512_set1_epi64(span))
+                     : _mm512_min_epu32(_mm512_sub_epi32(load_narrow(type, keys),
+                                                         _mm512_set1_epi32((int32_t)base)),
+                                        _mm512_set1_epi32((int32_t)span)));
+}
+
+ROUTINE void test_span(const Index *index, const uint32_t *offsets, int32_t count, RowMask *mask)
+{
+    __m512i span = _mm512_set1_epi32((int32_t)index->span);
     for (int64_t step = 0; step * STEP_ROWS < count; step++)
         mask->steps[step] =
-            _mm512_cmpneq_epi32_mask(load_offsets(keys + step * STEP_ROWS, base, span), outside);
+            _mm512_cmpneq_epi32_mask(_mm512_loadu_si512(offsets + step * STEP_ROWS), span);
 }
 
 ROUTINE inline uint16_t test_words(__m512i words, __m512i offsets)
@@ -41,46 +66,55 @@ ROUTINE inline uint16_t test_words(__m512i words, __m512i offsets)
     return _mm512_test_epi32_mask(_mm512_rorv_epi32(words, offsets), _mm512_set1_epi32(1));
 }
 
-/* Looks up each step's keys in a window of the bitmap around the first of them,
- * which is all of a tiny bitmap. Gives up once many steps have keys too far apart. */
-ROUTINE bool test_in_windows(const Index *index, const int64_t *keys, int32_t count, RowMask *mask)
+ROUTINE inline __m256i load_eight_words(const uint32_t *bits, const uint32_t *offsets)
+{
+    return _mm256_setr_m128i((__m128i)load_bitmap_words(bits, offsets),
+                             (__m128i)load_bitmap_words(bits, offsets + 4));
+}
+
+STEP_ROUTINE uint16_t test_scattered(const uint32_t *bits, const uint32_t *offsets)
+{
+    __m512i low = _mm512_castsi256_si512(load_eight_words(bits, offsets));
+    return test_words(_mm512_inserti64x4(low, load_eight_words(bits, offsets + 8), 1),
+                      _mm512_loadu_si512(offsets));
+}
+
+/* Looks up each step's offsets in a window of the bitmap around the first of them,
+ * which is all of a tiny bitmap. Gives up once many steps have them too far apart. */
+ROUTINE bool test_in_windows(const Index *index, const uint32_t *offsets, int32_t count,
+                             RowMask *mask)
 {
     const uint32_t *bits = (const uint32_t *)index->bits;
-    int64_t first_key = index->base;
     uint64_t last_start = MAX(index->span / 32 + 1, WINDOW_WORDS) - WINDOW_WORDS;
-    __m512i base = _mm512_set1_epi64(first_key), span = _mm512_set1_epi64((int64_t)index->span);
-    __m512i outside = _mm512_set1_epi32((int32_t)index->span);
-    for (int64_t step = 0, gathers = 0; step * STEP_ROWS < count; step++, keys += STEP_ROWS) {
-        uint64_t lead = index_offset(first_key, keys[0]) / 32;
-        uint64_t start = MIN(MAX(lead, WINDOW_LEAD) - WINDOW_LEAD, last_start);
-        __m512i offsets = load_offsets(keys, base, span), numbers = _mm512_srli_epi32(offsets, 5);
-        __mmask16 inside = _mm512_cmpneq_epi32_mask(offsets, outside);
-        __m512i places = _mm512_sub_epi32(numbers, _mm512_set1_epi32((int32_t)start));
+    __m512i span = _mm512_set1_epi32((int32_t)index->span);
+    for (int64_t step = 0, misses = 0; step * STEP_ROWS < count; step++, offsets += STEP_ROWS) {
+        uint64_t start = MIN(MAX(offsets[0] / 32, WINDOW_LEAD) - WINDOW_LEAD, last_start);
+        __m512i lanes = _mm512_loadu_si512(offsets);
+        __mmask16 inside = _mm512_cmpneq_epi32_mask(lanes, span);
+        __m512i places =
+            _mm512_sub_epi32(_mm512_srli_epi32(lanes, 5), _mm512_set1_epi32((int32_t)start));
         __m512i words =
             _mm512_maskz_permutex2var_epi32(inside, _mm512_loadu_si512(bits + start), places,
                                             _mm512_loadu_si512(bits + start + 16));
+        mask->steps[step] = test_words(words, lanes);
         if (_mm512_mask_cmpge_epu32_mask(inside, places, _mm512_set1_epi32(WINDOW_WORDS))) {
-            if (++gathers > 1 + step / 4)
+            if (++misses > 1 + step / 4)
                 return false;
-            words = _mm512_i32gather_epi32(numbers, bits, 4);
+            mask->steps[step] = test_scattered(bits, offsets);
         }
-        mask->steps[step] = test_words(words, offsets);
     }
     return true;
 }
 
-ROUTINE void test_bitmap(const Index *index, const int64_t *keys, int32_t count, RowMask *mask)
+ROUTINE bool test_bitmap(const Index *index, const uint32_t *offsets, int32_t count, RowMask *mask)
 {
-    if (test_in_windows(index, keys, count, mask))
-        return;
-    alignas(64) uint32_t offsets[BLOCK_ROWS], words[BLOCK_ROWS];
-    __m512i base = _mm512_set1_epi64(index->base), span = _mm512_set1_epi64((int64_t)index->span);
-    for (int64_t row = 0; row < count; row += STEP_ROWS)
-        _mm512_store_si512(offsets + row, load_offsets(keys + row, base, span));
-    load_bitmap_words(index, offsets, count, words);
-    for (int64_t row = 0; row < count; row += STEP_ROWS)
-        mask->steps[row / STEP_ROWS] =
-            test_words(_mm512_load_si512(words + row), _mm512_load_si512(offsets + row));
+    if (test_in_windows(index, offsets, count, mask))
+        return true;
+    const uint32_t *bits = (const uint32_t *)index->bits;
+    prefetch_bitmap_words(index, offsets, count);
+    for (int64_t step = 0; step * STEP_ROWS < count; step++)
+        mask->steps[step] = test_scattered(bits, offsets + step * STEP_ROWS);
+    return false;
 }
 
 ROUTINE void test_filter(const Index *index, const uint64_t *hashes, int32_t count, RowMask *mask)
@@ -100,23 +134,15 @@ ROUTINE void test_filter(const Index *index, const uint64_t *hashes, int32_t cou
 }
 
 /* Compressing straight to memory is many times slower on some processors. */
-ROUTINE inline int32_t *store_marked(int32_t *next, unsigned marks, __m512i rows)
+STEP_ROUTINE void list_word(uint64_t word, int32_t first, int32_t *selection)
 {
-    _mm512_storeu_si512(next, _mm512_mask_compress_epi32(rows, (__mmask16)marks, rows));
-    return next + bits_count(marks);
-}
-
-ROUTINE int32_t select_marked(const RowMask *mask, int32_t count, int32_t *selection)
-{
-    int32_t *next = selection, last = (count - 1) / STEP_ROWS;
-    __m512i rows = lane_numbers();
+    __m512i rows = _mm512_add_epi32(lane_numbers(), _mm512_set1_epi32(first));
 #pragma GCC unroll 4
-    for (int32_t step = 0; step < last; step++) {
-        next = store_marked(next, mask->steps[step], rows);
+    for (int step = 0; step < 64 / STEP_ROWS; step++, word >>= STEP_ROWS) {
+        _mm512_storeu_si512(selection, _mm512_mask_compress_epi32(rows, (__mmask16)word, rows));
+        selection += bits_count((uint16_t)word);
         rows = _mm512_add_epi32(rows, _mm512_set1_epi32(STEP_ROWS));
     }
-    next = store_marked(next, marks_of_step(mask, last * STEP_ROWS, count), rows);
-    return (int32_t)(next - selection);
 }
 
 /* Lane n gets the number of marks up to and including its own. */
@@ -144,10 +170,13 @@ ROUTINE int32_t find_runs(const int64_t *keys, int32_t count, int32_t *runs, int
         run = _mm512_add_epi32(run, _mm512_set1_epi32(bits_count(marks)));
         before = high;
     }
-    return select_marked(&starts, count, firsts);
+    return select_marked(&avx512_routines, &starts, count, firsts);
 }
 
-const VectorRoutines avx512_routines = {test_span,     test_bitmap, test_filter,
-                                        select_marked, find_runs,   PLAIN_ROUTINES};
+const VectorRoutines avx512_routines = {.test_span = test_span,
+                                        .test_bitmap = test_bitmap,
+                                        .test_filter = test_filter,
+                                        .find_runs = find_runs,
+                                        PLAIN_ROUTINES};
 
 #endif

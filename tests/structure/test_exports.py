@@ -8,7 +8,15 @@ from pathlib import Path
 INCLUDE = Path(__file__).resolve().parents[2] / "include"
 SHARED = Path(os.environ["TQP_LIBRARY"])
 STATIC = SHARED.parent / "lib" / "libtqp_runtime.a"
-FOR_OBJECTS = {"tqp_append", "tqp_upsert", "tqp_probe", "tqp_cpu_runner", "tqp_cuda_runner"}
+FOR_OBJECTS = {
+    "tqp_append",
+    "tqp_upsert",
+    "tqp_probe",
+    "tqp_screen",
+    "tqp_fetch",
+    "tqp_cpu_runner",
+    "tqp_cuda_runner",
+}
 
 
 def declared(header: str) -> set[str]:

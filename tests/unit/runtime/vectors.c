@@ -7,10 +7,10 @@ enum { ROOM = BLOCK_ROWS + BLOCK_SLACK_ROWS, WORDS = 4096 };
 
 static const int32_t counts[] = {1, 15, 16, 17, 63, 64, 65, 1000, BLOCK_ROWS};
 
-static void expect_selection(const VectorRoutines *routines, const RowMask *mask, int32_t count,
+static void expect_selection(const VectorRoutines *routines, RowMask *mask, int32_t count,
                              const bool *expected)
 {
-    int32_t selection[ROOM], selected = routines->select(mask, count, selection), next = 0;
+    int32_t selection[ROOM], selected = select_marked(routines, mask, count, selection), next = 0;
     for (int32_t row = 0; row < count; row++)
         if (expected[row])
             assert_int_equal(selection[next++], row);
@@ -32,9 +32,11 @@ static void check_bitmap(const VectorRoutines *routines, const Index *index, uin
         in_bitmap[row] = in_span[row] && index_has_bit(index->bits, offset);
     }
     RowMask mask;
-    routines->test_span(index, keys, count, &mask);
+    uint32_t offsets[ROOM];
+    routines->find_offsets(index, (Array){MACHINE_I64, keys}, count, offsets);
+    routines->test_span(index, offsets, count, &mask);
     expect_selection(routines, &mask, count, in_span);
-    routines->test_bitmap(index, keys, count, &mask);
+    routines->test_bitmap(index, offsets, count, &mask);
     expect_selection(routines, &mask, count, in_bitmap);
 }
 
@@ -52,6 +54,45 @@ static void check_bitmaps(const VectorRoutines *routines, int32_t count)
                        .bits = bits};
         for (size_t spread = 0; spread < COUNT_OF(spreads); spread++)
             check_bitmap(routines, &index, spreads[spread], count);
+    }
+}
+
+/* The spans lie within the keys' type, across its ends and those of 32 bits, and beyond. */
+static void check_offsets(const VectorRoutines *routines, MachineType type, int32_t count)
+{
+    Range range = machine_range(type);
+    int64_t least = (int64_t)range.minimum, most = (int64_t)range.maximum, stored[ROOM] = {0};
+    int64_t near[] = {least, -50, 0, most - 99};
+    uint64_t seed = 7;
+    for (int32_t row = 0; row < count; row++)
+        machine_set(type, stored, row,
+                    (Scalar){.integer = near[row % 4] + (int64_t)(next_random(&seed) % 100)});
+    int64_t bases[] = {least - 20, least, -20, most - 59, most - 20, INT64_C(1) << 32};
+    for (size_t number = 0; number < COUNT_OF(bases); number++) {
+        Index index = {.base = bases[number], .span = 60};
+        uint32_t offsets[ROOM];
+        routines->find_offsets(&index, (Array){type, stored}, count, offsets);
+        for (int32_t row = 0; row < count; row++) {
+            Int128 offset = machine_get(type, stored, row).integer - index.base;
+            assert_int_equal(offsets[row], offset >= 0 && offset < 60 ? (uint32_t)offset : 60);
+        }
+    }
+}
+
+/* Word n has n bits, so the first 45 fill a block as far as whole words can. */
+static void check_listing(const VectorRoutines *routines)
+{
+    uint64_t words[65] = {0};
+    for (int number = 1; number <= 64; number++)
+        words[number] = words[number - 1] | UINT64_C(1) << (number * 37 % 64);
+    int32_t selection[ROOM], next = 0;
+    for (int32_t first = 0; first < 65; first = next) {
+        int32_t listed = routines->list_bits(words, &next, 65, BLOCK_ROWS, selection), item = 0;
+        assert_true(first > 0 || next == 45);
+        for (int32_t bit = 64 * first; bit < 64 * next; bit++)
+            if (index_has_bit(words, (uint64_t)bit))
+                assert_int_equal(selection[item++], bit);
+        assert_int_equal(listed, item);
     }
 }
 
@@ -102,7 +143,10 @@ static void check_runs(const VectorRoutines *routines, int32_t count)
 
 static void check_version(const VectorRoutines *routines)
 {
+    check_listing(routines);
     for (size_t number = 0; number < COUNT_OF(counts); number++) {
+        for (MachineType type = MACHINE_I8; type <= MACHINE_I32; type++)
+            check_offsets(routines, type, counts[number]);
         check_bitmaps(routines, counts[number]);
         check_filter(routines, counts[number]);
         check_runs(routines, counts[number]);
