@@ -1,116 +1,109 @@
-"""Runs benchmark suites on tqpc and its peers, checks the results, and reports the times."""
+"""Chooses the benchmarks that the command line asks for, and runs them."""
 
-import argparse
+import shlex
 import sys
+from argparse import Namespace
 from collections.abc import Callable
-from pathlib import Path
+from datetime import datetime
 
-from bench import aot, clickbench, job, join, mixed, report, sparse, ssb, tpcds, tpch
-from bench.engines import PEERS, SUBJECT
-from bench.measure import Measurement, Rules, measure, rows_of
+from bench import (
+    aot,
+    bandwidth,
+    chart,
+    clickbench,
+    job,
+    join,
+    latency,
+    mixed,
+    record,
+    report,
+    scaling,
+    sparse,
+    ssb,
+    tpcds,
+    tpch,
+)
+from bench.comparison import compare, compare_again
+from bench.engines import Settings
+from bench.measure import Rules
+from bench.options import parse
 from bench.suite import Suite, SuiteError
 
-SUITES: dict[str, Callable[[argparse.Namespace], Suite]] = {
+SUITES: dict[str, Callable[[Namespace], Suite]] = {
     "tpch": tpch.prepare,
     "ssb": ssb.prepare,
     "tpcds": tpcds.prepare,
     "clickbench": clickbench.prepare,
     "tpch-sparse": sparse.prepare,
     "mixed": mixed.FIRST.prepare,
+    "mixed-fresh": mixed.FRESH.prepare,
 }
 # Each of these reports for itself, and returns whether it succeeded.
-PROGRAMS: dict[str, Callable[[argparse.Namespace], bool]] = {
-    "aot": aot.run,
-    "job": job.run,
-    "join": lambda _: join.run(),
+PROGRAMS: dict[str, Callable[[Namespace, Rules], bool]] = {
+    "bandwidth": bandwidth.run,
+    "latency": latency.run,
+    "aot": lambda options, _: aot.run(options),
+    "job": lambda options, _: job.run(options),
+    "join": lambda *_: join.run(),
 }
-NAMES = [*SUITES, *PROGRAMS]
 
 
-def positive(text: str) -> int:
-    if int(text) < 1:
-        raise argparse.ArgumentTypeError("must be at least 1")
-    return int(text)
-
-
-def parse_options() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    add = parser.add_argument
-    add("suites", nargs="*", metavar="SUITE", help=f"{', '.join(NAMES)} (default: all)")
-    add("-s", "--scale-factor", type=float, default=1.0, metavar="N", help="default: 1")
-    add("--device", default="cpu", help="for tqpc: cpu (the default), cuda, cuda:N or cuda:all")
-    add("--threads", type=positive, default=2, metavar="N", help="default: 2")
-    add("--runs", type=positive, default=5, metavar="N", help="warm runs per query (default: 5)")
-    add("--queries", type=Path, metavar="FOLDER", help="default: the suite's, in ../shared/data")
-    add("--only", type=lambda text: text.split(","), metavar="NAMES", help="such as q01,q06")
-    add("--data", type=Path, metavar="FOLDER", help="Parquet files to load")
-    add("--scale-q11", action="store_true", help="divide q11's fraction by the scale factor")
-    options = parser.parse_args()
-    for name in options.suites:
-        if name not in NAMES:
-            parser.error(f"there is no suite {name}; there are {', '.join(NAMES)}")
-    if (options.queries or options.only or options.data) and len(options.suites) != 1:
-        parser.error("name one suite with --queries, --only or --data")
-    return options
-
-
-def check_device(device: str) -> None:
-    """Fails before any data is made. tqpc is loaded only where it is asked about a GPU."""
-    if device == "cpu":
-        return
+def check_settings(settings: Settings) -> None:
+    """Fails before any data is made."""
     import tqpc
 
     try:
-        tqpc.connect(device=device).close()
+        with tqpc.connect(device=settings.device) as connection:
+            connection.set("target", settings.target)
     except tqpc.Error as error:
         raise SuiteError(str(error).removeprefix("error: ")) from error
 
 
-def differences(subject: Measurement, peer: Measurement) -> list[str]:
-    return [
-        f"{name} differs from {peer.engine}: {problem}"
-        for name, answers in peer.answers.items()
-        if (problem := answers.difference(rows_of(subject.queries[name].result)))
-    ]
+def compare_suites(suites: list[Suite], options: Namespace, rules: Rules) -> None:
+    """Saves after each suite, so that a later failure loses nothing."""
+    earlier = record.read(options.against).comparisons if options.against else None
+    command = shlex.join(["./dev", "bench", *sys.argv[1:]])
+    saved = record.Record(command, datetime.now().astimezone(), report.hardware(), [])
+    for suite in suites:
+        if earlier is None:
+            saved.comparisons.append(compare(suite, rules, options.peers))
+        else:
+            saved.comparisons.append(compare_again(suite, rules, earlier))
+        report.show(saved.comparisons[-1])
+        if options.json:
+            record.write(saved, options.json)
 
 
-def benchmark(suite: Suite, rules: Rules) -> bool:
-    """Reports no time unless every result agrees."""
-    measurements = []
-    for engine in (SUBJECT, *PEERS):
-        print(f"Running {engine}", file=sys.stderr)
-        measurements.append(measure(engine, suite, rules))
-    subject, *peers = measurements
-
-    if problems := [problem for peer in peers for problem in differences(subject, peer)]:
-        print(*problems, sep="\n", file=sys.stderr)
-        return False
-    gpus = "" if rules.device == "cpu" else f"\n{SUBJECT} ran on {rules.device}: {report.gpus()}."
-    print(
-        f"\n{suite.title}, {rules.threads} threads, best of {rules.runs} warm runs. "
-        f"All results agree.\n{report.hardware()}.{gpus}",
-        *(report.times(subject, peer) for peer in peers),
-        report.resources(measurements),
-        *(report.summary(subject, peer) for peer in peers),
-        sep="\n\n",
-    )
-    return True
+def run(options: Namespace) -> bool:
+    settings = Settings(options.threads, options.device, options.target)
+    check_settings(settings)
+    rules = Rules(settings, options.runs, options.timeout, options.steps)
+    chosen = [SUITES[name] for name in options.suites if name in SUITES]
+    if options.scaling:
+        for prepare in chosen:
+            scaling.by_threads(prepare(options), rules)
+    elif options.growth:
+        larger = Namespace(
+            **vars(options) | {"scale_factor": scaling.GROWTH * options.scale_factor}
+        )
+        for prepare in chosen:
+            scaling.by_size(prepare(options), prepare(larger), rules)
+    else:
+        compare_suites([prepare(options) for prepare in chosen], options, rules)
+    outcomes = [PROGRAMS[name](options, rules) for name in options.suites if name in PROGRAMS]
+    return all(outcomes)
 
 
-def main() -> int:
-    options = parse_options()
-    names = options.suites or NAMES
+def main(arguments: list[str]) -> int:
     try:
-        check_device(options.device)
-        suites = [SUITES[name](options) for name in names if name in SUITES]
-        rules = Rules(options.threads, options.runs, options.device)
-        outcomes = [benchmark(suite, rules) for suite in suites]
-        outcomes += [PROGRAMS[name](options) for name in names if name in PROGRAMS]
-    except SuiteError as error:
+        if arguments[:1] == ["chart"]:
+            chart.main(arguments[1:])
+            return 0
+        return 0 if run(parse(arguments, SUITES, PROGRAMS)) else 1
+    except (SuiteError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 1
-    return 0 if all(outcomes) else 1
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(sys.argv[1:]))

@@ -12,17 +12,19 @@ from pathlib import Path
 import pyarrow
 
 from bench import report, tpc, tpch
-from bench.compare import Answers
-from bench.engines import Engine, Tqpc
+from bench.engines import Settings, Tqpc
+from bench.expected import Expected, difference
 from bench.markdown import table
-from bench.measure import QueryRun, Rules, measure, rows_of, run_query
-from bench.suite import Suite
+from bench.measure import Rules, measure_reference
+from bench.ratios import ratios_of, summarise
+from bench.suite import Suite, SuiteError
+from bench.worker import time_fetch
 
 SAMPLE = Path(__file__).resolve().parents[1] / "samples" / "aot"
 STARTS = 300
 
-# The runs of each query, by engine.
-Runs = dict[str, dict[str, QueryRun]]
+# The warm seconds of each query, by engine.
+Runs = dict[str, dict[str, float]]
 
 
 class Compiled(Tqpc):
@@ -40,52 +42,35 @@ class Compiled(Tqpc):
         return self.programs.run(self.connection, self.names[sql]).cursor.arrow()
 
 
-def run_tqpc(suite: Suite, options: Namespace, scratch: Path) -> Runs:
+def run_tqpc(
+    suite: Suite, expected: dict[str, Expected], options: Namespace, scratch: Path
+) -> Runs:
     """The three take turns at each query, so that a slow spell of the machine hits them alike."""
-    jit = Tqpc(options.threads)
+    jit = Tqpc(Settings(options.threads), scratch)
     schema = "--schema", (options.queries or tpch.QUERIES).with_name("schema.sql")
     sample = "--data", tpc.data_folder("tpch", options.scale_factor, options.data)
-    engines: dict[str, Engine] = {
+    engines: dict[str, Tqpc] = {
         "JIT": jit,
         "sample": Compiled(jit, suite, scratch / "sample.o", *schema, *sample),
         "schema": Compiled(jit, suite, scratch / "schema_only.o", *schema),
     }
     print("Running tqpc", file=sys.stderr)
-    for statement in suite.loading:
-        jit.execute(statement)
+    jit.load(suite)
     runs: Runs = {engine: {} for engine in engines}
     for query, sql in suite.queries.items():
         for name, engine in engines.items():
-            runs[name][query] = run_query(engine, sql, options.runs)
+            _, *warm = (time_fetch(engine, sql) for _ in range(1 + options.runs))
+            if problem := difference(expected[query], warm[-1][1]):
+                raise SuiteError(f"{query} ({name}) differs from DuckDB: {problem}")
+            runs[name][query] = min(seconds for seconds, _ in warm)
     return runs
-
-
-def disagreements(answers: dict[str, Answers], runs: Runs) -> list[str]:
-    return [
-        f"{query} ({engine}) differs from DuckDB: {problem}"
-        for engine, results in runs.items()
-        for query, run in results.items()
-        if (problem := answers[query].difference(rows_of(run.result)))
-    ]
 
 
 def times(runs: Runs) -> str:
     columns = {"query": list(runs["JIT"])}
     for engine, results in runs.items():
-        columns[f"{engine} ms"] = [f"{run.warm_seconds * 1000:.1f}" for run in results.values()]
+        columns[f"{engine} ms"] = [f"{seconds * 1000:.1f}" for seconds in results.values()]
     return table(columns)
-
-
-def summary(runs: Runs, engine: str, peer: str) -> str:
-    ratios = {
-        query: runs[peer][query].warm_seconds / run.warm_seconds
-        for query, run in runs[engine].items()
-    }
-    worst = min(ratios, key=ratios.__getitem__)
-    return (
-        f"- {engine}: {statistics.geometric_mean(ratios.values()):.2f}x {peer} (geometric mean); "
-        f"the worst query is {worst}, at {ratios[worst]:.2f}x"
-    )
 
 
 def process_milliseconds(program: Path) -> float:
@@ -127,14 +112,12 @@ def measure_sample(scratch: Path) -> str:
 def run(options: Namespace) -> bool:
     """Reports no time unless every result agrees."""
     suite = tpch.prepare(options)
-    print("Running DuckDB", file=sys.stderr)
-    peer = measure("DuckDB", suite, Rules(options.threads, options.runs, "cpu"))
+    rules = Rules(Settings(options.threads), options.runs, options.timeout)
+    peer, expected = measure_reference(suite, rules)
     with tempfile.TemporaryDirectory() as scratch:
         sample = measure_sample(Path(scratch))
-        runs = run_tqpc(suite, options, Path(scratch)) | {"DuckDB": peer.queries}
-    if problems := disagreements(peer.answers, runs):
-        print(*problems, sep="\n", file=sys.stderr)
-        return False
+        runs = run_tqpc(suite, expected, options, Path(scratch))
+    runs[peer.engine] = peer.seconds("warm")
 
     pairs = [("sample", "JIT"), *((engine, "DuckDB") for engine in ("JIT", "sample", "schema"))]
     print(
@@ -142,7 +125,10 @@ def run(options: Namespace) -> bool:
         "and by objects compiled with the data as their sample, and from the schema alone. "
         f"All results agree.\n{report.hardware()}.",
         times(runs),
-        "\n".join(summary(runs, *pair) for pair in pairs),
+        "\n".join(
+            f"- {engine}: {summarise(ratios_of(runs[engine], runs[other]), other)}"
+            for engine, other in pairs
+        ),
         sample,
         sep="\n\n",
     )

@@ -14,14 +14,24 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any, Protocol
+from itertools import repeat
+from typing import Any, NamedTuple, Protocol
 
 from bench.query_text import QueryText
 
-RELATIVE_TOLERANCE = 1e-12
 GROWTH = 8  # of the limit, while the last tie has not ended
 
 Row = tuple[Any, ...]
+
+
+class Tolerance(NamedTuple):
+    """How far apart two doubles may be."""
+
+    relative: float
+    absolute: float
+
+
+STRICT = Tolerance(relative=1e-12, absolute=0)
 
 
 class Database(Protocol):
@@ -29,34 +39,38 @@ class Database(Protocol):
         """Returns a DB-API cursor."""
 
 
-def values_agree(expected: object, actual: object) -> bool:
+def values_agree(expected: object, actual: object, tolerance: Tolerance = STRICT) -> bool:
     if isinstance(expected, float) != isinstance(actual, float):
         return False
     if isinstance(expected, float) and isinstance(actual, float):
         both_nan = math.isnan(expected) and math.isnan(actual)
-        return both_nan or math.isclose(expected, actual, rel_tol=RELATIVE_TOLERANCE)
+        return both_nan or math.isclose(
+            expected, actual, rel_tol=tolerance.relative, abs_tol=tolerance.absolute
+        )
     if isinstance(expected, Decimal) and isinstance(actual, Decimal):
         return expected.as_tuple() == actual.as_tuple()
     return expected == actual
 
 
-def rows_agree(expected: Row, actual: Row) -> bool:
-    return len(expected) == len(actual) and all(map(values_agree, expected, actual))
+def rows_agree(expected: Row, actual: Row, tolerance: Tolerance) -> bool:
+    return len(expected) == len(actual) and all(
+        map(values_agree, expected, actual, repeat(tolerance))
+    )
 
 
 def exact_part(row: Row) -> Row:
     return tuple(value for value in row if not isinstance(value, float))
 
 
-def first_stranger(tie: Sequence[Row], rows: Sequence[Row]) -> int | None:
+def first_stranger(tie: Sequence[Row], rows: Sequence[Row], tolerance: Tolerance) -> int | None:
     """Finds a row that the tie does not have, or does not have so often."""
     unused = defaultdict(list)
     for row in tie:
         unused[exact_part(row)].append(row)
     for position, row in enumerate(rows):
         alike = unused[exact_part(row)]
-        match = next((index for index, each in enumerate(alike) if rows_agree(each, row)), None)
-        if match is None:
+        matches = (index for index, each in enumerate(alike) if rows_agree(each, row, tolerance))
+        if (match := next(matches, None)) is None:
             return position
         del alike[match]
     return None
@@ -92,14 +106,16 @@ class Answers:
                 return cls(ties, range(text.offset, int(min(end, len(rows)))))
             asked *= GROWTH
 
-    def difference(self, actual: Sequence[Row]) -> str | None:
+    def difference(self, actual: Sequence[Row], tolerance: Tolerance = STRICT) -> str | None:
         """Describes the first difference, if there is one."""
         if len(actual) != len(self.positions):
             return f"expected {len(self.positions)} rows, got {len(actual)}"
         end = -self.positions.start
         for tie in self.ties:
             begin, end = max(end, 0), end + len(tie)
-            if (stranger := first_stranger(tie, actual[begin : max(end, 0)])) is not None:
+            if (
+                stranger := first_stranger(tie, actual[begin : max(end, 0)], tolerance)
+            ) is not None:
                 wanted = tie[0] if len(tie) == 1 else f"another of {len(tie)} such as {tie[0]}"
                 return f"row {begin + stranger + 1} is {actual[begin + stranger]}, not {wanted}"
         return None

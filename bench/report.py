@@ -3,24 +3,32 @@
 import os
 import platform
 import re
-import statistics
 import subprocess
-from collections.abc import Callable
-from operator import attrgetter
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from bench.comparison import Comparison
+from bench.engines import SUBJECT
 from bench.markdown import table
-from bench.measure import Measurement, QueryRun, read_kilobytes
+from bench.measure import KINDS, Kind, Measurement, Rules
+from bench.ratios import Seconds, fastest, ratios_of, summarise
 from bench.suite import BUILD
+from bench.worker import read_kilobytes
 
-TIMES: dict[str, Callable[[QueryRun], float]] = {
-    "warm": attrgetter("warm_seconds"),
-    "cold": attrgetter("cold_seconds"),
-}
+MISSING = "-"
+LONGEST_REASON = 160
 
 
-def gigabytes(size: int) -> str:
-    return f"{size / 1e9:.2f}"
+def gigabytes(size: int | None) -> str:
+    return MISSING if size is None else f"{size / 1e9:.2f}"
+
+
+def milliseconds(names: Iterable[str], times: Seconds) -> list[str]:
+    return [f"{times[name] * 1000:.1f}" if name in times else MISSING for name in names]
+
+
+def multiples(names: Iterable[str], ratios: dict[str, float]) -> list[str]:
+    return [f"{ratios[name]:.2f}x" if name in ratios else MISSING for name in names]
 
 
 def hardware() -> str:
@@ -37,43 +45,80 @@ def gpus() -> str:
     return "; ".join(re.findall(r"^GPU \d+ +(.*)", found, re.MULTILINE))
 
 
-def speed_ups(subject: Measurement, peer: Measurement, kind: str) -> dict[str, float]:
-    seconds = TIMES[kind]
-    return {
-        name: seconds(peer.queries[name]) / seconds(run) for name, run in subject.queries.items()
-    }
+def heading(title: str, rules: Rules) -> str:
+    settings = rules.settings
+    lines = [
+        f"\n{title}, {settings.threads} threads, best of {rules.runs} warm runs. "
+        "Every time is of a result that agrees with DuckDB's.",
+        f"{hardware()}.",
+    ]
+    if settings.device != "cpu":
+        lines.append(f"{SUBJECT} ran on {settings.device}: {gpus()}.")
+    if settings.target != "native":
+        lines.append(f"{SUBJECT} was held to {settings.target}. The peers were not.")
+    return "\n".join(lines)
 
 
-def times(subject: Measurement, peer: Measurement) -> str:
-    columns = {"query": list(subject.queries)}
-    for kind, seconds in TIMES.items():
-        for side in (subject, peer):
-            cells = [f"{seconds(run) * 1000:.1f}" for run in side.queries.values()]
-            columns[f"{side.engine} {kind} ms"] = cells
-        ratios = speed_ups(subject, peer, kind).values()
-        columns[f"{kind} ratio"] = [f"{ratio:.2f}x" for ratio in ratios]
+def times(comparison: Comparison, kind: Kind) -> str:
+    names, ours = list(comparison.queries), comparison.subject.seconds(kind)
+    columns = {f"{kind} ms": names}
+    for each in (comparison.subject, *comparison.peers):
+        columns[each.engine] = milliseconds(names, each.seconds(kind))
+    columns["ratio"] = multiples(names, ratios_of(ours, comparison.reference.seconds(kind)))
+    if others := fastest(other.seconds(kind) for other in comparison.others):
+        columns["to the fastest other"] = multiples(names, ratios_of(ours, others))
     return table(columns)
 
 
 def resources(measurements: list[Measurement]) -> str:
     return table(
         {
-            "engine": [f"{each.engine} {each.version}" for each in measurements],
-            "load s": [f"{each.load_seconds:.2f}" for each in measurements],
-            "tables GB": [gigabytes(each.table_bytes) for each in measurements],
-            "peak GB": [gigabytes(each.peak_bytes) for each in measurements],
+            "engine": [f"{each.engine} {each.loaded.version}" for each in measurements],
+            "load s": [f"{each.loaded.seconds:.2f}" for each in measurements],
+            "tables GB": [gigabytes(each.loaded.table_bytes) for each in measurements],
+            "peak GB": [gigabytes(each.peak_bytes or None) for each in measurements],
         }
     )
 
 
-def summary(subject: Measurement, peer: Measurement) -> str:
-    lines = []
-    for kind in TIMES:
-        ratios = speed_ups(subject, peer, kind)
-        worst = min(ratios, key=ratios.__getitem__)
-        mean = statistics.geometric_mean(ratios.values())
-        lines.append(
-            f"- {kind}: {mean:.2f}x {peer.engine} (geometric mean); "
-            f"the worst query is {worst}, at {ratios[worst]:.2f}x"
-        )
-    return "\n".join(lines)
+def gaps(comparison: Comparison) -> Iterator[str]:
+    for engine, reason in comparison.absent.items():
+        yield f"- {engine} did not run: {reason[:LONGEST_REASON]}"
+    for other in comparison.others:
+        for name, reason in other.failures.items():
+            if name in comparison.queries:
+                yield f"- {other.engine} has no time for {name}: {reason[:LONGEST_REASON]}"
+
+
+def summary(comparison: Comparison) -> Iterator[str]:
+    for kind in KINDS:
+        rivals = {peer.engine: peer.seconds(kind) for peer in comparison.peers}
+        if len(comparison.others) > 1:
+            others = (other.seconds(kind) for other in comparison.others)
+            rivals["the fastest other peer at each query"] = fastest(others)
+        for rival, theirs in rivals.items():
+            if ratios := ratios_of(comparison.subject.seconds(kind), theirs):
+                yield f"- {kind}: {summarise(ratios, rival)}"
+    if comparison.same_run:
+        share = comparison.subject.peak_bytes / comparison.reference.peak_bytes
+        yield f"- peak memory: {share:.0%} of {comparison.reference.engine}'s"
+    else:
+        yield "- NOT THE SAME RUN: the peers' figures are from an earlier one."
+
+
+def steps(measurement: Measurement) -> Iterator[str]:
+    for name, text in measurement.steps.items():
+        yield f"{name}\n```text\n{text}```"
+
+
+def show(comparison: Comparison) -> None:
+    title = comparison.title + ("" if comparison.same_run else ", against an EARLIER run")
+    parts = [
+        heading(title, comparison.rules),
+        *steps(comparison.subject),
+        *(times(comparison, kind) for kind in reversed(KINDS)),
+        resources([comparison.subject, *comparison.peers]),
+        "\n".join(gaps(comparison)),
+        "\n".join(summary(comparison)),
+    ]
+    print(*filter(None, parts), sep="\n\n", flush=True)

@@ -14,7 +14,6 @@ from bench.suite import (
     SHARED_DATA,
     Slice,
     Suite,
-    file_slices,
     load_statements,
     quoted,
     read_queries,
@@ -51,8 +50,7 @@ def prepare(options: Namespace) -> Suite:
     if options.device != "cpu":
         queries = for_gpus(queries)
     if options.data:
-        origin, rows = f"on {options.data}", file_slices(options.data)
-    else:
-        copies = copies_at(options.scale_factor)
-        origin, rows = f"on {copies} altered copies of its sample", slices(copies)
-    return Suite(f"ClickBench {origin}", list(load_statements(rows)), queries)
+        return Suite.of_files(f"ClickBench on {options.data}", options.data, queries)
+    copies = copies_at(options.scale_factor)
+    title = f"ClickBench on {copies} altered copies of its sample"
+    return Suite(title, list(load_statements(slices(copies))), queries)

@@ -18,8 +18,8 @@ from bench.suite import (
     Slice,
     Suite,
     SuiteError,
-    file_slices,
     load_statements,
+    origin,
     read_queries,
 )
 
@@ -75,8 +75,7 @@ def slices(scale_factor: float, slice_rows: int = SLICE_ROWS) -> Iterator[Slice]
 
 def prepare(options: Namespace) -> Suite:
     queries = read_queries(options.queries or QUERIES, options.only)
+    title = f"The Star Schema Benchmark {origin(options)}"
     if options.data:
-        origin, rows = f"on {options.data}", file_slices(options.data)
-    else:
-        origin, rows = f"at scale factor {options.scale_factor:g}", slices(options.scale_factor)
-    return Suite(f"The Star Schema Benchmark {origin}", list(load_statements(rows)), queries)
+        return Suite.of_files(title, options.data, queries)
+    return Suite(title, list(load_statements(slices(options.scale_factor))), queries)
