@@ -111,7 +111,7 @@ static void direct_maps_have_every_entry(void **state)
     assert_null(cell(result, MACHINE_TEXT, 0, 2).text.bytes);
 
     kernel->drops_rows = true;
-    kernel->bounds = &(ScanBound){0, {0, 0}};
+    kernel->bounds = &(ScanBound){.range = {0, 0}};
     kernel->bound_count = 1;
     result = run_on_gpus(bench);
     assert_int_equal(result->rows, 3);
@@ -237,7 +237,7 @@ static void skipped_chunks_are_not_streamed(void **state)
     append_numbers(bench, BASE, CHUNK_ROWS);
     append_numbers(bench, -BASE, CHUNK_ROWS);
     ProgramKernel *kernel = plan_filter(bench, 10);
-    kernel->bounds = &(ScanBound){0, {0, INT64_MAX}};
+    kernel->bounds = &(ScanBound){.range = {0, INT64_MAX}};
     kernel->bound_count = 1;
     expect_filtered(bench, BASE, 10);
     assert_in_range(counters(bench).streamed_chunks, 1, 2);

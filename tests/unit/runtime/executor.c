@@ -279,7 +279,7 @@ static void a_scan_skips_chunks(void **state)
     int source = add_table(&script, table), buffer = add_buffer(&script, MACHINE_I64, 2, -1);
     int index = add_sealed(&script, (ProgramState){STATE_INDEX, .source = source,
                                                    .keys = &(ProgramKey){0}, .key_count = 1});
-    ScanBound bound = {0, {3 * CHUNK_ROWS - 1, INT64_MAX}};
+    ScanBound bound = {.range = {3 * CHUNK_ROWS - 1, INT64_MAX}};
     ProgramKernel *kernel = add_counting(&script, source, buffer, &(Counting){.every = 1});
     kernel->bounds = &bound;
     kernel->bound_count = 1;
