@@ -131,7 +131,7 @@ bool starts_field(const KeyLayout *layout, int word)
     return false;
 }
 
-void prefetch_words(const KeyLayout *layout, int word, const Item *items, int32_t count)
+static void prefetch_words(const KeyLayout *layout, int word, const Item *items, int32_t count)
 {
     int row_bits = layout->row_bits;
     for (int number = 0; number < layout->field_count; number++) {

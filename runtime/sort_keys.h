@@ -51,8 +51,6 @@ static inline int32_t piece_begin(int32_t count, int pieces, int64_t piece)
 
 /* Whether a word has bits of a field that the words before it have none of. */
 bool starts_field(const KeyLayout *layout, int word);
-/* Starts to load what one word of the strings of a few hundred items is made from. */
-void prefetch_words(const KeyLayout *layout, int word, const Item *items, int32_t count);
 /* Gives each item word number `word` of its row's string. Rows that are `scattered`
  * are prefetched. */
 void encode_items(const KeyLayout *layout, int word, Item *items, int32_t count, bool scattered);

@@ -46,6 +46,27 @@ void entries_clear(const EntryLayout *layout, char *entries, int64_t count)
     }
 }
 
+SPECIALISED void set_keys_as(MachineType type, char *target, size_t stride, KeyColumn keys,
+                             const int32_t *rows, int32_t count)
+{
+    for (int32_t entry = 0; rows && entry < count; entry++)
+        key_copy(type, target + (size_t)entry * stride, key_address(keys, rows[entry]));
+    for (int32_t entry = 0; !rows && entry < count; entry++)
+        key_copy(type, target + (size_t)entry * stride, key_address(keys, entry));
+}
+
+void entries_set_keys(const EntryLayout *layout, char *entries, const KeyColumn *keys,
+                      const int32_t *rows, int32_t count)
+{
+    for (int key = 0; key < layout->key_count; key++) {
+        char *target = entries + layout->fields[key].offset;
+        if (keys[key].type == MACHINE_I64)
+            set_keys_as(MACHINE_I64, target, layout->bytes, keys[key], rows, count);
+        else
+            set_keys_as(MACHINE_I128, target, layout->bytes, keys[key], rows, count);
+    }
+}
+
 typedef struct {
     char *into;
     const char *from;

@@ -18,6 +18,9 @@ bool entry_layout_initialise(EntryLayout *layout, const ProgramState *state, Hol
 bool has_one_integer_key(const EntryLayout *layout);
 
 void entries_clear(const EntryLayout *layout, char *entries, int64_t count);
+/* Gives entry i the keys of row rows[i], or of row i if `rows` is null. */
+void entries_set_keys(const EntryLayout *layout, char *entries, const KeyColumn *keys,
+                      const int32_t *rows, int32_t count);
 /* Combines the accumulators of entry i of `from` into entry slots[i] of `into`. */
 void entries_combine(const EntryLayout *layout, char *into, const int32_t *slots, const char *from,
                      size_t from_stride, int32_t count);

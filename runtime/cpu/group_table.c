@@ -9,6 +9,8 @@
 
 /* Up to this many entries, a table has four buckets for each; beyond, two. */
 enum { SPARSE_CAPACITY = 1 << 20, PREFETCH_DISTANCE = 32 };
+/* The texts of this many entries stay in the cache, wherever they lie. */
+enum { CACHED_TEXTS = 256 };
 
 static size_t bucket_bytes(const GroupTable *table)
 {
@@ -54,6 +56,7 @@ static bool resize_entries(GroupTable *table)
     if (!entries || !hashes || !table->keys)
         return false;
     memset(entries, 0, layout->bytes);
+    hashes[0] = 0;
     keys_of_entries(layout, entries, layout->bytes, table->keys);
     return true;
 }
@@ -91,8 +94,8 @@ void group_table_release(GroupTable *table)
     *table = (GroupTable){.layout = table->layout, .pool = table->pool};
 }
 
-/* A block on its way into a table. The functions that take `simple` are
- * compiled twice: for one integer key, and for any keys. */
+/* A block on its way into a table. Working on a copy of the table lets the compiler
+ * keep it in registers. */
 typedef struct {
     GroupTable table;
     size_t entry_bytes;
@@ -101,38 +104,34 @@ typedef struct {
     const uint32_t *hashes;
 } Lookup;
 
-SPECIALISED bool entry_matches(const Lookup *lookup, int32_t entry, int32_t row, bool simple)
+/* What a row and an entry are compared by. */
+typedef enum { BY_INTEGER, BY_HASH, BY_KEYS } Likeness;
+
+SPECIALISED bool entry_matches(const Lookup *lookup, int32_t entry, int32_t row, Likeness likeness)
 {
     const GroupTable *table = &lookup->table;
-    if (simple)
+    if (likeness == BY_INTEGER)
         return key_word(table->entries + (size_t)entry * lookup->entry_bytes) ==
                key_word(key_address(lookup->first_key, row));
     return table->hashes[entry] == lookup->hashes[row] &&
-           keys_equal(table->keys, entry, lookup->keys, row, table->layout->key_count);
+           (likeness == BY_HASH ||
+            keys_equal(table->keys, entry, lookup->keys, row, table->layout->key_count));
 }
 
-SPECIALISED int32_t add_entry(Lookup *lookup, int32_t row, bool simple)
-{
-    GroupTable *table = &lookup->table;
-    int32_t number = ++table->count;
-    char *entry = table->entries + (size_t)number * lookup->entry_bytes;
-    table->hashes[number] = lookup->hashes[row];
-    if (simple)
-        key_copy(MACHINE_I64, entry, key_address(lookup->first_key, row));
-    for (int key = 0; !simple && key < table->layout->key_count; key++)
-        key_copy(lookup->keys[key].type, entry + table->layout->fields[key].offset,
-                 key_address(lookup->keys[key], row));
-    return number;
-}
-
-SPECIALISED int32_t find_or_add(Lookup *lookup, int32_t row, bool simple)
+/* Unless it compares integers, it leaves the keys of a new entry to the caller. */
+SPECIALISED int32_t find_or_add(Lookup *lookup, int32_t row, Likeness likeness)
 {
     GroupTable *table = &lookup->table;
     uint32_t bucket = lookup->hashes[row] >> table->shift;
     for (int32_t entry; (entry = table->buckets[bucket]) != 0; bucket = next_bucket(table, bucket))
-        if (entry_matches(lookup, entry, row, simple))
+        if (entry_matches(lookup, entry, row, likeness))
             return entry;
-    return table->buckets[bucket] = add_entry(lookup, row, simple);
+    int32_t number = table->buckets[bucket] = ++table->count;
+    table->hashes[number] = lookup->hashes[row];
+    if (likeness == BY_INTEGER)
+        key_copy(MACHINE_I64, table->entries + (size_t)number * lookup->entry_bytes,
+                 key_address(lookup->first_key, row));
+    return number;
 }
 
 static void read_first_buckets(const GroupTable *table, const uint32_t *hashes, int32_t count,
@@ -148,73 +147,137 @@ static void read_first_buckets(const GroupTable *table, const uint32_t *hashes, 
     prefetch_elements(table->entries, (size_t)table->count, table->layout->bytes, slots, count);
 }
 
-/* Sets the slot of each row whose entry has another key to 0. */
-SPECIALISED void compare_key(MachineType type, KeyColumn held, KeyColumn sought, int32_t count,
-                             int32_t *slots)
-{
-    for (int32_t row = 0; type == MACHINE_TEXT && row < count; row++)
-        __builtin_prefetch(key_text(key_address(held, slots[row])).bytes);
-    for (int32_t row = 0; row < count; row++)
-        if (type != MACHINE_TEXT || slots[row] != 0)
-            slots[row] &=
-                -(int32_t)key_equal(type, key_address(held, slots[row]), key_address(sought, row));
-}
-
-SPECIALISED void upsert_as(Lookup *lookup, int32_t count, int32_t *slots, bool simple)
+/* Lists the rows whose first bucket has no entry like them, and clears an entry for each. */
+SPECIALISED int32_t find_misses(const Lookup *lookup, const int32_t *slots, int32_t count,
+                                int32_t *misses, Likeness likeness)
 {
     const GroupTable *table = &lookup->table;
-    for (int key = 0; !simple && key < table->layout->key_count; key++) {
-        KeyColumn held = table->keys[key], sought = lookup->keys[key];
-        switch (held.type) {
-        case MACHINE_I64: compare_key(MACHINE_I64, held, sought, count, slots); break;
-        case MACHINE_I128: compare_key(MACHINE_I128, held, sought, count, slots); break;
-        default: compare_key(MACHINE_TEXT, held, sought, count, slots); break;
-        }
-    }
-    int32_t misses[BLOCK_ROWS];
     size_t miss_count = 0;
 #pragma GCC unroll 4
     for (int32_t row = 0; row < count; row++) {
         int32_t slot = slots[row];
         misses[miss_count] = row;
-        miss_count += (slot == 0) | (simple && !entry_matches(lookup, slot, row, true));
+        miss_count += (slot == 0) | !entry_matches(lookup, slot, row, likeness);
     }
-
     entries_clear(table->layout, group_table_entry(table, table->count + 1), (int64_t)miss_count);
-    for (size_t miss = 0; miss < miss_count; miss++)
-        slots[misses[miss]] = find_or_add(lookup, misses[miss], simple);
+    return (int32_t)miss_count;
 }
 
-/* Working on a copy of the table lets the compiler keep it in registers. */
-static Lookup begin_lookup(const GroupTable *table, const KeyColumn *keys, const uint32_t *hashes)
+static int32_t upsert_integers(Lookup lookup, int32_t count, int32_t *slots)
 {
-    return (Lookup){*table, table->layout->bytes, keys, keys[0], hashes};
+    int32_t misses[BLOCK_ROWS];
+    int32_t miss_count = find_misses(&lookup, slots, count, misses, BY_INTEGER);
+    for (int32_t miss = 0; miss < miss_count; miss++)
+        slots[misses[miss]] = find_or_add(&lookup, misses[miss], BY_INTEGER);
+    return lookup.table.count;
+}
+
+/* Marks those of the rows whose entry has another key. */
+SPECIALISED bool compare_key(MachineType type, KeyColumn held, KeyColumn sought,
+                             const int32_t *rows, int32_t count, const int32_t *slots, bool *differs)
+{
+    bool any = false;
+    for (int32_t index = 0; index < count; index++) {
+        int32_t row = rows[index];
+        if (!key_equal(type, key_address(held, slots[row]), key_address(sought, row)))
+            any = differs[row] = true;
+    }
+    return any;
+}
+
+static void prefetch_texts(KeyColumn held, KeyColumn sought, const int32_t *rows, int32_t count,
+                           const int32_t *slots)
+{
+    for (int32_t index = 0; index < count; index++) {
+        Text texts[2] = {key_text(key_address(held, slots[rows[index]])),
+                         key_text(key_address(sought, rows[index]))};
+        for (int side = 0; side < 2; side++) {
+            __builtin_prefetch(texts[side].bytes);
+            __builtin_prefetch(texts[side].bytes + MAX(texts[side].length, 15));
+        }
+    }
+}
+
+static bool compare_keys(const Lookup *lookup, const int32_t *rows, int32_t count,
+                         const int32_t *slots, bool *differs)
+{
+    bool any = false;
+    for (int key = 0; key < lookup->table.layout->key_count; key++) {
+        KeyColumn held = lookup->table.keys[key], sought = lookup->keys[key];
+        if (held.type == MACHINE_I64) {
+            any |= compare_key(MACHINE_I64, held, sought, rows, count, slots, differs);
+        } else if (held.type == MACHINE_I128) {
+            any |= compare_key(MACHINE_I128, held, sought, rows, count, slots, differs);
+        } else {
+            if (lookup->table.count > CACHED_TEXTS)
+                prefetch_texts(held, sought, rows, count, slots);
+            any |= compare_key(MACHINE_TEXT, held, sought, rows, count, slots, differs);
+        }
+    }
+    return any;
+}
+
+/* Finds again a row that was given the entry of another key with its hash. */
+static int32_t find_by_keys(Lookup *lookup, int32_t row)
+{
+    int32_t count = lookup->table.count, entry = find_or_add(lookup, row, BY_KEYS);
+    if (entry > count) {
+        entries_clear(lookup->table.layout, group_table_entry(&lookup->table, entry), 1);
+        entries_set_keys(lookup->table.layout, group_table_entry(&lookup->table, entry),
+                         lookup->keys, &row, 1);
+    }
+    return entry;
+}
+
+/* Rows first find their entries by hash alone. Keys are then copied and compared one at a
+ * time for the whole block, and a text is never read unless its hash has been seen before. */
+static int32_t upsert_any_keys(Lookup lookup, int32_t count, int32_t *slots)
+{
+    int32_t rows[BLOCK_ROWS], known = lookup.table.count;
+    prefetch_elements(lookup.table.hashes, (size_t)known, sizeof(uint32_t), slots, count);
+    int32_t miss_count = find_misses(&lookup, slots, count, rows, BY_HASH);
+    for (int32_t miss = 0; miss < miss_count; miss++) {
+        int32_t row = rows[miss];
+        rows[lookup.table.count - known] = row;
+        slots[row] = find_or_add(&lookup, row, BY_HASH);
+    }
+    entries_set_keys(lookup.table.layout, group_table_entry(&lookup.table, known + 1), lookup.keys,
+                     rows, lookup.table.count - known);
+
+    /* New entries are numbered in the order of the rows that made them. */
+    int32_t found = 0;
+    for (int32_t row = 0; row < count; row++) {
+        bool is_new = slots[row] > known;
+        rows[found] = row;
+        found += !is_new;
+        known += is_new;
+    }
+    bool differs[BLOCK_ROWS] = {false};
+    Lookup exact = lookup;
+    if (compare_keys(&exact, rows, found, slots, differs))
+        for (int32_t row = 0; row < count; row++)
+            if (differs[row])
+                slots[row] = find_by_keys(&exact, row);
+    return exact.table.count;
 }
 
 void group_table_upsert(GroupTable *table, const KeyColumn *keys, const uint32_t *hashes,
                         int32_t count, int32_t *slots)
 {
     read_first_buckets(table, hashes, count, slots);
-    Lookup lookup = begin_lookup(table, keys, hashes);
-    if (has_one_integer_key(table->layout))
-        upsert_as(&lookup, count, slots, true);
-    else
-        upsert_as(&lookup, count, slots, false);
-    table->count = lookup.table.count;
+    Lookup lookup = {*table, table->layout->bytes, keys, keys[0], hashes};
+    table->count = has_one_integer_key(table->layout) ? upsert_integers(lookup, count, slots)
+                                                      : upsert_any_keys(lookup, count, slots);
 }
 
 void group_table_add(GroupTable *table, const KeyColumn *keys, const uint32_t *hashes,
                      int32_t count)
 {
-    Lookup lookup = begin_lookup(table, keys, hashes);
-    entries_clear(table->layout, group_table_entry(table, table->count + 1), count);
-    if (has_one_integer_key(table->layout))
-        for (int32_t row = 0; row < count; row++)
-            add_entry(&lookup, row, true);
-    else
-        for (int32_t row = 0; row < count; row++)
-            add_entry(&lookup, row, false);
-    table->count = lookup.table.count;
+    char *entries = group_table_entry(table, table->count + 1);
+    entries_clear(table->layout, entries, count);
+    entries_set_keys(table->layout, entries, keys, NULL, count);
+    memcpy(table->hashes + table->count + 1, hashes, (size_t)count * sizeof *hashes);
+    table->count += count;
 }
 
 bool group_table_absorb(GroupTable *table, const char *entries, size_t stride,

@@ -58,13 +58,6 @@ static bool continues_piece(const RunUpserter *upserter, const Piece *piece)
     return same;
 }
 
-SPECIALISED void copy_keys_as(MachineType type, char *target, size_t stride, KeyColumn keys,
-                              const int32_t *rows, int32_t count)
-{
-    for (int32_t run = 0; run < count; run++)
-        key_copy(type, target + (size_t)run * stride, key_address(keys, rows[run]));
-}
-
 static char *upsert_runs(Upserter *base, const void *const *arrays, int32_t count, int32_t *slots)
 {
     RunUpserter *upserter = (RunUpserter *)base;
@@ -78,14 +71,7 @@ static char *upsert_runs(Upserter *base, const void *const *arrays, int32_t coun
     int32_t continued = continues_piece(upserter, piece);
     char *entries = piece_row(&upserter->map->store, piece, 0, piece->rows - continued);
     entries_clear(layout, entries + (size_t)continued * layout->bytes, runs - continued);
-    for (int key = 0; key < layout->key_count; key++) {
-        KeyColumn keys = upserter->keys[key];
-        char *target = entries + layout->fields[key].offset;
-        if (keys.type == MACHINE_I64)
-            copy_keys_as(MACHINE_I64, target, layout->bytes, keys, upserter->firsts, runs);
-        else
-            copy_keys_as(keys.type, target, layout->bytes, keys, upserter->firsts, runs);
-    }
+    entries_set_keys(layout, entries, upserter->keys, upserter->firsts, runs);
     piece_extend(upserter->writer, piece, runs - continued);
     return entries;
 }

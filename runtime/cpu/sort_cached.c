@@ -3,7 +3,7 @@
  * hardly any two tied, and a handful of items are ranked without a branch.
  *
  * Items that tie on a whole word then fetch their next. That misses the cache,
- * so the keys of many small groups are prefetched together. */
+ * so many small groups of ties go through their words together. */
 
 #include "runtime/cpu/sort_cached.h"
 
@@ -13,7 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { RANKED_ROWS = 24, SURPLUS_BITS = 4, DIGIT_BITS = 10, FETCHED_TOGETHER = 128 };
+enum { RANKED_ROWS = 24, SURPLUS_BITS = 4, DIGIT_BITS = 10, WINDOW_ROWS = 512 };
 
 ItemSurvey survey_items(const Item *items, int32_t count)
 {
@@ -65,20 +65,24 @@ static OUT_OF_LINE void sort_by_digits(Item *items, Item *spare, int32_t count, 
         items[high[spare[index] >> high_shift & high_mask]++] = spare[index];
 }
 
-/* Finds the next two or more items, from `*begin` on, that agree above `shift`.
- * Returns how many they are, or 0 if there are none. */
-static inline int32_t next_ties(const Item *items, int32_t count, int shift, int32_t *begin)
+static bool agree_above(int shift, Item left, Item right)
 {
-    int32_t first = *begin;
-    while (first + 1 < count && (items[first] ^ items[first + 1]) >> shift != 0)
-        first++;
-    if (first + 1 >= count)
-        return 0;
-    int32_t end = first + 2;
-    while (end < count && (items[first] ^ items[end]) >> shift == 0)
-        end++;
-    *begin = first;
-    return end - first;
+    return (left ^ right) >> shift == 0;
+}
+
+/* These find the bounds of the items around one that agree with it above `shift`. */
+static int32_t group_begin(const Item *items, int32_t member, int shift)
+{
+    while (member > 0 && agree_above(shift, items[member - 1], items[member]))
+        member--;
+    return member;
+}
+
+static int32_t group_end(const Item *items, int32_t count, int32_t member, int shift)
+{
+    while (member + 1 < count && agree_above(shift, items[member], items[member + 1]))
+        member++;
+    return member + 1;
 }
 
 static void sort_many_words(Item *items, Item *spare, int32_t count, int row_bits);
@@ -106,9 +110,13 @@ static void sort_many_words(Item *items, Item *spare, int32_t count, int row_bit
     int bits = MIN(top - bottom, MIN(ceiling_log2(count) + SURPLUS_BITS, 2 * DIGIT_BITS));
     int shift = top - bits;
     sort_by_digits(items, spare, count, shift, bits / 2, bits - bits / 2);
-    for (int32_t begin = 0, ties; shift > bottom && (ties = next_ties(items, count, shift, &begin));
-         begin += ties)
-        sort_words(items + begin, spare, ties, row_bits);
+    for (int32_t index = 1; shift > bottom && index < count; index++) {
+        if (items[index] > items[index - 1])
+            continue;
+        int32_t begin = group_begin(items, index, shift);
+        index = group_end(items, count, index, shift);
+        sort_words(items + begin, spare, index - begin, row_bits);
+    }
 }
 
 static int compare_items(const void *left, const void *right, void *layout)
@@ -117,48 +125,102 @@ static int compare_items(const void *left, const void *right, void *layout)
                         item_row(layout, *(const Item *)right));
 }
 
-/* Prefetches the next word of the first ties from `begin` on, and returns where those end.
- * A large group is left to prefetch for itself. */
-static int32_t prefetch_ties(const KeyLayout *layout, Run run, int32_t begin)
+static void sort_by_comparing(const KeyLayout *layout, Item *items, int32_t count)
 {
-    Item tied[2 * FETCHED_TOGETHER];
-    int32_t count = 0;
-    for (int32_t ties; count < FETCHED_TOGETHER; begin += ties) {
-        ties = next_ties(run.items, run.count, layout->row_bits, &begin);
-        if (ties == 0 || ties > FETCHED_TOGETHER)
-            break;
-        for (int32_t index = 0; index < ties; index++)
-            tied[count++] = run.items[begin + index];
-    }
-    prefetch_words(layout, run.word + 1, tied, count);
-    return begin;
+    qsort_r(items, (size_t)count, sizeof *items, compare_items, (void *)layout);
 }
 
-static void sort_and_break_ties(const KeyLayout *layout, Run run, int32_t wanted, bool fetched)
+/* The items of a window that still tie with a neighbour. */
+typedef struct {
+    Item items[WINDOW_ROWS];
+    int32_t places[WINDOW_ROWS];     /* in the window */
+    bool continues[WINDOW_ROWS + 1]; /* it ties with the one before */
+    int32_t count;
+} Ties;
+
+static void drop_settled(Ties *ties, int row_bits)
 {
-    if (run.word * layout->word_bits >= layout->bits) {
-        if (!layout->complete)
-            qsort_r(run.items, (size_t)run.count, sizeof(Item), compare_items, (void *)layout);
-        return;
+    int32_t count = ties->count, kept = 0;
+    bool continues = ties->continues[count] = false;
+    for (int32_t index = 0; index < count; index++) {
+        Item item = ties->items[index], next = ties->items[MIN(index + 1, count - 1)];
+        bool is_continued = ties->continues[index + 1] & agree_above(row_bits, item, next);
+        ties->items[kept] = item;
+        ties->places[kept] = ties->places[index];
+        ties->continues[kept] = continues;
+        kept += continues | is_continued;
+        continues = is_continued;
     }
-    sort_words(run.items, run.spare, run.count, layout->row_bits);
-    if (is_deciding_word(layout, run.word))
-        return;
-    /* Keys that were fetched for one word are mostly those of the next. */
-    int32_t prefetched = fetched && !starts_field(layout, run.word + 1) ? run.count : 0;
-    for (int32_t begin = 0, ties;
-         (ties = next_ties(run.items, run.count, layout->row_bits, &begin)) &&
-         run.begin + begin < wanted;
-         begin += ties) {
-        if (begin >= prefetched)
-            prefetched = prefetch_ties(layout, run, begin);
-        Run tied = {run.items + begin, run.spare, run.begin + begin, ties, run.word + 1};
-        encode_items(layout, tied.word, tied.items, ties, begin >= prefetched);
-        sort_and_break_ties(layout, tied, wanted, true);
+    ties->continues[kept] = false;
+    ties->count = kept;
+}
+
+/* Past the last word, every group is out of order for all that is known. */
+static void sort_groups(const KeyLayout *layout, Ties *ties, Item *spare, bool has_word)
+{
+    for (int32_t index = 1; index < ties->count; index++) {
+        if (!(ties->continues[index] & (!has_word | (ties->items[index] < ties->items[index - 1]))))
+            continue;
+        int32_t begin = index - 1;
+        while (ties->continues[begin])
+            begin--;
+        while (ties->continues[index])
+            index++;
+        if (has_word)
+            sort_words(ties->items + begin, spare, index - begin, layout->row_bits);
+        else
+            sort_by_comparing(layout, ties->items + begin, index - begin);
+    }
+}
+
+static OUT_OF_LINE void break_ties_in_window(const KeyLayout *layout, Run window)
+{
+    Ties ties;
+    ties.count = window.count;
+    for (int32_t index = 0; index < window.count; index++) {
+        ties.items[index] = window.items[index];
+        ties.places[index] = index;
+        ties.continues[index] = true;
+    }
+    drop_settled(&ties, layout->row_bits);
+    for (int word = window.word + 1; ties.count > 0; word++) {
+        bool has_word = word * layout->word_bits < layout->bits;
+        /* What was fetched for one word is still there for the next of the same field. */
+        encode_items(layout, word, ties.items, ties.count,
+                     word == window.word + 1 || starts_field(layout, word));
+        sort_groups(layout, &ties, window.spare, has_word);
+        for (int32_t index = 0; index < ties.count; index++)
+            window.items[ties.places[index]] = ties.items[index];
+        if (!has_word || is_deciding_word(layout, word))
+            return;
+        drop_settled(&ties, layout->row_bits);
     }
 }
 
 void sort_cached_run(const KeyLayout *layout, Run run, int32_t wanted)
 {
-    sort_and_break_ties(layout, run, wanted, false);
+    if (run.word * layout->word_bits >= layout->bits) {
+        if (!layout->complete)
+            sort_by_comparing(layout, run.items, run.count);
+        return;
+    }
+    int row_bits = layout->row_bits;
+    sort_words(run.items, run.spare, run.count, row_bits);
+    if (is_deciding_word(layout, run.word))
+        return;
+    while (run.count > 0 && run.begin < wanted) {
+        Run part = run;
+        if (run.count > WINDOW_ROWS)
+            part.count = group_begin(run.items, WINDOW_ROWS, row_bits);
+        if (part.count > 0) {
+            break_ties_in_window(layout, part);
+        } else {
+            part.count = group_end(run.items, run.count, WINDOW_ROWS, row_bits);
+            encode_items(layout, ++part.word, part.items, part.count, true);
+            sort_cached_run(layout, part, wanted);
+        }
+        run.items += part.count;
+        run.begin += part.count;
+        run.count -= part.count;
+    }
 }
