@@ -1,6 +1,7 @@
 #include "runtime/sort_keys.h"
 
 #include "runtime/column_arrays.h"
+#include "runtime/cpu/prefetch.h"
 #include "support/arena.h"
 #include "templates/templates.h"
 
@@ -141,12 +142,12 @@ static void prefetch_words(const KeyLayout *layout, int word, const Item *items,
             continue;
         size_t size = machine_size(field.type);
         for (int32_t index = 0; index < count; index++)
-            __builtin_prefetch((const char *)field.values +
+            prefetch((const char *)field.values +
                                (size_t)row_of_item(items[index], row_bits) * size);
         int64_t offset = (int64_t)field.base + slice.begin / 8;
         const Text *texts = field.values;
         for (int32_t index = 0; field.kind == FIELD_TEXT_BYTES && index < count; index++)
-            __builtin_prefetch(texts[row_of_item(items[index], row_bits)].bytes + offset);
+            prefetch(texts[row_of_item(items[index], row_bits)].bytes + offset);
     }
 }
 

@@ -26,7 +26,7 @@ static void rehash(GroupTable *table)
 {
     for (int32_t entry = 1; entry <= table->count; entry++) {
         uint32_t ahead = table->hashes[MIN(entry + PREFETCH_DISTANCE, table->count)];
-        __builtin_prefetch(&table->buckets[ahead >> table->shift]);
+        prefetch(&table->buckets[ahead >> table->shift]);
         uint32_t bucket = table->hashes[entry] >> table->shift;
         while (table->buckets[bucket] != 0)
             bucket = next_bucket(table, bucket);
@@ -140,7 +140,7 @@ static void read_first_buckets(const GroupTable *table, const uint32_t *hashes, 
     const int32_t *buckets = table->buckets;
     int shift = table->shift;
     for (int32_t row = 0; is_worth_prefetching(bucket_bytes(table)) && row < count; row++)
-        __builtin_prefetch(&buckets[hashes[row] >> shift]);
+        prefetch(&buckets[hashes[row] >> shift]);
 #pragma GCC unroll 4
     for (int32_t row = 0; row < count; row++)
         slots[row] = buckets[hashes[row] >> shift];
@@ -192,8 +192,8 @@ static void prefetch_texts(KeyColumn held, KeyColumn sought, const int32_t *rows
         Text texts[2] = {key_text(key_address(held, slots[rows[index]])),
                          key_text(key_address(sought, rows[index]))};
         for (int side = 0; side < 2; side++) {
-            __builtin_prefetch(texts[side].bytes);
-            __builtin_prefetch(texts[side].bytes + MAX(texts[side].length, 15));
+            prefetch(texts[side].bytes);
+            prefetch(texts[side].bytes + MAX(texts[side].length, 15));
         }
     }
 }

@@ -15,6 +15,13 @@ static inline bool is_worth_prefetching(size_t array_bytes)
     return array_bytes > (2 << 20);
 }
 
+/* Without the empty statement, gcc deletes any call of a function that only prefetches. */
+static inline void prefetch(const void *address)
+{
+    __builtin_prefetch(address);
+    __asm__ volatile("");
+}
+
 /* Takes any numbers, since a prefetch never faults. */
 static inline void prefetch_elements(const void *array, size_t length, size_t size,
                                      const int32_t *numbers, int32_t count)
@@ -23,5 +30,5 @@ static inline void prefetch_elements(const void *array, size_t length, size_t si
         return;
 #pragma GCC unroll 4
     for (int32_t item = 0; item < count; item++)
-        __builtin_prefetch((const char *)array + numbers[item] * (ptrdiff_t)size);
+        prefetch((const char *)array + numbers[item] * (ptrdiff_t)size);
 }
