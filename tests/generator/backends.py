@@ -44,7 +44,7 @@ class Jit:
         self.connection = tqpc.connect(threads=1, memory_limit="3GB")
         self._settings = {}
         try:
-            self._apply({"tier": "cheap", "trace_passes": "true"} | setup.settings)
+            self._apply({"tier": "cheap"} | setup.settings)
             self.connection.execute(";".join(setup.statements))
             self.prepare(setup)
         except tqpc.Error as error:

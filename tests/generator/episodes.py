@@ -15,6 +15,7 @@ from .queries import (
     query,
     recursion,
     select,
+    top_rows,
     unordered,
 )
 from .scope import Macro, Relation, Scope, Statement
@@ -29,6 +30,7 @@ _ROW_LIMITS = {"small": 1000, "medium": 12000, "large": 200000}
 _QUERY_COUNTS = {"small": 50, "medium": 30, "large": 12}
 # Results are converted to Python's values, which is slow.
 _RESULT_ROWS = 2500
+_USUAL_LENGTH = 480
 _ROUNDS = 3
 
 
@@ -120,6 +122,8 @@ def _ctes(place: Place) -> Node | None:
 def _result(place: Place) -> Relation:
     draw = place.draw
     outputs = [None] * draw.pick(1, 2, 2, 3, 3, 4)
+    if draw.chance(0.08):
+        return top_rows(place, outputs)
     if draw.chance(0.5):
         relation = select(replace(place, shape=Shape(is_result=True)), outputs)
         if relation.rows <= _RESULT_ROWS:
@@ -147,12 +151,20 @@ def _digest(relation: Relation) -> Relation:
     return Relation(node, (), 1)
 
 
-def _query(base: Statement) -> Command:
+def _any_query(base: Statement) -> Command:
     parameters: dict[str, tuple[str, str]] = {}
     statement = replace(base, relations=list(base.relations), parameters=parameters)
     place = Place(statement, 2, statement.row_limit)
     ctes, node = _ctes(place), _result(place).node
     return Command(Node((ctes, node), role=QUERY) if ctes else node, parameters)
+
+
+def _query(base: Statement) -> Command:
+    """Compiling takes time in proportion to a query's length, so long ones are kept less often."""
+    while True:
+        command = _any_query(base)
+        if base.draw.chance((_USUAL_LENGTH / len(str(command.node))) ** 2):
+            return command
 
 
 def _commands(statement: Statement, tables: tuple[Table, ...], count: int) -> Iterator[Command]:

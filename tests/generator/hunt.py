@@ -21,6 +21,8 @@ from .tree import Node
 _MOST_UNANSWERED = 0.01
 # Of the queries that read a changed table. For an object, running all again costs nothing.
 _REPEATED_SHARE = 0.25
+# To learn which passes change a query takes as long as planning it, so later ones are not asked.
+_TRACED_QUERIES = 3000
 
 
 @dataclass(frozen=True)
@@ -89,6 +91,7 @@ class Hunt:
         """The commands to run, each with its step and whether it is the first run of a query."""
         options, schedule = self.options, []
         steps: dict[Node, Step] = {}
+        is_traced = self.counters.compared < _TRACED_QUERIES
         wanted = options.queries - self.counters.compared
         for command in episode.commands:
             if command.node in steps:
@@ -96,7 +99,7 @@ class Hunt:
                     schedule.append((command, steps[command.node], False))
             elif command.is_change or wanted > 0:
                 is_optimised = draw.chance(options.optimised) and options.backend == "jit"
-                steps[command.node] = command.step(draw_settings(draw, is_optimised))
+                steps[command.node] = command.step(draw_settings(draw, is_optimised, is_traced))
                 schedule.append((command, steps[command.node], not command.is_change))
                 wanted -= not command.is_change
         return schedule

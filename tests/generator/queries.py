@@ -6,7 +6,7 @@ from functools import partial
 
 from . import joins
 from .draw import Draw
-from .expressions import COMPARISONS, expression, leaf, literal
+from .expressions import COMPARISONS, expression, leaf, lenient, literal
 from .joins import Source
 from .recursion import recursive_cte
 from .scope import Relation, Scope, Statement
@@ -283,15 +283,31 @@ def draw_limit(draw: Draw) -> int:
     return draw.weighted({0: 0.1, 1: 2, 2: 2, 5: 3, 20: 2, 100: 1, 1025: 0.5})
 
 
+def top_rows(place: Place, outputs: Wanted) -> Relation:
+    """Sorts by a column and then by row numbers, so that what is selected need not be a key."""
+    draw, source = place.draw, _source(place)
+    scope = source.scope
+    if sum(map(len, scope.tables)) < len(scope.columns):
+        below = replace(place.shape, may_total=place.shape.outer is None)
+        return ordered(draw, select_from(source, outputs, below), draw_limit(draw))
+    relation = select_from(source, outputs, replace(place.shape, keeps_rows=True))
+    numbers = (Node((table[0].node, draw.choice(DIRECTIONS))) for table in scope.tables)
+    first = optional(draw.choice(scope.columns).node, draw.choice(DIRECTIONS))
+    limit = draw_limit(draw)
+    order = optional(" ORDER BY ", listed([first, *numbers]), f" LIMIT {limit}", role=ORDER)
+    columns = tuple(replace(column, share=1.0) for column in relation.columns)
+    return Relation(Node((relation.node, order), role=QUERY), columns, min(relation.rows, limit))
+
+
 def _read_twice(place: Place, outputs: Wanted) -> Relation:
-    """A CTE within a query, which may read the columns around that."""
-    place.statement.has_ctes = True
-    name, body = place.draw.name("w"), query(place.operand(), outputs)
-    source = joins.aliased(place.statement, body.named(name))
-    again = select_from(source, _outputs_like(body), Shape(may_total=False))
-    template = f"WITH {name} AS ({{}}) (FROM {name}) UNION ALL ({{}})"
-    node = fill(template, body.node, again.node, role=QUERY)
-    return Relation(node, _merged(body, again), body.rows + again.rows)
+    """A CTE within a query, which may be correlated. Mostly its readers filter the same column."""
+    draw, place.statement.has_ctes = place.draw, True
+    name, body = draw.name("w"), query(place.operand(), outputs)
+    tested = draw.pick((draw.choice(body.columns),), body.columns[:1], body.columns)
+    scope = Scope(place.statement, tested, body.rows)
+    readers = (fill(f"FROM {name}{{}}", optional(" WHERE ", lenient(scope, 0))) for _ in range(2))
+    node = fill(f"WITH {name} AS ({{}}) {{}} UNION ALL {{}}", body.node, *readers, role=QUERY)
+    return Relation(node, body.columns, 2 * body.rows)
 
 
 def _from_recursion(place: Place, outputs: Wanted) -> Relation:
@@ -308,9 +324,11 @@ def query(place: Place, outputs: Wanted) -> Relation:
         and place.draw.chance(0.02, "recursion")
     ):
         return _from_recursion(place, outputs)
-    if place.depth >= 0 and place.draw.chance(0.02):
+    if place.depth >= 0 and place.draw.chance(0.04):
         return _read_twice(place, outputs)
-    if place.draw.chance(0.12):
+    if place.draw.chance(0.04):
+        return top_rows(place, outputs)
+    if place.draw.chance(0.09):
         below = replace(place.operand(), depth=place.depth)
         return ordered(place.draw, unordered(below, outputs), draw_limit(place.draw))
     return unordered(place, outputs)

@@ -39,6 +39,7 @@ class Shape:
     outer: Scope | None = None  # of a correlated subquery
     may_total: bool = True  # aggregate without GROUP BY
     must_total: bool = False
+    keeps_rows: bool = False  # it has no grouping, window or DISTINCT
     is_result: bool = False  # its rows go straight to the user, in any order
 
 
@@ -183,14 +184,15 @@ def select_from(source: Source, wanted: Wanted, shape: Shape) -> Relation:
     scope, draw = source.scope, source.scope.draw
     outputs = [output or draw_output(draw, scope.kind()) for output in wanted]
     select = _Select(scope, [_where(scope, shape.outer)])
-    if shape.must_total or draw.chance(0.35):
+    if shape.must_total or (not shape.keeps_rows and draw.chance(0.35)):
         _group(select, outputs, shape)
     is_total = select.ungrouped is not None and select.scope.rows == 1
-    if not is_total and draw.chance(0.14, "windows"):
+    is_free = not is_total and not shape.keeps_rows
+    if is_free and draw.chance(0.14, "windows"):
         _window(select, outputs)
     values = _values(select, outputs, shape)
     items = [_item(output.name, value.node) for output, value in zip(outputs, values, strict=True)]
-    distinct = not is_total and draw.chance(0.1)
+    distinct = is_free and draw.chance(0.1)
     if shape.is_result and not distinct:
         items += _result_items(select)
     head = ("SELECT ", optional("DISTINCT " * distinct), listed(items), " FROM ", source.node)
