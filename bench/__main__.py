@@ -1,6 +1,7 @@
 """Chooses the benchmarks that the command line asks for, and runs them."""
 
 import shlex
+import signal
 import sys
 from argparse import Namespace
 from collections.abc import Callable
@@ -106,4 +107,6 @@ def main(arguments: list[str]) -> int:
 
 
 if __name__ == "__main__":
+    # Unwinding ends the engines' processes and removes their files.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     sys.exit(main(sys.argv[1:]))

@@ -84,15 +84,22 @@ def expect(trusted: Database, sql: str, result: pyarrow.Table) -> Expected:
     return Expected(result.schema, Answers.of(trusted, sql))
 
 
+def scales(schema: pyarrow.Schema) -> list[int]:
+    return [type_.scale if types.is_decimal(type_) else 0 for type_ in schema.types]
+
+
 def difference(
     expected: Expected, result: pyarrow.Table, tolerance: Tolerance = STRICT
 ) -> str | None:
     """Describes the first difference, if there is one."""
     if result.num_columns != len(expected.schema):
         return f"expected {len(expected.schema)} columns, got {result.num_columns}"
-    if isinstance(expected.rows, Digest):
-        return expected.rows.difference(result)
-    return expected.rows.difference(rows_of(result), tolerance)
+    if isinstance(expected.rows, Answers):
+        return expected.rows.difference(rows_of(result), tolerance)
+    # The hash of a decimal is that of its digits, wherever its point is.
+    if scales(result.schema) != scales(expected.schema):
+        return "its decimals have other scales"
+    return expected.rows.difference(result)
 
 
 def rounding(wanted: pyarrow.DataType, given: pyarrow.DataType) -> float:

@@ -174,6 +174,7 @@ tqp_add_pytest(tpcds_cuda LABELS exhaustive ${tpcds_skip})
 tqp_add_pytest(clickbench ${clickbench_skip} ${preload})
 tqp_add_pytest(clickbench_cuda LABELS exhaustive ${clickbench_skip})
 tqp_add_pytest(job ${job_skip} ${preload})
+tqp_add_pytest(mixed LABELS exhaustive)
 tqp_add_pytest(bundle LABELS quick static)
 tqp_add_pytest(bundle_cuda LABELS exhaustive ${bundle_skip})
 
