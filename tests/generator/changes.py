@@ -14,7 +14,7 @@ def _stray(draw: Draw, column: Column) -> str:
     """One value: a duplicate, one out of order or beyond the range, or the first NULL."""
     if draw.chance(0.03 if "NOT NULL" in column.constraint else 0.25):
         return "NULL"
-    return column.encode(str(draw.pick(0, column.reach, column.reach)))
+    return column.encode(f"{draw.pick(0, column.reach, column.reach)}::BIGINT")
 
 
 def _other_values(draw: Draw, column: Column) -> str:

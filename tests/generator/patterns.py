@@ -82,7 +82,7 @@ def _hot(draw: Draw, rows: int) -> Pattern:
 
 def _constant(draw: Draw, rows: int) -> Pattern:
     value = draw.randrange(3)
-    return Pattern("constant", str(value), value, rows)
+    return Pattern("constant", f"{value}::BIGINT", value, rows)
 
 
 _WEIGHTS = {
