@@ -136,11 +136,16 @@ LLVMValueRef fetch_elements(const Emitter *emitter, MachineType type, LLVMValueR
     return call_symbol(emitter, "tqp_fetch", pointer_type(emitter), arguments, COUNT_OF(arguments));
 }
 
-/* The array that has a value of an earlier stage for each row of the current level. */
+/* The array that has a value of an earlier stage, or a fetched one, for each row of the loop. */
 static LLVMValueRef array_of(const Emitter *emitter, const Value *value)
 {
     LLVMValueRef fetched = emitter->fetched[value->id];
     return fetched ? fetched : frame_array(emitter, emitter->prepared->homes[value->id].array);
+}
+
+static bool is_consecutive(const Emitter *emitter, const Value *value)
+{
+    return emitter->level == 0 && is_column_load(value);
 }
 
 void emit_fetch(Emitter *emitter, Fetch fetch, LLVMValueRef count)
@@ -157,7 +162,9 @@ void emit_fetch(Emitter *emitter, Fetch fetch, LLVMValueRef count)
         bool at_row = index->opcode == OPCODE_ROW;
         type = value->field->type;
         array = at_row ? source_array(emitter, value) : binding_for(emitter, value);
-        positions = at_row ? emitter->positions[0] : array_of(emitter, index);
+        positions = at_row                           ? emitter->positions[0]
+                    : is_consecutive(emitter, index) ? source_array(emitter, index)
+                                                     : array_of(emitter, index);
     }
     emitter->fetched[value->id] =
         fetch_elements(emitter, type, array, positions, count, fetch.room);
@@ -247,6 +254,17 @@ static LLVMValueRef load_uniform(const Emitter *emitter, MachineType type, LLVMV
                       load_unchanging(emitter, scalar_type(emitter, fetched_type(type)), address)));
 }
 
+/* A vector loop outruns the processor's own prefetching. */
+static LLVMValueRef load_streaming(const Emitter *emitter, MachineType type, LLVMValueRef array)
+{
+    enum { STREAM_LEAD_BYTES = 4096 };
+    size_t bytes = emitter->lanes > 1 ? (size_t)emitter->lanes * machine_size(type) : 0;
+    for (size_t line = 0; line < bytes; line += CACHE_LINE_BYTES)
+        emit_prefetch(emitter, offset_by(emitter, address_of_lanes(emitter, type, array),
+                                         STREAM_LEAD_BYTES + line));
+    return load_lanes(emitter, type, array);
+}
+
 LLVMValueRef emit_load_instruction(Emitter *emitter, const Value *load)
 {
     MachineType type = load->field->type;
@@ -256,8 +274,8 @@ LLVMValueRef emit_load_instruction(Emitter *emitter, const Value *load)
         return load_uniform(emitter, type, array, index->constant.integer);
     if (emitter->fetched[load->id])
         return load_lanes(emitter, type, emitter->fetched[load->id]);
-    if (index->opcode == OPCODE_ROW && emitter->level == 0)
-        return load_lanes(emitter, type, source_array(emitter, load));
+    if (is_consecutive(emitter, load))
+        return load_streaming(emitter, type, source_array(emitter, load));
     if (load->opcode == OPCODE_LOOKUP && emitter->lanes > 1)
         return look_up(emitter, array, index);
     return gather_lanes(emitter, type, array, safe_index(emitter, index));

@@ -133,6 +133,14 @@ LLVMValueRef call_intrinsic(const Emitter *emitter, const char *name, LLVMTypeRe
                           count, "");
 }
 
+/* The constants say: for reading, into every level of cache, as data. */
+void emit_prefetch(const Emitter *emitter, LLVMValueRef address)
+{
+    LLVMValueRef arguments[] = {address, integer(emitter, MACHINE_I32, 0),
+                                integer(emitter, MACHINE_I32, 3), integer(emitter, MACHINE_I32, 1)};
+    call_intrinsic(emitter, "llvm.prefetch", pointer_type(emitter), arguments, COUNT_OF(arguments));
+}
+
 LLVMBasicBlockRef add_block(const Emitter *emitter, const char *name)
 {
     return LLVMAppendBasicBlockInContext(emitter->context, emitter->function, name);

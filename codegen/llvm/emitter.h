@@ -56,6 +56,7 @@ LLVMValueRef call_symbol(const Emitter *emitter, const char *symbol, LLVMTypeRef
 /* `overload` is null, or the one type that the intrinsic is instantiated for. */
 LLVMValueRef call_intrinsic(const Emitter *emitter, const char *name, LLVMTypeRef overload,
                             LLVMValueRef *arguments, unsigned count);
+void emit_prefetch(const Emitter *emitter, LLVMValueRef address);
 LLVMBasicBlockRef add_block(const Emitter *emitter, const char *name);
 /* Goes to `exit` if the condition holds, and otherwise on. */
 void leave_if(const Emitter *emitter, LLVMValueRef condition, LLVMBasicBlockRef exit);
@@ -96,6 +97,7 @@ LLVMValueRef call_template(const Emitter *emitter, Call call, const LLVMValueRef
 /* reduce.c */
 void begin_reduction(Emitter *emitter, const Value *reduce);
 void emit_reduction(Emitter *emitter, const Value *reduce);
+void prefetch_accumulator(Emitter *emitter, const Value *reduce);
 void end_reduction(Emitter *emitter, const Value *reduce);
 
 /* kernel.c */

@@ -1,7 +1,5 @@
 #include "codegen/llvm/frame.h"
 
-enum { CACHE_LINE_BYTES = 64 };
-
 static size_t add_array(size_t *frame_bytes, MachineType type)
 {
     size_t offset = *frame_bytes;
@@ -34,36 +32,12 @@ static int assign_levels(Arena *arena, CpuKernel *prepared)
     return level + 1;
 }
 
-/* Whether every row of the stage has a position for it, before the loop begins. */
-static bool is_scattered_load(const StagePlan *plan, const Value *value)
-{
-    if (value->opcode != OPCODE_LOAD)
-        return false;
-    const Value *index = value->operands.items[0];
-    if (index->opcode == OPCODE_PROBE)
-        return index->mode == PROBE_INNER || index->mode == PROBE_RUN;
-    return index->opcode == OPCODE_ROW && plan->level > 0;
-}
-
-static void add_fetch(Arena *arena, StagePlan *plan, const Value *value, size_t *bytes)
-{
-    FOR_EACH (fetch, plan->fetches)
-        if (fetch.value == value)
-            return;
-    PUSH(arena, plan->fetches, (Fetch){value, add_array(bytes, value->type)});
-}
-
 /* Returns the bytes that they need, from the start of the frame. */
-static size_t plan_fetches(Arena *arena, const CpuKernel *prepared, StagePlan *plan)
+static size_t add_rooms(StagePlan *plan)
 {
     size_t bytes = 0;
-    FOR_EACH (value, plan->body) {
-        FOR_EACH (operand, value->operands)
-            if (!is_leaf(operand) && prepared->homes[operand->id].level < plan->level)
-                add_fetch(arena, plan, operand, &bytes);
-        if (is_scattered_load(plan, value))
-            add_fetch(arena, plan, value, &bytes);
-    }
+    FOR_EACH (fetch, plan->fetches)
+        plan->fetches.items[fetch_index].room = add_array(&bytes, fetch.value->type);
     return bytes;
 }
 
@@ -109,8 +83,9 @@ CpuKernel *cpu_kernel_prepare(Arena *arena, const Kernel *kernel)
 
     size_t bytes = 0;
     for (size_t stage = 0; stage < pipeline->stages.count; stage++) {
-        size_t fetched = plan_fetches(arena, prepared, &prepared->stages[stage]);
-        bytes = MAX(bytes, fetched);
+        plan_fetches(arena, prepared, &prepared->stages[stage]);
+        size_t rooms = add_rooms(&prepared->stages[stage]);
+        bytes = MAX(bytes, rooms);
     }
     for (size_t stage = 0; stage < pipeline->stages.count; stage++)
         add_operand_arrays(arena, prepared, &prepared->stages[stage], needed_until, &bytes);

@@ -14,6 +14,14 @@
 
 #define NO_ARRAY SIZE_MAX
 
+enum { CACHE_LINE_BYTES = 64 };
+
+/* Whether it loads a column of the source, at the scanned row. */
+static inline bool is_column_load(const Value *value)
+{
+    return value->opcode == OPCODE_LOAD && value->operands.items[0]->opcode == OPCODE_ROW;
+}
+
 typedef struct {
     size_t stage;
     int level;
@@ -32,6 +40,8 @@ typedef struct {
     int level;
     bool compacts; /* it has a filter, and there is a stage after it */
     LIST(Fetch) fetches;
+    /* Texts and reductions whose memory a loop of its own prefetches, before the stage's. */
+    ValueList announced;
 } StagePlan;
 
 /* What is done to a whole span of the source, before any stage. */
@@ -39,6 +49,12 @@ typedef struct {
     ValueList filters; /* the first stage, if it can be a mask */
     ValueList sifts;   /* probes */
 } ScreenPlan;
+
+/* fetches.c */
+/* Fills in a stage's fetches, but for their rooms, and what it announces. */
+void plan_fetches(Arena *arena, const CpuKernel *prepared, StagePlan *plan);
+/* What an announced value's address follows from. */
+const Value *announced_operand(const Value *value);
 
 /* screen.c */
 ScreenPlan plan_screen(Arena *arena, const Pipeline *pipeline);

@@ -242,11 +242,9 @@ static void look_up_keys(Driver *driver, const Value *value)
     driver->refill = probe;
 }
 
-static void forget_values(Emitter *emitter)
+static void forget(const Emitter *emitter, LLVMValueRef *by_id)
 {
-    size_t bytes = emitter->prepared->kernel.pipeline->body.count * sizeof(LLVMValueRef);
-    memset((void *)emitter->values, 0, bytes);
-    memset((void *)emitter->fetched, 0, bytes);
+    memset((void *)by_id, 0, emitter->prepared->kernel.pipeline->body.count * sizeof *by_id);
 }
 
 /* Leaves the loop open, for the caller to add to. */
@@ -254,6 +252,7 @@ static Loop emit_rows(Driver *driver, const char *name, ValueList body)
 {
     Emitter *emitter = &driver->emitter;
     Loop loop = begin_loop(emitter, name, integer(emitter, MACHINE_I32, 0));
+    forget(emitter, emitter->values);
     emitter->position = loop.index;
     emitter->live = emitter->lanes == 1
                         ? integer(emitter, MACHINE_I1, 1)
@@ -328,15 +327,44 @@ static void emit_screen(Driver *driver, ScreenPlan plan)
     driver->refill = refill;
 }
 
+/* Computes a value ahead of its stage's loop, with what it needs of that stage. */
+static void emit_early(Emitter *emitter, const Value *value, size_t stage)
+{
+    if (is_leaf(value) || emitter->prepared->homes[value->id].stage != stage ||
+        emitter->values[value->id])
+        return;
+    FOR_EACH (operand, value->operands)
+        emit_early(emitter, operand, stage);
+    emit_instruction(emitter, value);
+}
+
+static void emit_announcements(Driver *driver, const StagePlan *stage)
+{
+    Emitter *emitter = &driver->emitter;
+    size_t number = (size_t)(stage - emitter->prepared->stages);
+    Loop loop = emit_rows(driver, "prefetch", (ValueList){0});
+    FOR_EACH (value, stage->announced) {
+        emit_early(emitter, announced_operand(value), number);
+        if (value->opcode == OPCODE_REDUCE)
+            prefetch_accumulator(emitter, value);
+        else
+            emit_prefetch(emitter, LLVMBuildExtractValue(emitter->builder,
+                                                         operand_value(emitter, value), 0, ""));
+    }
+    end_loop(emitter, loop, 1, driver->count);
+}
+
 static void emit_stage(Driver *driver, const StagePlan *stage)
 {
     Emitter *emitter = &driver->emitter;
     ValueList body = stage->body;
     bool compacts = stage->compacts;
     emitter->lanes = stage->vector ? driver->vector_lanes : 1;
-    forget_values(emitter);
+    forget(emitter, emitter->fetched);
     FOR_EACH (fetch, stage->fetches)
         emit_fetch(emitter, fetch, driver->count);
+    if (stage->announced.count > 0 && driver->vector_lanes > 1)
+        emit_announcements(driver, stage);
     FOR_EACH (value, body) {
         if (value->opcode == OPCODE_REDUCE)
             begin_reduction(emitter, value);

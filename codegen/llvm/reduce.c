@@ -18,6 +18,13 @@ static LLVMValueRef accumulator_address(Emitter *emitter, const Value *reduce, L
                      (size_t)map->fields[field_position(reduce->field)].offset);
 }
 
+void prefetch_accumulator(Emitter *emitter, const Value *reduce)
+{
+    emit_prefetch(emitter,
+                  accumulator_address(emitter, reduce,
+                                      safe_index(emitter, reduce->operands.items[OPERAND_ENTRY])));
+}
+
 static LLVMValueRef combine_texts(const Emitter *emitter, Reduction reduction, LLVMValueRef old,
                                   LLVMValueRef text)
 {

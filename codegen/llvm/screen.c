@@ -17,8 +17,7 @@ const Value *key_column(const Value *probe)
         return NULL;
     while (key->opcode == OPCODE_CONVERT && key->operands.items[0]->type <= key->type)
         key = key->operands.items[0];
-    bool is_column = key->opcode == OPCODE_LOAD && key->operands.items[0]->opcode == OPCODE_ROW;
-    return is_column && key->type != MACHINE_I1 ? key : NULL;
+    return is_column_load(key) && key->type != MACHINE_I1 ? key : NULL;
 }
 
 /* A span has no arrays, so the stage may leave nothing but its mask. */

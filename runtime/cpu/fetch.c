@@ -6,11 +6,14 @@
 
 #include "include/tqp_runtime.h"
 #include "runtime/cpu/kernel.h"
+#include "runtime/cpu/prefetch.h"
+#include "support/arena.h"
 #include "templates/primitives.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-enum { STRIDE = 8 };
+enum { STRIDE = 8, LEAD = 128, LINE_BYTES = 64 };
 
 static bool are_consecutive(const int32_t *positions, int32_t count)
 {
@@ -27,12 +30,56 @@ static bool are_consecutive(const int32_t *positions, int32_t count)
 }
 
 /* Three bytes are moved as four, and the next element overwrites the one too many. */
-SPECIALISED void copy_elements(const char *array, size_t size, const int32_t *positions,
-                               int32_t count, char *room)
+SPECIALISED void copy_element(const char *array, size_t size, const int32_t *positions, size_t item,
+                              char *room)
 {
+    memcpy(room + item * size, array + (uint32_t)positions[item] * size, size == 3 ? 4 : size);
+}
+
+/* This and the next return how many of the first elements they have copied. */
+SPECIALISED size_t copy_far_apart(const char *array, size_t size, const int32_t *positions,
+                                  size_t count, char *room)
+{
+    for (size_t item = 0; item < MIN(count, LEAD); item++)
+        prefetch(array + (uint32_t)positions[item] * size);
+    size_t item = 0;
+#pragma GCC unroll 4
+    for (; item + LEAD < count; item++) {
+        prefetch(array + (uint32_t)positions[item + LEAD] * size);
+        copy_element(array, size, positions, item, room);
+    }
+    return item;
+}
+
+/* Prefetches as many bytes after the last element as lie between the first and it. */
+SPECIALISED size_t copy_from_scan(const char *array, size_t size, const int32_t *positions,
+                                  size_t count, size_t stretch, char *room)
+{
+    const char *next = array + (uint32_t)positions[count - 1] * size;
+    size_t item = 0, step = stretch * STRIDE / count;
+    for (size_t done = 0, due = step; item + STRIDE <= count; item += STRIDE, due += step) {
+        for (; done < due; done += LINE_BYTES)
+            prefetch(next + done);
 #pragma GCC unroll 8
-    for (size_t item = 0; item < (size_t)count; item++)
-        memcpy(room + item * size, array + (uint32_t)positions[item] * size, size == 3 ? 4 : size);
+        for (size_t lane = 0; lane < STRIDE; lane++)
+            copy_element(array, size, positions, item + lane, room);
+    }
+    return item;
+}
+
+/* The stretch from the first element to the last tells what is worth prefetching. One that
+ * is too long for an array of the frame, with an element in most lines, is taken for a scan. */
+SPECIALISED void copy_elements(const char *array, size_t size, const int32_t *positions,
+                               size_t count, char *room)
+{
+    size_t stretch = (size_t)abs(positions[count - 1] - positions[0]) * size, item = 0;
+    if (stretch > MAX(count * LINE_BYTES, NEAREST_CACHE_BYTES))
+        item = copy_far_apart(array, size, positions, count, room);
+    else if (stretch > BLOCK_ROWS * size && stretch <= count * LINE_BYTES)
+        item = copy_from_scan(array, size, positions, count, stretch, room);
+#pragma GCC unroll 8
+    for (; item < count; item++)
+        copy_element(array, size, positions, item, room);
 }
 
 TQP_API const void *tqp_fetch(const void *array, int32_t element_bytes, const int32_t *positions,
@@ -41,12 +88,12 @@ TQP_API const void *tqp_fetch(const void *array, int32_t element_bytes, const in
     if (are_consecutive(positions, count))
         return (const char *)array + (size_t)positions[0] * (size_t)element_bytes;
     switch (element_bytes) {
-    case 1: copy_elements(array, 1, positions, count, room); break;
-    case 2: copy_elements(array, 2, positions, count, room); break;
-    case 3: copy_elements(array, 3, positions, count, room); break;
-    case 4: copy_elements(array, 4, positions, count, room); break;
-    case 8: copy_elements(array, 8, positions, count, room); break;
-    default: copy_elements(array, 16, positions, count, room); break;
+    case 1: copy_elements(array, 1, positions, (size_t)count, room); break;
+    case 2: copy_elements(array, 2, positions, (size_t)count, room); break;
+    case 3: copy_elements(array, 3, positions, (size_t)count, room); break;
+    case 4: copy_elements(array, 4, positions, (size_t)count, room); break;
+    case 8: copy_elements(array, 8, positions, (size_t)count, room); break;
+    default: copy_elements(array, 16, positions, (size_t)count, room); break;
     }
     return room;
 }

@@ -114,7 +114,7 @@ static void find_candidates(Prober *prober, const int32_t *selection, int32_t co
     int32_t *waiting = prober->ends;
     select_all(prober, count, waiting);
     for (int32_t item = 0; item < count; item++)
-        __builtin_prefetch(&index.buckets[prober->hashes[selection[item]] >> index.bucket_shift]);
+        prefetch(&index.buckets[prober->hashes[selection[item]] >> index.bucket_shift]);
     for (uint64_t round = 0, left = (uint64_t)count; left > 0; round++) {
         uint64_t still_left = 0;
         for (uint64_t turn = 0; turn < left; turn++) {
@@ -137,7 +137,7 @@ SPECIALISED int32_t confirm_candidates(Prober *prober, int32_t *selection, int32
     int32_t *groups = prober->groups, kept = 0;
     for (int32_t item = 0; item < count; item++) {
         int32_t group = groups[item];
-        __builtin_prefetch(key_address(held, MAX(group, 0)));
+        prefetch(key_address(held, MAX(group, 0)));
         selection[kept] = selection[item];
         groups[kept] = group;
         kept += group >= 0;

@@ -96,7 +96,7 @@ static int test_cost(const Prober *prober)
 static double rows_dropped_for_cost(const ScreenedSpan *span, const Turn *turn)
 {
     return (double)(turn->tested - turn->passed) / (double)turn->tested /
-           test_cost(span->sifts[turn->number].prober);
+           (LISTING_COST + test_cost(span->sifts[turn->number].prober));
 }
 
 static void sort_turns(Screen *screen, const ScreenedSpan *span)

@@ -41,8 +41,8 @@ ROUTINE void find_groups(const Index *index, const int64_t *restrict keys,
     const uint64_t *bits = index->bits;
     const int32_t *ranks = index->ranks;
     for (int32_t row = 0; ranks && is_worth_prefetching(index->span / 8) && row < count; row++) {
-        __builtin_prefetch(&bits[groups[row] >> 6]);
-        __builtin_prefetch(&ranks[groups[row] >> 6]);
+        prefetch(&bits[groups[row] >> 6]);
+        prefetch(&ranks[groups[row] >> 6]);
     }
     for (int32_t row = 0; ranks && row < count; row++)
         groups[row] = index_rank(bits, ranks, (uint32_t)groups[row]);
@@ -73,15 +73,20 @@ ROUTINE void hash_column(KeyColumn column, uint64_t seed_mask, int32_t count,
     if (column.type == MACHINE_TEXT) {
         const Text *texts = (const Text *)column.values;
         for (int32_t row = 0; row < count; row++)
-            __builtin_prefetch(texts[row].bytes);
+            prefetch(texts[row].bytes);
         for (int32_t row = 0; row < count; row++)
             hashes[row] = hash_text(hashes[row] & seed_mask, texts[row]);
     } else if (column.type == MACHINE_I128) {
         for (int32_t row = 0; row < count; row++)
             hashes[row] = hash_key(hashes[row] & seed_mask, MACHINE_I128, key_address(column, row));
     } else if (seed_mask == 0) {
-        FOR_EACH_ROW(row, count)
-        hashes[row] = hash_integer(integers[row]);
+        for (int64_t step = 0; step < count; step += STEP_ROWS) {
+            /* They may be a column of the source, whose next block comes next. */
+            prefetch(integers + BLOCK_ROWS + step);
+            prefetch(integers + BLOCK_ROWS + step + STEP_ROWS / 2);
+            for (int64_t row = step; row < step + STEP_ROWS; row++)
+                hashes[row] = hash_integer(integers[row]);
+        }
     } else {
         FOR_EACH_ROW(row, count)
         hashes[row] = hash_integer(hashes[row] ^ integers[row]);
@@ -155,9 +160,9 @@ STEP_ROUTINE void find_offsets_of(MachineType type, const Index *index, const ch
     uint32_t span = (uint32_t)index->span;
     size_t size = key_bytes(type);
     for (int64_t row = 0; row < count; row += STEP_ROWS, keys += STEP_ROWS * size) {
-        __builtin_prefetch(keys + BLOCK_ROWS * size);
+        prefetch(keys + BLOCK_ROWS * size);
         if (type == MACHINE_I64)
-            __builtin_prefetch(keys + (BLOCK_ROWS + STEP_ROWS / 2) * size);
+            prefetch(keys + (BLOCK_ROWS + STEP_ROWS / 2) * size);
         find_step_offsets(type, keys, base, span, offsets + row);
     }
 }
@@ -214,7 +219,7 @@ SPECIALISED void prefetch_bitmap_words(const Index *index, const uint32_t *offse
 {
     if (index->span / 8 > SHARED_CACHE_BYTES)
         for (int32_t row = 0; row < count; row++)
-            __builtin_prefetch(&index->bits[offsets[row] / 64]);
+            prefetch(&index->bits[offsets[row] / 64]);
 }
 
 typedef uint32_t FourWords __attribute__((vector_size(16)));
@@ -237,7 +242,7 @@ SPECIALISED void load_filter_words(const Index *index, const uint64_t *hashes, i
     int shift = index->filter_shift;
     if (sizeof *filter << (64 - shift) > SHARED_CACHE_BYTES)
         for (int32_t row = 0; row < count; row++)
-            __builtin_prefetch(&filter[hashes[row] >> shift]);
+            prefetch(&filter[hashes[row] >> shift]);
     for (int64_t step = 0; step < count; step += STEP_ROWS) {
 #pragma GCC unroll 16
         for (int64_t lane = 0; lane < STEP_ROWS; lane++)

@@ -12,7 +12,7 @@
 #include <stdalign.h>
 
 /* Two registers hold a window of this many 32-bit words of a bitmap. */
-enum { WINDOW_WORDS = 32, WINDOW_LEAD = 4 };
+enum { WINDOW_WORDS = 32, WINDOW_BITS = 32 * WINDOW_WORDS, WINDOW_LEAD = 4, SMALL_WINDOWS = 4 };
 
 ROUTINE inline __m512i lane_numbers(void)
 {
@@ -79,13 +79,37 @@ STEP_ROUTINE uint16_t test_scattered(const uint32_t *bits, const uint32_t *offse
                       _mm512_loadu_si512(offsets));
 }
 
-/* Looks up each step's offsets in a window of the bitmap around the first of them,
- * which is all of a tiny bitmap. Gives up once many steps have them too far apart. */
+/* For a bitmap of no more than SMALL_WINDOWS windows, which all stay in registers. */
+ROUTINE void test_in_registers(const Index *index, const uint32_t *offsets, int32_t count,
+                               RowMask *mask)
+{
+    __m512i halves[2 * SMALL_WINDOWS];
+#pragma GCC unroll 8
+    for (uint64_t half = 0; half < COUNT_OF(halves); half++)
+        halves[half] = _mm512_loadu_si512(index->bits + MIN(8 * half, index->span / 64));
+    __m512i odd = _mm512_set1_epi32(WINDOW_BITS), upper = _mm512_set1_epi32(2 * WINDOW_BITS);
+    for (int64_t step = 0; step * STEP_ROWS < count; step++) {
+        __m512i lanes = _mm512_loadu_si512(offsets + step * STEP_ROWS), words[SMALL_WINDOWS];
+#pragma GCC unroll 4
+        for (size_t window = 0; window < SMALL_WINDOWS; window++)
+            words[window] = _mm512_permutex2var_epi32(
+                halves[2 * window], _mm512_srli_epi32(lanes, 5), halves[2 * window + 1]);
+        __mmask16 is_odd = _mm512_test_epi32_mask(lanes, odd);
+        mask->steps[step] =
+            test_words(_mm512_mask_mov_epi32(_mm512_mask_mov_epi32(words[0], is_odd, words[1]),
+                                             _mm512_test_epi32_mask(lanes, upper),
+                                             _mm512_mask_mov_epi32(words[2], is_odd, words[3])),
+                       lanes);
+    }
+}
+
+/* Looks up each step's offsets in a window of the bitmap around the first of them.
+ * Gives up once many steps have them too far apart. */
 ROUTINE bool test_in_windows(const Index *index, const uint32_t *offsets, int32_t count,
                              RowMask *mask)
 {
     const uint32_t *bits = (const uint32_t *)index->bits;
-    uint64_t last_start = MAX(index->span / 32 + 1, WINDOW_WORDS) - WINDOW_WORDS;
+    uint64_t last_start = index->span / 32 + 1 - WINDOW_WORDS;
     __m512i span = _mm512_set1_epi32((int32_t)index->span);
     for (int64_t step = 0, misses = 0; step * STEP_ROWS < count; step++, offsets += STEP_ROWS) {
         uint64_t start = MIN(MAX(offsets[0] / 32, WINDOW_LEAD) - WINDOW_LEAD, last_start);
@@ -108,6 +132,10 @@ ROUTINE bool test_in_windows(const Index *index, const uint32_t *offsets, int32_
 
 ROUTINE bool test_bitmap(const Index *index, const uint32_t *offsets, int32_t count, RowMask *mask)
 {
+    if (index->span < (uint64_t)SMALL_WINDOWS * WINDOW_BITS) {
+        test_in_registers(index, offsets, count, mask);
+        return true;
+    }
     if (test_in_windows(index, offsets, count, mask))
         return true;
     const uint32_t *bits = (const uint32_t *)index->bits;

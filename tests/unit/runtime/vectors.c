@@ -42,7 +42,8 @@ static void check_bitmap(const VectorRoutines *routines, const Index *index, uin
 
 static void check_bitmaps(const VectorRoutines *routines, int32_t count)
 {
-    static const uint64_t spans[] = {1, 64, 255, 256, 1023, 1024, 15000, WORDS * 60};
+    static const uint64_t spans[] = {1,    64,   255,  256,   1023,      1024,
+                                     2500, 4095, 4096, 15000, WORDS * 60};
     static const uint64_t spreads[] = {1, 50, 700, WORDS * 64};
     for (size_t number = 0; number < COUNT_OF(spans); number++) {
         uint64_t bits[WORDS], seed = 3, span = spans[number];
