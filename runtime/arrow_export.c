@@ -182,10 +182,10 @@ static int64_t export_bits(Slice slice, int buffer, const uint8_t *flags)
     int64_t set = 0;
     for (int64_t row = 0; row < slice.rows; row += 8) {
         uint64_t word = bytes_word((const char *)flags + slice.begin + row) &
-                        UINT64_C(0x0101010101010101) >> 8 * MAX(row + 8 - slice.rows, 0);
+                        IN_EVERY_BYTE(1) >> 8 * MAX(row + 8 - slice.rows, 0);
         /* One product gathers the eight flags in its top byte, and the other sums them there. */
         bits[row / 8] = (uint8_t)(word * UINT64_C(0x0102040810204080) >> 56);
-        set += (int64_t)(word * UINT64_C(0x0101010101010101) >> 56);
+        set += (int64_t)(word * IN_EVERY_BYTE(1) >> 56);
     }
     return set;
 }

@@ -15,6 +15,8 @@
 /* For a function that is written once, and compiled for each constant that it is given. */
 #define SPECIALISED static inline __attribute__((always_inline))
 
+#define IN_EVERY_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
+
 #define TABLE_LENGTH(table) ((int)(sizeof(table) / sizeof((table)[0])))
 
 #if defined(__CUDACC_RTC__) || defined(__CUDA_ARCH__)
@@ -137,8 +139,6 @@ static inline uint64_t window_differ(const char *left, const char *right)
 #else
 
 enum { MATCH_WINDOW = 8, DIFFER_WINDOW = 8 };
-
-#define IN_EVERY_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
 
 /* The sum carries any set bit to the top of its byte, and the product gathers the tops. */
 static inline uint64_t window_nonzero(uint64_t word)

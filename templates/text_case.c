@@ -40,6 +40,15 @@ static OUT_OF_LINE int64_t map_characters(char *target, Text text, const CaseRan
     return length;
 }
 
+/* Adding to an ASCII byte sets its top bit if the byte is at least some value.
+ * The two cases of a letter differ in one other bit. */
+static inline uint64_t change_letters(uint64_t word, CaseRange alphabet)
+{
+    uint64_t from_first = word + IN_EVERY_BYTE(0x80 - alphabet.first);
+    uint64_t past_last = word + IN_EVERY_BYTE(0x7F - alphabet.first - alphabet.span);
+    return word ^ (from_first & ~past_last & IN_EVERY_BYTE(0x80)) >> 2;
+}
+
 static inline void change_case(Text *result, TextHeap *heap, Text text, const CaseRange *ranges,
                                int count)
 {
@@ -52,12 +61,17 @@ static inline void change_case(Text *result, TextHeap *heap, Text text, const Ca
         map_characters(target, text, ranges, count);
         return;
     }
-    CaseRange alphabet = ranges[0];
-    for (int64_t offset = 0; offset < length; offset++) {
-        char byte = text.bytes[offset];
-        bool is_letter = (uint8_t)(byte - alphabet.first) <= alphabet.span;
-        target[offset] = (char)(is_letter ? byte + alphabet.distance : byte);
+    /* The last word may overlap the one before it. */
+    uint64_t word;
+    for (int64_t offset = 0; length >= 8 && offset < length; offset += 8) {
+        int64_t start = offset < length - 8 ? offset : length - 8;
+        word = change_letters(bytes_word(text.bytes + start), ranges[0]);
+        bytes_copy(target + start, &word, sizeof word);
     }
+    if (length >= 8)
+        return;
+    word = change_letters(bytes_word(text.bytes), ranges[0]);
+    bytes_copy(target, &word, length);
 }
 
 void tqp_text_upper(Text *result, TextHeap *heap, const Text *text)

@@ -9,8 +9,6 @@
 
 /* Up to this many entries, a table has four buckets for each; beyond, two. */
 enum { SPARSE_CAPACITY = 1 << 20, PREFETCH_DISTANCE = 32 };
-/* The texts of this many entries stay in the cache, wherever they lie. */
-enum { CACHED_TEXTS = 256 };
 
 static size_t bucket_bytes(const GroupTable *table)
 {
@@ -185,17 +183,28 @@ SPECIALISED bool compare_key(MachineType type, KeyColumn held, KeyColumn sought,
     return any;
 }
 
-static void prefetch_texts(KeyColumn held, KeyColumn sought, const int32_t *rows, int32_t count,
-                           const int32_t *slots)
+static void prefetch_text(Text text)
 {
+    prefetch(text.bytes);
+    prefetch(text.bytes + MAX(text.length - 1, 15));
+}
+
+/* Texts from a dictionary or a small table are mostly equal by being the very same. */
+static bool compare_texts(KeyColumn held, KeyColumn sought, const int32_t *rows, int32_t count,
+                          const int32_t *slots, bool *differs)
+{
+    int32_t others[BLOCK_ROWS], other_count = 0;
     for (int32_t index = 0; index < count; index++) {
-        Text texts[2] = {key_text(key_address(held, slots[rows[index]])),
-                         key_text(key_address(sought, rows[index]))};
-        for (int side = 0; side < 2; side++) {
-            prefetch(texts[side].bytes);
-            prefetch(texts[side].bytes + MAX(texts[side].length, 15));
-        }
+        int32_t row = rows[index];
+        Text own = key_text(key_address(held, slots[row])), text = key_text(key_address(sought, row));
+        others[other_count] = row;
+        other_count += (own.bytes != text.bytes) | (own.length != text.length);
     }
+    for (int32_t index = 0; index < other_count; index++) {
+        prefetch_text(key_text(key_address(held, slots[others[index]])));
+        prefetch_text(key_text(key_address(sought, others[index])));
+    }
+    return compare_key(MACHINE_TEXT, held, sought, others, other_count, slots, differs);
 }
 
 static bool compare_keys(const Lookup *lookup, const int32_t *rows, int32_t count,
@@ -204,15 +213,12 @@ static bool compare_keys(const Lookup *lookup, const int32_t *rows, int32_t coun
     bool any = false;
     for (int key = 0; key < lookup->table.layout->key_count; key++) {
         KeyColumn held = lookup->table.keys[key], sought = lookup->keys[key];
-        if (held.type == MACHINE_I64) {
+        if (held.type == MACHINE_I64)
             any |= compare_key(MACHINE_I64, held, sought, rows, count, slots, differs);
-        } else if (held.type == MACHINE_I128) {
+        else if (held.type == MACHINE_I128)
             any |= compare_key(MACHINE_I128, held, sought, rows, count, slots, differs);
-        } else {
-            if (lookup->table.count > CACHED_TEXTS)
-                prefetch_texts(held, sought, rows, count, slots);
-            any |= compare_key(MACHINE_TEXT, held, sought, rows, count, slots, differs);
-        }
+        else
+            any |= compare_texts(held, sought, rows, count, slots, differs);
     }
     return any;
 }
