@@ -107,10 +107,10 @@ void query_run(Arena *arena, const PlannedQuery *planned, const QueryOptions *op
         gpu ? gpu_execute(arena, gpu, description, options, tables, resources, profile, timing)
             : execute_program(program, tables, &compiled->provider, resources, profile,
                               arena->error);
-    timing->run_seconds +=
-        clock_seconds() - timing->compile_seconds - timing->transfer_seconds - started;
     bool consumed = execution && consume(context, execution_result(execution), arena->error);
     execution_destroy(execution);
+    timing->run_seconds +=
+        clock_seconds() - timing->compile_seconds - timing->transfer_seconds - started;
     if (!consumed)
         fail_with_error(arena);
     if (profile)

@@ -9,10 +9,9 @@
  * a worker's morsels ascend, and sealing sorts by morsel. */
 
 #include "runtime/cpu/sort.h"
+#include "runtime/cpu/sort_best.h"
 #include "runtime/cpu/worker.h"
 #include "runtime/ranges.h"
-#include "support/arena.h"
-#include "templates/templates.h"
 
 #include <string.h>
 
@@ -55,83 +54,30 @@ static void gather_fields(const Relation *into, int32_t first, const Relation *f
                           const int32_t *sources, int32_t count, int field_count)
 {
     for (int field = 0; field < field_count; field++) {
-        size_t size = machine_size(from->fields[field].type);
-        for (int32_t row = 0; row < count; row++)
-            memmove((char *)into->fields[field].data + (size_t)(first + row) * size,
-                    (char *)from->fields[field].data + (size_t)sources[row] * size, size);
+        Array target = into->fields[field];
+        gather_elements((char *)target.data + (size_t)first * machine_size(target.type),
+                        from->fields[field], sources, count);
     }
 }
 
-static void gather_rows(const Rows *into, int32_t first, const Rows *from, const int32_t *sources,
-                        int32_t count, int field_count)
+static const SortKey *current_keys(const Candidates *candidates)
 {
-    gather_fields(&into->relation, first, &from->relation, sources, count, field_count);
-    for (int32_t row = 0; row < count; row++)
-        into->morsels[first + row] = from->morsels[sources[row]];
-}
-
-/* The rows of a block that tie with the threshold on the keys so far, and those that beat it. */
-typedef struct {
-    int32_t first, threshold;
-    int32_t tied[BLOCK_ROWS], tied_count;
-    bool better[BLOCK_ROWS];
-} Sifting;
-
-SPECIALISED void sift_as(MachineType type, SortKey key, Sifting *sifting)
-{
-    const Text *texts = key.values.data;
-    int32_t first = sifting->first, count = sifting->tied_count, still_tied = 0;
-    Int128 inversion = key.descending ? -1 : 0;
-    Int128 bound = type == MACHINE_TEXT ? 0 : integer_at(type, texts, sifting->threshold);
-    for (int32_t index = 0; index < count; index++) {
-        int32_t row = sifting->tied[index];
-        Int128 value = type == MACHINE_TEXT
-                           ? tqp_text_compare(&texts[first + row], &texts[sifting->threshold])
-                           : integer_at(type, texts, first + row);
-        if (value == bound)
-            sifting->tied[still_tied++] = row;
-        else if ((value ^ inversion) < (bound ^ inversion))
-            sifting->better[row] = true;
-    }
-    sifting->tied_count = still_tied;
-}
-
-static SortKey key_of(const Candidates *candidates, int number)
-{
-    ProgramKey key = candidates->order->keys[number];
-    return (SortKey){candidates->rows.relation.fields[key.field], key.descending};
-}
-
-/* Lists the unsifted rows that beat the threshold, and returns how many there are. */
-static int32_t find_better(const Candidates *candidates, int32_t *rows)
-{
-    Sifting sifting;
-    sifting.first = candidates->count;
-    sifting.threshold = (int32_t)candidates->order->rows - 1;
-    sifting.tied_count = candidates->unsifted;
-    for (int32_t row = 0; row < BLOCK_ROWS; row++)
-        sifting.tied[row] = row;
-    memset(sifting.better, false, sizeof sifting.better);
     for (int number = 0; number < candidates->order->key_count; number++) {
-        SortKey key = key_of(candidates, number);
-        switch (key.values.type) {
-        case MACHINE_I32: sift_as(MACHINE_I32, key, &sifting); break;
-        case MACHINE_I64: sift_as(MACHINE_I64, key, &sifting); break;
-        default: sift_as(key.values.type, key, &sifting); break;
-        }
+        ProgramKey key = candidates->order->keys[number];
+        candidates->keys[number] =
+            (SortKey){candidates->rows.relation.fields[key.field], key.descending};
     }
-    int32_t count = 0;
-    for (bool *mark = sifting.better, *end = mark + candidates->unsifted;
-         (mark = memchr(mark, true, (size_t)(end - mark))); mark++)
-        rows[count++] = candidates->count + (int32_t)(mark - sifting.better);
-    return count;
+    return candidates->keys;
 }
 
 static void sift(Candidates *candidates, int field_count)
 {
     int32_t rows[BLOCK_ROWS];
-    int32_t count =
-        candidates->has_threshold ? find_better(candidates, rows) : candidates->unsifted;
+    const ProgramState *order = candidates->order;
+    int32_t count = candidates->unsifted;
+    if (candidates->has_threshold)
+        count = rows_before(current_keys(candidates), order->key_count, candidates->count, count,
+                            (int32_t)order->rows - 1, rows);
     const Relation *relation = &candidates->rows.relation;
     if (count < candidates->unsifted)
         gather_fields(relation, candidates->count, relation, rows, count, field_count);
@@ -143,17 +89,16 @@ static void sift(Candidates *candidates, int field_count)
 static bool keep_best(Candidates *candidates, int field_count)
 {
     int32_t wanted = (int32_t)candidates->order->rows;
-    for (int number = 0; number < candidates->order->key_count; number++)
-        candidates->keys[number] = key_of(candidates, number);
     Resources alone = *candidates->worker->resources;
     alone.threads = NULL;
     Error error;
-    int32_t *best = sort_rows(candidates->keys, candidates->order->key_count, candidates->count,
-                              wanted, &alone, &error);
+    int32_t *best = sort_rows(current_keys(candidates), candidates->order->key_count,
+                              candidates->count, wanted, &alone, &error);
     if (!best)
         return false;
     Rows kept = candidates->spare;
-    gather_rows(&kept, 0, &candidates->rows, best, wanted, field_count);
+    gather_fields(&kept.relation, 0, &candidates->rows.relation, best, wanted, field_count);
+    gather_elements(kept.morsels, (Array){MACHINE_I64, candidates->rows.morsels}, best, wanted);
     memory_free(alone.memory, best);
     candidates->spare = candidates->rows;
     candidates->rows = kept;

@@ -4,13 +4,11 @@
  * until it fits the cache. A run whose words are all equal fetches its next
  * word. Splitting is stable, so rows that tie stay in the order of their
  * numbers. Threads share the passes over a large run and then take its small
- * buckets one each, so skew costs no parallelism.
- *
- * When few rows are wanted, each thread first picks the best of its own rows.
- * The worst of those so far is a threshold, which most rows fail in one comparison. */
+ * buckets one each, so skew costs no parallelism. */
 
 #include "runtime/cpu/sort.h"
 
+#include "runtime/cpu/sort_best.h"
 #include "runtime/cpu/sort_cached.h"
 #include "support/arena.h"
 #include "support/integers.h"
@@ -30,10 +28,6 @@ enum {
     PIECE_LIMIT = 64,
     SHARED_ROWS = 16384,
     SMALLEST_SHARED_ROWS = 128,
-    /* The top-k path is taken if each thread has this many rows for each that is wanted. */
-    ROWS_PER_WANTED = 16,
-    CANDIDATE_BLOCK = 512,
-    SMALLEST_CANDIDATE_BLOCK = 8,
 };
 
 /* What one pass over one piece of a run finds. */
@@ -64,13 +58,6 @@ typedef struct {
     int shift, buckets;
     const int32_t *ends;
 } Split;
-
-static bool comes_before(const KeyLayout *layout, bool deciding, Item left, Item right)
-{
-    if (deciding || (left ^ right) >> layout->row_bits)
-        return left < right;
-    return compare_rows(layout, item_row(layout, left), item_row(layout, right)) < 0;
-}
 
 static void emit(const Sort *sort, Run run)
 {
@@ -261,88 +248,14 @@ static void split_run(const Sort *sort, Run run, Contents contents)
             sort_run(sort, bucket_of(&split, bucket), HOLD_WORDS);
 }
 
-/* The search for each piece's best rows. */
-typedef struct {
-    const Sort *sort;
-    int32_t rows, block, capacity;
-    Item *items;     /* for each piece, `capacity` candidates and as many spare */
-    int32_t *orders; /* for each piece, its best rows */
-} Picking;
-
-/* Leaves the wanted candidates at the front, in order, with their first words. */
-static void keep_best(const Sort *sort, Run candidates)
-{
-    sort_run(sort, candidates, HOLD_WORDS);
-    if (is_cancelled(sort->resources))
-        return;
-    for (int32_t index = 0; index < sort->wanted; index++)
-        candidates.items[index] = (Item)sort->order[index];
-    encode_items(&sort->layout, 0, candidates.items, sort->wanted, true);
-}
-
-static bool pick_from_piece(void *context, int worker, int64_t piece)
-{
-    (void)worker;
-    const Picking *picking = context;
-    Sort sort = *picking->sort;
-    sort.order = picking->orders + piece * sort.wanted;
-    sort.shared_rows = INT32_MAX;
-    Item *items = picking->items + 2 * piece * picking->capacity;
-    Run candidates = {items, items + picking->capacity, 0, 0, 0};
-    bool deciding = is_deciding_word(&sort.layout, 0), has_threshold = false;
-
-    int32_t end = piece_begin(picking->rows, sort.pieces, piece + 1);
-    for (int32_t row = piece_begin(picking->rows, sort.pieces, piece); row < end;) {
-        int32_t count = MIN(end - row, picking->block);
-        Item *block = items + candidates.count;
-        number_items(block, row, count);
-        encode_items(&sort.layout, 0, block, count, false);
-        Item threshold = has_threshold ? items[sort.wanted - 1] : 0;
-        for (int32_t index = 0; index < count; index++)
-            if (!has_threshold || comes_before(&sort.layout, deciding, block[index], threshold))
-                items[candidates.count++] = block[index];
-        row += count;
-        if (row == end || candidates.count + picking->block > picking->capacity) {
-            keep_best(&sort, candidates);
-            candidates.count = sort.wanted;
-            has_threshold = true;
-        }
-        if (is_cancelled(sort.resources))
-            return false;
-    }
-    return true;
-}
-
-/* Pieces follow the order of the rows, so candidates that tie are in that order too. */
-static bool pick_candidates(const Sort *sort, int32_t rows, Item *candidates)
-{
-    const Resources *resources = sort->resources;
-    int32_t block = (int32_t)capacity_for(resources, CANDIDATE_BLOCK, SMALLEST_CANDIDATE_BLOCK);
-    Picking picking = {sort, rows, block, 2 * (sort->wanted + block), NULL, NULL};
-    size_t picked = (size_t)sort->pieces * (size_t)sort->wanted;
-    size_t item_count = 2 * (size_t)sort->pieces * (size_t)picking.capacity;
-    picking.items =
-        memory_allocate(resources->memory, item_count * sizeof(Item) + picked * sizeof(int32_t));
-    if (!picking.items)
-        return false;
-    picking.orders = (int32_t *)&picking.items[item_count];
-    bool finished = parallel_for(resources->threads, sort->pieces, pick_from_piece, &picking);
-    for (size_t index = 0; finished && index < picked; index++)
-        candidates[index] = (Item)picking.orders[index];
-    memory_free(resources->memory, picking.items);
-    return finished;
-}
-
-static bool sort_all(Sort *sort, int32_t rows)
+static bool sort_measured(Sort *sort, int32_t rows)
 {
     MemoryPool *memory = sort->resources->memory;
-    bool few = sort->wanted <= rows / sort->pieces / ROWS_PER_WANTED;
-    int32_t count = few ? sort->pieces * sort->wanted : rows;
-    Item *items = memory_allocate(memory, 2 * (size_t)count * sizeof *items);
+    Item *items = memory_allocate(memory, 2 * (size_t)rows * sizeof *items);
     sort->tallies = memory_allocate(memory, (size_t)sort->pieces * sizeof(Tally));
-    bool ready = items && sort->tallies && (!few || pick_candidates(sort, rows, items));
+    bool ready = items && sort->tallies;
     if (ready)
-        sort_run(sort, (Run){items, items + count, 0, count, 0}, few ? HOLD_ROWS : HOLD_NOTHING);
+        sort_run(sort, (Run){items, items + rows, 0, rows, 0}, HOLD_NOTHING);
     memory_free(memory, sort->tallies);
     memory_free(memory, items);
     return ready;
@@ -356,25 +269,50 @@ static void plan_sharing(Sort *sort, int32_t rows)
     sort->shared_rows = sort->pieces > 1 ? MAX(least, rows / sort->pieces / 4) : INT32_MAX;
 }
 
+bool sort_all_rows(const SortKey *keys, int key_count, int32_t rows, int32_t wanted,
+                   const Resources *resources, int32_t *order)
+{
+    Sort sort = {key_layout_start(keys, key_count, rows), resources, order, .wanted = wanted};
+    plan_sharing(&sort, rows);
+    /* A handful of rows are compared as they are. */
+    bool sorted =
+        (rows <= COMPARED_ROWS || key_layout_measure(&sort.layout, rows, sort.pieces, resources)) &&
+        sort_measured(&sort, rows);
+    memory_free(resources->memory, sort.layout.fields);
+    return sorted && !is_cancelled(resources);
+}
+
 int32_t *sort_rows(const SortKey *keys, int key_count, int32_t rows, int32_t wanted,
                    const Resources *resources, Error *error)
 {
-    Sort sort = {.layout = key_layout_start(keys, key_count, rows),
-                 .resources = resources,
-                 .wanted = MIN(wanted, rows)};
-    plan_sharing(&sort, rows);
-    sort.order = memory_allocate(resources->memory, (size_t)sort.wanted * sizeof *sort.order);
-    bool sorted = sort.order != NULL;
-    if (sorted && sort.wanted > 0) {
-        /* A handful of rows are compared as they are. */
-        sorted = (rows <= COMPARED_ROWS ||
-                  key_layout_measure(&sort.layout, rows, sort.pieces, resources)) &&
-                 sort_all(&sort, rows);
-    }
-    memory_free(resources->memory, sort.layout.fields);
+    wanted = MIN(wanted, rows);
+    int32_t *order = memory_allocate(resources->memory, (size_t)wanted * sizeof *order);
+    bool sorted = order != NULL;
+    if (sorted && wanted > 0)
+        sorted = are_few_wanted(rows, wanted, resources)
+                     ? pick_best_rows(keys, key_count, rows, wanted, resources, order)
+                     : sort_all_rows(keys, key_count, rows, wanted, resources, order);
     if (check_not_cancelled(resources, error) &&
         (sorted || memory_error(resources->memory, error, "sorting")))
-        return sort.order;
-    memory_free(resources->memory, sort.order);
+        return order;
+    memory_free(resources->memory, order);
     return NULL;
+}
+
+SPECIALISED void gather_as(size_t size, char *target, const char *source, const int32_t *rows,
+                           int32_t count)
+{
+    for (int32_t index = 0; index < count; index++)
+        memmove(target + (size_t)index * size, source + (size_t)rows[index] * size, size);
+}
+
+void gather_elements(void *target, Array source, const int32_t *rows, int32_t count)
+{
+    size_t size = machine_size(source.type);
+    switch (size) {
+    case 4: gather_as(4, target, source.data, rows, count); break;
+    case 8: gather_as(8, target, source.data, rows, count); break;
+    case 16: gather_as(16, target, source.data, rows, count); break;
+    default: gather_as(size, target, source.data, rows, count); break;
+    }
 }
