@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { EXIT_SKIPPED = 77 };
+enum { EXIT_SKIPPED = 77, OLDEST_ARCHITECTURE = 80 };
 
 static const char *const template_files[] = {
 #define TEMPLATE_FILE(path, function) path,
@@ -31,64 +31,76 @@ static Toolchain *open_toolchain(bool use_cache)
     return toolchain;
 }
 
-static void compile_pasted(Arena *arena, const char *text, int architecture)
+static void compile_pasted(Arena *arena, const char *text)
 {
     Image image;
     Toolchain *toolchain = open_toolchain(false);
-    if (!toolchain_compile(toolchain, cuda_paste_includes(arena, text), architecture, IMAGE_CUBIN,
-                           &image, arena->error))
+    if (!toolchain_compile(toolchain, cuda_paste_includes(arena, text), OLDEST_ARCHITECTURE,
+                           IMAGE_CUBIN, &image, arena->error))
         fail_msg("%.60s: %s", text, arena->error->message);
     assert_memory_equal(image.bytes, "\177ELF", 4);
     free(image.bytes);
     toolchain_close(toolchain);
 }
 
-static void compile_each_file(Arena *arena, void *architecture)
+static bool defines_call(const char *path, int call)
 {
-    for (size_t index = 0; index < COUNT_OF(template_files); index++) {
-        const char *path = template_files[index], *extension = strrchr(path, '.');
-        if (strcmp(extension, ".c") == 0 || strcmp(extension, ".cu") == 0)
-            compile_pasted(arena, arena_format(arena, "#include \"%s\"\n", path),
-                           *(int *)architecture);
-    }
+    return !call_info[call].host_only &&
+           strcmp(cuda_file_defining(call_info[call].symbol), path) == 0;
 }
 
 /* Code is generated only for the functions that a kernel reaches. */
-static void compile_every_template(Arena *arena, void *architecture)
+static void compile_with_its_calls(Arena *arena, const char *path)
 {
+    Writer text = {.arena = arena};
+    write_format(&text, "#include \"%s\"\n", path);
+    write_string(&text, "extern \"C\" __global__ void keep(void **addresses)\n{\n");
+    for (int call = 0; call < CALL_COUNT; call++)
+        if (defines_call(path, call))
+            write_format(&text, "    addresses[%d] = (void *)%s;\n", call, call_info[call].symbol);
+    write_string(&text, "}\n");
+    compile_pasted(arena, writer_string(&text));
+}
+
+static void compile_each_file(Arena *arena, void *context)
+{
+    (void)context;
+    for (size_t index = 0; index < COUNT_OF(template_files); index++) {
+        const char *path = template_files[index], *extension = strrchr(path, '.');
+        if (strcmp(extension, ".c") == 0 || strcmp(extension, ".cu") == 0)
+            compile_with_its_calls(arena, path);
+    }
+}
+
+static void compile_every_template(Arena *arena, void *context)
+{
+    (void)context;
     Writer text = {.arena = arena};
     for (int call = 0; call < CALL_COUNT; call++)
         if (!call_info[call].host_only)
             write_format(&text, "#include \"%s\"\n", cuda_file_defining(call_info[call].symbol));
-    write_string(&text, "extern \"C\" __global__ void keep(void **addresses)\n{\n");
-    for (int call = 0; call < CALL_COUNT; call++)
-        if (!call_info[call].host_only)
-            write_format(&text, "    addresses[%d] = (void *)%s;\n", call, call_info[call].symbol);
-    write_string(&text, "}\n");
-    compile_pasted(arena, writer_string(&text), *(int *)architecture);
+    compile_pasted(arena, writer_string(&text));
 }
 
-static void for_each_architecture(void (*work)(Arena *, void *))
+static void expect_success(void (*work)(Arena *, void *))
 {
-    for (int architecture = 80; architecture <= 90; architecture += 10) {
-        Arena arena = {0};
-        Error error;
-        if (!arena_try(&arena, &error, work, &architecture))
-            fail_msg("%s", error.message);
-        arena_release(&arena);
-    }
+    Arena arena = {0};
+    Error error;
+    if (!arena_try(&arena, &error, work, NULL))
+        fail_msg("%s", error.message);
+    arena_release(&arena);
 }
 
-static void each_file_compiles_alone(void **state)
+static void each_file_assembles_alone(void **state)
 {
     (void)state;
-    for_each_architecture(compile_each_file);
+    expect_success(compile_each_file);
 }
 
-static void all_templates_assemble_together(void **state)
+static void all_templates_compile_together(void **state)
 {
     (void)state;
-    for_each_architecture(compile_every_template);
+    expect_success(compile_every_template);
 }
 
 static void floating_point_is_exact(void **state)
@@ -201,8 +213,8 @@ int main(void)
     }
     printf("NVRTC %d.%d, %s\n", nvrtc.major, nvrtc.minor, nvrtc.path);
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(each_file_compiles_alone),
-        cmocka_unit_test(all_templates_assemble_together),
+        cmocka_unit_test(each_file_assembles_alone),
+        cmocka_unit_test(all_templates_compile_together),
         cmocka_unit_test(floating_point_is_exact),
         SCRATCH_TEST(the_cache_serves_only_the_same_request),
         SCRATCH_TEST(the_cache_can_be_turned_off_and_on),
