@@ -200,7 +200,7 @@ static void add_group_functions(Arena *arena, EntryList *entries, const GroupFun
 static void check_every_row_has_a_subject(Arena *arena)
 {
     size_t missing = 0;
-#define FUNCTION(identifier, name, signature, lowering, description) description,
+#define FUNCTION(identifier, name, signature, lowering, description) (description),
     static const char *const descriptions[] = {
 #include "ir/functions.def"
     };
