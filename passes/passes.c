@@ -28,7 +28,9 @@ static const Pass passes[] = {
     {"prune-columns",       PHASE_PLAN,     REQUIRED, prune_columns,       NULL},
     {"order-joins",         PHASE_PLAN,     OPTIONAL, order_joins,         NULL},
     {"sort-joins",          PHASE_PLAN,     OPTIONAL, sort_joins,          NULL},
+    {"split-sets",          PHASE_PLAN,     OPTIONAL, split_sets,          NULL},
     {"aggregate-early",     PHASE_PLAN,     OPTIONAL, aggregate_early,     NULL},
+    {"compute-early",       PHASE_PLAN,     OPTIONAL, compute_early,       NULL},
     {"fetch-late",          PHASE_PLAN,     OPTIONAL, fetch_late,          NULL},
     {"place-sieves",        PHASE_PLAN,     OPTIONAL, place_sieves,        NULL},
 

@@ -47,7 +47,9 @@ void derive_bands(Query *query);
 void drop_dependent_keys(Query *query);
 void order_joins(Query *query);
 void sort_joins(Query *query);
+void split_sets(Query *query);
 void aggregate_early(Query *query);
+void compute_early(Query *query);
 void fetch_late(Query *query);
 void place_sieves(Query *query);
 

@@ -79,19 +79,56 @@ void tqp_tree_max_text(Text *result, const Text *tree, int64_t begin, int64_t en
     *result = text_or_empty(tree_fold(TREE_MAX_TEXT, tree_run(tree, begin, end)).text, tree);
 }
 
+SPECIALISED bool falls_short(TreeKind kind, TreeNode node, Int128 bound)
+{
+    return (kind == TREE_MAX ? node.narrow : node.wide) < bound;
+}
+
+/* The first row that reaches the bound, within an item that does. A block's heads only rise. */
+SPECIALISED int64_t descend_to_reaching(TreeKind kind, const Tree *tree, int level, int64_t item,
+                                        Int128 bound)
+{
+    while (level-- > 0) {
+        item <<= TREE_SHIFT;
+        for (int64_t step = TREE_FAN_OUT / 2; step > 0; step /= 2)
+            item += step & -(int64_t)falls_short(
+                               kind, tree_node(kind, tree->heads[level], item + step - 1), bound);
+    }
+    return item;
+}
+
+/* Skips ever larger blocks that fall short. A level's last block, unless it is whole, has no
+ * item on the level above, and so is reached by coming down again. */
+SPECIALISED int64_t first_reaching(TreeKind kind, TreeRun run, Int128 bound)
+{
+    const Tree *tree = run.tree;
+    int level = 0;
+    for (int64_t item = run.begin; item << level * TREE_SHIFT < run.end;) {
+        if (item == tree_level_items(tree, level)) {
+            item <<= TREE_SHIFT;
+            level--;
+        } else if (!falls_short(kind, tree_node(kind, tree->tails[level], item), bound)) {
+            while (falls_short(kind, tree_item(kind, tree, level, item), bound))
+                item++;
+            item = descend_to_reaching(kind, tree, level, item, bound);
+            return item < run.end ? item : run.end;
+        } else if (item >> TREE_SHIFT < tree_level_items(tree, level + 1)) {
+            item = (item >> TREE_SHIFT) + 1;
+            level++;
+        } else {
+            item = tree_level_items(tree, level);
+        }
+    }
+    return run.end;
+}
+
 int64_t tqp_tree_find_reaching(const Text *tree, int64_t begin, int64_t end, const Int128 *bound)
 {
     TreeRun run = tree_run(tree, begin, end);
-    while (run.begin < run.end) {
-        TreeRun half = {run.tree, run.begin, run.begin + (run.end - run.begin + 1) / 2};
-        Int128 greatest = run.tree->kind == TREE_MAX ? tree_fold(TREE_MAX, half).narrow
-                                                     : tree_fold(TREE_MAX_WIDE, half).wide;
-        if (greatest < *bound)
-            run.begin = half.end;
-        else
-            run.end = half.end - 1;
-    }
-    return run.begin;
+    if (run.begin == run.end)
+        return run.end;
+    return run.tree->kind == TREE_MAX ? first_reaching(TREE_MAX, run, *bound)
+                                      : first_reaching(TREE_MAX_WIDE, run, *bound);
 }
 
 /* One of `number` and `text` is null. */

@@ -109,6 +109,24 @@ static LLVMValueRef widened(const Emitter *emitter, const Field *field, LLVMValu
                : value;
 }
 
+/* Comparing texts costs more than a mispredicted branch around it. */
+static void reduce_one_row(Emitter *emitter, const Value *reduce, LLVMValueRef value,
+                           LLVMValueRef counts)
+{
+    const Field *field = reduce->field;
+    LLVMValueRef address = accumulator_address(
+        emitter, reduce, safe_index(emitter, reduce->operands.items[OPERAND_ENTRY]));
+    if (field->type != MACHINE_TEXT || field->reduction == REDUCE_ANY) {
+        combine_at(emitter, field, address, widened(emitter, field, value), counts);
+        return;
+    }
+    LLVMBasicBlockRef done = add_block(emitter, "");
+    leave_if(emitter, LLVMBuildNot(emitter->builder, counts, ""), done);
+    combine_at(emitter, field, address, value, integer(emitter, MACHINE_I1, 1));
+    LLVMBuildBr(emitter->builder, done);
+    LLVMPositionBuilderAtEnd(emitter->builder, done);
+}
+
 void emit_reduction(Emitter *emitter, const Value *reduce)
 {
     LLVMBuilderRef builder = emitter->builder;
@@ -117,9 +135,7 @@ void emit_reduction(Emitter *emitter, const Value *reduce)
     LLVMValueRef counts = LLVMBuildAnd(builder, operand_value(emitter, operands[OPERAND_CONDITION]),
                                        emitter->live, "");
     if (emitter->lanes == 1) {
-        LLVMValueRef address =
-            accumulator_address(emitter, reduce, safe_index(emitter, operands[OPERAND_ENTRY]));
-        combine_at(emitter, reduce->field, address, widened(emitter, reduce->field, value), counts);
+        reduce_one_row(emitter, reduce, value, counts);
         return;
     }
     LLVMValueRef entries = resize(emitter, operand_value(emitter, operands[OPERAND_ENTRY]),

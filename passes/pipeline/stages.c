@@ -4,13 +4,18 @@
  * effect that needs it. So a column is loaded only for the rows that have passed
  * the filters before it. Cheap filters share a stage, where each is a mask and
  * no row moves. The stage ends, and its survivors are compacted, before anything
- * that is dear per row: a random load, a call, a probe, an append. */
+ * that is dear per row: a random load, a call, a probe, an append.
+ *
+ * An effect without a vector form does not make all that it needs scalar: arithmetic
+ * that is long enough to pay for its array gets a vector stage ahead of it. */
 
 #include "ir/builder.h"
 #include "passes/passes.h"
 
 /* A direct map this small is kept in vector registers, one set per entry. */
 enum { REGISTER_ENTRY_LIMIT = 8 };
+/* In instructions: what is worth an array between stages, and what is worth a stage. */
+enum { WORTH_AN_ARRAY = 3, WORTH_A_STAGE = 6 };
 
 typedef struct {
     const Pipeline *original;
@@ -18,6 +23,7 @@ typedef struct {
     Copier copier;
     int *seen; /* by id: the last walk that reached the instruction */
     int walk;
+    int *vector_work; /* by id, in that walk: see `measure_vector_work` */
 
     bool filtered;  /* the current stage has a filter */
     bool ended;     /* it has a probe or an upsert */
@@ -84,12 +90,15 @@ static void collect(Stager *stager, Value *value, Work *work)
         value->opcode == OPCODE_LOAD && !is_sequential_load(stager, value) && !is_lookup(value);
 }
 
-static Work find_work(Stager *stager, Value *effect)
+static Work find_work(Stager *stager, ValueList wanted)
 {
-    TypeRule rule = opcode_info[effect->opcode].rule;
-    Work work = {.vector = true, .dear = rule == RULE_KEYS || rule == RULE_FIELDS};
+    Work work = {.vector = true};
     stager->walk++;
-    collect(stager, effect, &work);
+    FOR_EACH (value, wanted) {
+        TypeRule rule = opcode_info[value->opcode].rule;
+        work.dear |= rule == RULE_KEYS || rule == RULE_FIELDS;
+        collect(stager, value, &work);
+    }
     return work;
 }
 
@@ -113,15 +122,16 @@ static bool is_reloadable(const Stager *stager, const Value *value)
     return is_sequential_load(stager, value);
 }
 
-static void schedule(Stager *stager, Value *effect)
+/* Takes one effect, or values that have none. */
+static void schedule(Stager *stager, ValueList wanted)
 {
     Pipeline *kernel = stager->builder.pipeline;
     Arena *arena = stager->builder.module->arena;
-    Work work = find_work(stager, effect);
+    Work work = find_work(stager, wanted);
     if (kernel->stages.count == 0 || stager->ended || LAST(kernel->stages).vector != work.vector ||
         (stager->filtered && (work.dear || !work.vector))) {
         end_stage(stager);
-        work = find_work(stager, effect);
+        work = find_work(stager, wanted);
         PUSH(arena, kernel->stages, (Stage){.first = kernel->body.count, .vector = work.vector});
     }
     FOR_EACH (value, work.values) {
@@ -133,8 +143,55 @@ static void schedule(Stager *stager, Value *effect)
             PUSH(arena, stager->reloadable, value);
     }
     LAST(kernel->stages).end = kernel->body.count;
-    stager->filtered |= effect->opcode == OPCODE_FILTER;
-    stager->ended = opcode_info[effect->opcode].rule == RULE_KEYS;
+    stager->filtered |= LAST(wanted)->opcode == OPCODE_FILTER;
+    stager->ended = opcode_info[LAST(wanted)->opcode].rule == RULE_KEYS;
+}
+
+static bool is_computed(const Stager *stager, const Value *value)
+{
+    return is_leaf(value) || stager->copier.copies[value->id];
+}
+
+/* The arithmetic that is left to do for a value, up to WORTH_A_STAGE, or -1 if some of it is
+ * better left scalar, as a load from a computed position is. */
+static int measure_vector_work(const Stager *stager, const Value *value)
+{
+    bool loads = value->opcode == OPCODE_LOAD;
+    if (has_effect(value) || !has_vector_form(value) ||
+        (loads && !is_leaf(value->operands.items[0]) &&
+         value->operands.items[0]->opcode != OPCODE_PROBE))
+        return -1;
+    int work = !loads && value->opcode != OPCODE_CONVERT;
+    FOR_EACH (operand, value->operands) {
+        if (is_computed(stager, operand))
+            continue;
+        if (stager->vector_work[operand->id] < 0)
+            return -1;
+        work += stager->vector_work[operand->id];
+    }
+    return MIN(work, WORTH_A_STAGE);
+}
+
+static void schedule_scalar_effects(Stager *stager, ValueList effects)
+{
+    ValueList values = find_work(stager, effects).values, ahead = {0};
+    int saved = 0;
+    FOR_EACH (value, values) {
+        stager->vector_work[value->id] = measure_vector_work(stager, value);
+        if (stager->vector_work[value->id] >= 0)
+            continue;
+        FOR_EACH (operand, value->operands) {
+            if (!is_computed(stager, operand) &&
+                stager->vector_work[operand->id] >= WORTH_AN_ARRAY) {
+                PUSH(stager->builder.module->arena, ahead, operand);
+                saved += stager->vector_work[operand->id];
+            }
+        }
+    }
+    if (saved >= WORTH_A_STAGE)
+        schedule(stager, ahead);
+    FOR_EACH (effect, effects)
+        schedule(stager, VALUES(effect));
 }
 
 /* Reductions commute, so those that are vector work go first, rather than in turns with the rest.
@@ -143,19 +200,20 @@ static void schedule_effects(Stager *stager)
 {
     ValueList deferred = {0};
     FOR_EACH (value, stager->original->body) {
-        if (value->opcode == OPCODE_REDUCE && !find_work(stager, value).vector) {
-            PUSH(stager->builder.module->arena, deferred, value);
-        } else if (has_effect(value)) {
-            if (value->opcode != OPCODE_REDUCE) {
-                FOR_EACH (reduce, deferred)
-                    schedule(stager, reduce);
-                deferred.count = 0;
-            }
-            schedule(stager, value);
+        if (!has_effect(value))
+            continue;
+        if (value->opcode != OPCODE_REDUCE) {
+            schedule_scalar_effects(stager, deferred);
+            deferred.count = 0;
         }
+        if (find_work(stager, VALUES(value)).vector)
+            schedule(stager, VALUES(value));
+        else if (value->opcode == OPCODE_REDUCE)
+            PUSH(stager->builder.module->arena, deferred, value);
+        else
+            schedule_scalar_effects(stager, VALUES(value));
     }
-    FOR_EACH (reduce, deferred)
-        schedule(stager, reduce);
+    schedule_scalar_effects(stager, deferred);
 }
 
 void cut_stages(Module *module)
@@ -163,7 +221,8 @@ void cut_stages(Module *module)
     FOR_EACH (pipeline, module->pipelines) {
         Stager stager = {.original = pipeline,
                          .builder = builder_restart(module, pipeline),
-                         .seen = NEW_ARRAY(module->arena, int, pipeline->body.count)};
+                         .seen = NEW_ARRAY(module->arena, int, pipeline->body.count),
+                         .vector_work = NEW_ARRAY(module->arena, int, pipeline->body.count)};
         stager.copier = copier_start(&stager.builder, pipeline);
         schedule_effects(&stager);
         module->pipelines.items[pipeline_index] = stager.builder.pipeline;
