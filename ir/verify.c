@@ -278,7 +278,7 @@ static bool has_right_keys(const State *state)
     if (state->kind == STATE_TOTALS)
         return state->keys.count == 1;
     if (state->tree == TREE_RANKS &&
-        (state->source->kind != STATE_ORDER || state->source->rows >= 0))
+        (!state->source || state->source->kind != STATE_ORDER || state->source->rows >= 0))
         return false;
     return state->kind != STATE_TREE || state->keys.count >= values;
 }

@@ -126,7 +126,7 @@ static void build_index(Join *join)
     BuiltJoin built = {.join = join->plan, .index = join->index};
     FOR_EACH (key, join->conditions.keys) {
         size_t position = 0;
-        while (keys.items[position] != values.items[key_index])
+        while (AT(keys, position) != AT(values, key_index))
             position++;
         PUSH(arena, built.keys, side->is_left ? key.left : key.right);
         PUSH(arena, built.key_fields, fields.items[position]);

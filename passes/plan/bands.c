@@ -32,7 +32,7 @@ Expression *loosen_inequality(Query *query, Expression *condition)
     if (!is_inequality(condition) || type_is_bytes(condition->arguments.items[0]->type) ||
         !can_fail(query, condition))
         return NULL;
-    Expression *sides[2];
+    Expression *sides[2] = {0};
     FOR_EACH (argument, condition->arguments) {
         int towards_passing = first_is_greater(condition) == (argument_index == 0) ? 1 : -1;
         sides[argument_index] = expression_ordinal(query->arena, argument,

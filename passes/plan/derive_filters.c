@@ -141,19 +141,9 @@ static void add_condition(Query *query, Block *block, Expression *condition)
 
 static void copy_across_equalities(Query *query, Block *block, Expression *condition)
 {
-    ColumnList reads = list_reads(query->arena, condition);
-    if (reads.count != 1)
-        return;
-    FOR_EACH (equality, block->conditions) {
-        for (int side = 0; side < 2 && equates_columns(equality); side++) {
-            if (equality->arguments.items[side]->column != reads.items[0])
-                continue;
-            Substitution other = {0};
-            substitution_add(query->arena, &other, reads.items[0],
-                             equality->arguments.items[!side]->column);
-            add_condition(query, block, substitute(query->arena, condition, &other));
-        }
-    }
+    if (list_reads(query->arena, condition).count == 1)
+        FOR_EACH (equality, block->conditions)
+            add_condition(query, block, across_equality(query->arena, equality, condition));
 }
 
 static Plan *derive(Query *query, Plan *plan)

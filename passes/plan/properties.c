@@ -136,6 +136,18 @@ bool equates_columns(const Expression *expression)
            sides[1]->kind == EXPRESSION_COLUMN && equal_means_same(sides[0]->type);
 }
 
+Expression *across_equality(Arena *arena, const Expression *equality, Expression *condition)
+{
+    if (!equates_columns(equality))
+        return NULL;
+    ColumnList reads = list_reads(arena, condition);
+    for (int side = 0; side < 2 && reads.count == 1; side++)
+        if (equality->arguments.items[side]->column == reads.items[0])
+            return substitute(arena, condition,
+                              &(Substitution){reads, {&equality->arguments.items[!side], 1, 0}});
+    return NULL;
+}
+
 /* Calls that have no check of their own, which spares lowering most conditions. */
 static bool only_passes_errors_on(const Expression *expression)
 {

@@ -19,6 +19,8 @@ bool rejects_nulls(const Expression *condition, const ColumnSet *columns);
 bool equal_means_same(Type type);
 /* Whether the expression is `a = b` for two columns of such a type. */
 bool equates_columns(const Expression *expression);
+/* A condition on one of the two that it equates, as one on the other. Otherwise null. */
+Expression *across_equality(Arena *arena, const Expression *equality, Expression *condition);
 
 /* Whether it reads the round of a recursion that lies above it.
  */

@@ -158,6 +158,20 @@ static Plan *absorb_mark(Query *query, Plan *join, const Expression *condition)
     return constant;
 }
 
+/* Rows on the right that could only meet rows that are dropped on the left may go as well. */
+static void copy_to_partners(Query *query, const Plan *join, ExpressionList on_left,
+                             const ColumnSet *right, ExpressionList *on_right)
+{
+    FOR_EACH (equality, join->expressions) {
+        FOR_EACH (condition, on_left) {
+            Expression *copy = across_equality(query->arena, equality, condition);
+            if (copy && reads_only(copy, right) && !can_fail(query, copy) &&
+                !expression_listed(*on_right, copy))
+                PUSH(query->arena, *on_right, copy);
+        }
+    }
+}
+
 static Plan *push_into_join(Query *query, Plan *join, ExpressionList conditions)
 {
     Arena *arena = query->arena;
@@ -192,6 +206,8 @@ static Plan *push_into_join(Query *query, Plan *join, ExpressionList conditions)
             PUSH(arena, above, condition);
     }
     join->expressions = in_order(query, own);
+    if (!inner)
+        copy_to_partners(query, join, to_left, &right, &to_right);
     join->input = push(query, join->input, to_left);
     join->right = push(query, join->right, to_right);
     return stop_above(query, join, above);
