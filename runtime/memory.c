@@ -239,9 +239,8 @@ static Header *obtain_large(MemoryPool *pool, size_t length, bool *zeroed)
     Extent extent;
     if (!pages_reuse(&pool->pages, length, &extent)) {
         make_room(pool);
-        if (!pages_map(&pool->pages, length, &extent))
+        if (!pages_map(&pool->pages, length, &extent, zeroed))
             return NULL;
-        *zeroed = true;
     }
     size_t colour = atomic_fetch_add(&pool->next_colour, 7) % COLOUR_COUNT;
     return place_header(extent, colour * LINE_BYTES, true);
@@ -349,20 +348,24 @@ void memory_unshare(const void *block)
     leave_pool(pool);
 }
 
-/* Copying into kept pages is cheaper than touching new ones, so remapping comes last. */
+/* Copying into kept pages is cheaper than touching new ones, so remapping comes after that.
+ * The system may refuse it, as in a child process. */
 static bool lengthen(MemoryPool *pool, Extent *extent, size_t length, size_t contents)
 {
     if (pages_extend(&pool->pages, length, extent))
         return true;
     Extent old = *extent;
-    if (pages_reuse(&pool->pages, length, extent)) {
-        UNPOISON(extent->start, contents);
-        memcpy(extent->start, old.start, contents);
-        retire_extent(pool, old);
-        return true;
+    if (!pages_reuse(&pool->pages, length, extent)) {
+        make_room(pool);
+        if (pages_remap(&pool->pages, length, extent))
+            return true;
+        if (!pages_map(&pool->pages, length, extent, &(bool){false}))
+            return false;
     }
-    make_room(pool);
-    return pages_remap(&pool->pages, length, extent);
+    UNPOISON(extent->start, contents);
+    memcpy(extent->start, old.start, contents);
+    retire_extent(pool, old);
+    return true;
 }
 
 static void *resize_large(MemoryPool *pool, Header *header, size_t bytes)

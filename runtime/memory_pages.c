@@ -1,13 +1,17 @@
 /* Kept extents form a list whose nodes lie in the extents themselves. It stays
  * short, since each is megabytes long and neighbours join. Splitting and
- * joining let a warm query reuse pages whatever sizes the last one asked for. */
+ * joining let a warm query reuse pages whatever sizes the last one asked for.
+ * New pages follow one another in a reserved range, so that they can join too. */
 
 #include "runtime/memory_pages.h"
 
+#include "support/arena.h"
 #include "support/poison.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
+
+static const size_t least_reserved_bytes = (size_t)2 << 30;
 
 struct KeptExtent {
     Extent extent;
@@ -21,10 +25,10 @@ static void unmap(char *start, size_t length)
         munmap(start, length);
 }
 
-bool pages_map(Pages *pages, size_t length, Extent *extent)
+static bool reserve(Pages *pages, size_t length, Extent *extent)
 {
-    char *loose = mmap(NULL, length + HUGE_PAGE_BYTES, PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *loose =
+        mmap(NULL, length + HUGE_PAGE_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (loose == MAP_FAILED)
         return false;
     size_t lead = -(uintptr_t)loose % HUGE_PAGE_BYTES;
@@ -40,7 +44,7 @@ bool pages_map(Pages *pages, size_t length, Extent *extent)
 bool pages_remap(Pages *pages, size_t length, Extent *extent)
 {
     Extent target;
-    if (!pages_map(pages, length, &target))
+    if (!reserve(pages, length, &target))
         return false;
     UNPOISON(extent->start, extent->length);
     if (mremap(extent->start, extent->length, length, MREMAP_MAYMOVE | MREMAP_FIXED,
@@ -90,6 +94,45 @@ static Extent take_front(Pages *pages, KeptExtent **link, size_t length)
     if (whole.length > length)
         link_extent(pages, (Extent){whole.start + length, whole.length - length, whole.mapping});
     return (Extent){whole.start, length, whole.mapping};
+}
+
+static void drop_reserved(Pages *pages)
+{
+    if (pages->reserved.length > 0)
+        munmap(pages->reserved.start, pages->reserved.length);
+    pages->reserved = (Extent){0};
+}
+
+static bool cut_new_pages(Pages *pages, size_t length, Extent *extent, bool *zeroed)
+{
+    Extent *reserved = &pages->reserved;
+    if (reserved->length < length) {
+        drop_reserved(pages);
+        /* A process may be short of addresses, and not of memory. */
+        if (!reserve(pages, MAX(2 * length, least_reserved_bytes), reserved) &&
+            !reserve(pages, length, reserved))
+            return false;
+    }
+    KeptExtent **link = &pages->kept;
+    while (*link && !precedes((*link)->extent, *reserved))
+        link = &(*link)->next;
+    size_t reused = *link ? MIN((*link)->extent.length, length) : 0, added = length - reused;
+    if (mprotect(reserved->start, added, PROT_READ | PROT_WRITE) != 0)
+        return false;
+    char *start = *link ? take_front(pages, link, reused).start : reserved->start;
+    *extent = (Extent){start, length, reserved->mapping};
+    *zeroed = reused == 0;
+    reserved->start += added;
+    reserved->length -= added;
+    return true;
+}
+
+bool pages_map(Pages *pages, size_t length, Extent *extent, bool *zeroed)
+{
+    pthread_mutex_lock(&pages->lock);
+    bool mapped = cut_new_pages(pages, length, extent, zeroed);
+    pthread_mutex_unlock(&pages->lock);
+    return mapped;
 }
 
 void pages_keep(Pages *pages, Extent extent)
@@ -148,5 +191,6 @@ void pages_trim(Pages *pages)
         Extent extent = unlink_extent(pages, &pages->kept);
         unmap(extent.start, extent.length);
     }
+    drop_reserved(pages);
     pthread_mutex_unlock(&pages->lock);
 }

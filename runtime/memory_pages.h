@@ -23,12 +23,13 @@ typedef struct KeptExtent KeptExtent;
 typedef struct {
     pthread_mutex_t lock;
     KeptExtent *kept;
+    Extent reserved; /* addresses without pages, from whose front new ones are cut */
     atomic_size_t kept_bytes;
     _Atomic uint64_t mappings;
 } Pages;
 
-/* Maps zeroed pages. */
-bool pages_map(Pages *pages, size_t length, Extent *extent);
+/* Gives new pages, after those that are kept just before them. Sets `zeroed` if all are new. */
+bool pages_map(Pages *pages, size_t length, Extent *extent, bool *zeroed);
 /* Lengthens an extent with zeroed pages. It may move, but nothing is copied. */
 bool pages_remap(Pages *pages, size_t length, Extent *extent);
 /* Unmaps what lies beyond `length`, to the nearest small page. */
@@ -39,5 +40,5 @@ void pages_keep(Pages *pages, Extent extent);
 bool pages_reuse(Pages *pages, size_t length, Extent *extent);
 /* Lengthens an extent in place, if the pages that follow it are kept. */
 bool pages_extend(Pages *pages, size_t length, Extent *extent);
-/* Unmaps all that is kept. */
+/* Unmaps all that is kept or reserved. */
 void pages_trim(Pages *pages);

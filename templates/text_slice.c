@@ -73,6 +73,22 @@ void tqp_text_right(Text *result, const Text *text, int64_t count)
     *result = characters_between(*text, begin, text->length);
 }
 
+/* One window shows all the separators among its bytes at once. */
+static inline Text part_between_bytes(Text text, uint8_t separator, int64_t number)
+{
+    int64_t begin = 0;
+    for (int64_t offset = 0; offset < text.length; offset += MATCH_WINDOW) {
+        uint64_t marks = window_match(text.bytes + offset, 0xFF, separator);
+        for (marks = window_first(marks, text.length - offset); marks; marks &= marks - 1) {
+            int64_t place = offset + bits_trailing_zeros(marks);
+            if (--number == 0)
+                return text_between(text.bytes, begin, place);
+            begin = place + 1;
+        }
+    }
+    return text_between(text.bytes, begin, number == 1 ? text.length : begin);
+}
+
 /* An empty separator lies between any two characters. */
 void tqp_text_split_part(Text *result, const Text *text, const Text *separator, int64_t number)
 {
@@ -82,6 +98,10 @@ void tqp_text_split_part(Text *result, const Text *text, const Text *separator, 
     }
     if (number < 0)
         number += tqp_text_occurrences(text, separator) + 2;
+    if (separator->length == 1 && number > 0) {
+        *result = part_between_bytes(*text, (uint8_t)separator->bytes[0], number);
+        return;
+    }
     int64_t begin = number > 0 ? 0 : -1;
     for (; number > 1 && begin >= 0; number--)
         begin = tqp_text_skip_past(text, separator, begin);

@@ -56,12 +56,16 @@ static bool seal_sink(CpuExecution *execution, int state)
     return sealed;
 }
 
-static bool seal_marks(Relation *marks, const ProgramState *state, const Relation *source)
+static void clear_marks(void *marks, int64_t begin, int64_t end)
 {
-    if (!relation_allocate(marks, state, source->rows))
-        return false;
-    memset(marks->fields[0].data, 0, (size_t)source->rows);
-    return true;
+    memset((char *)marks + begin, 0, (size_t)(end - begin));
+}
+
+static bool seal_marks(Relation *marks, const ProgramState *state, const Relation *source,
+                       const Resources *resources)
+{
+    return relation_allocate(marks, state, source->rows) &&
+           for_each_range(resources, source->rows, CHUNK_ROWS, clear_marks, marks->fields[0].data);
 }
 
 static bool seal_index(CpuExecution *execution, LiveState *live, const ProgramState *state)
@@ -111,7 +115,7 @@ static bool try_to_seal(CpuExecution *execution, int number, Error *error)
     case STATE_CONSTANTS: return relation_of_constants(&live->relation, state);
     case STATE_INDEX: return seal_index(execution, live, state);
     case STATE_ORDER: return seal_order(execution, &live->relation, state, error);
-    case STATE_MARKS: return seal_marks(&live->relation, state, source);
+    case STATE_MARKS: return seal_marks(&live->relation, state, source, &execution->resources);
     case STATE_TOTALS:
         return build_totals(&live->relation, state, source, &execution->resources,
                             &execution->workers[0].texts);

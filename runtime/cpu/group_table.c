@@ -9,6 +9,8 @@
 
 /* Up to this many entries, a table has four buckets for each; beyond, two. */
 enum { SPARSE_CAPACITY = 1 << 20, PREFETCH_DISTANCE = 32 };
+/* The texts of this many entries stay in the cache, wherever they lie. */
+enum { CACHED_TEXTS = 2048 };
 
 static size_t bucket_bytes(const GroupTable *table)
 {
@@ -100,6 +102,7 @@ typedef struct {
     const KeyColumn *keys;
     KeyColumn first_key;
     const uint32_t *hashes;
+    bool just_hashed; /* so that its texts are in the cache */
 } Lookup;
 
 /* What a row and an entry are compared by. */
@@ -170,15 +173,22 @@ static int32_t upsert_integers(Lookup lookup, int32_t count, int32_t *slots)
     return lookup.table.count;
 }
 
-/* Marks those of the rows whose entry has another key. */
-SPECIALISED bool compare_key(MachineType type, KeyColumn held, KeyColumn sought,
-                             const int32_t *rows, int32_t count, const int32_t *slots, bool *differs)
+/* One key of a block's rows, and of the entries that they were given. */
+typedef struct {
+    KeyColumn held, sought;
+    const int32_t *slots;
+    int32_t count;
+    bool *differs;
+} Comparison;
+
+/* Marks the rows whose entry has another key, among `rows` or else among all. */
+SPECIALISED bool compare_key(MachineType type, Comparison job, const int32_t *rows)
 {
     bool any = false;
-    for (int32_t index = 0; index < count; index++) {
-        int32_t row = rows[index];
-        if (!key_equal(type, key_address(held, slots[row]), key_address(sought, row)))
-            any = differs[row] = true;
+    for (int32_t index = 0; index < job.count; index++) {
+        int32_t row = rows ? rows[index] : index;
+        if (!key_equal(type, key_address(job.held, job.slots[row]), key_address(job.sought, row)))
+            any = job.differs[row] = true;
     }
     return any;
 }
@@ -189,36 +199,38 @@ static void prefetch_text(Text text)
     prefetch(text.bytes + MAX(text.length - 1, 15));
 }
 
-/* Texts from a dictionary or a small table are mostly equal by being the very same. */
-static bool compare_texts(KeyColumn held, KeyColumn sought, const int32_t *rows, int32_t count,
-                          const int32_t *slots, bool *differs)
+/* The text of a new entry, or one from a dictionary, is equal by being the very same. */
+static bool compare_scattered_texts(Comparison job, bool sought_is_cached)
 {
-    int32_t others[BLOCK_ROWS], other_count = 0;
+    int32_t rows[BLOCK_ROWS], count = 0;
+    for (int32_t row = 0; row < job.count; row++) {
+        Text held = key_text(key_address(job.held, job.slots[row]));
+        Text sought = key_text(key_address(job.sought, row));
+        rows[count] = row;
+        count += (held.bytes != sought.bytes) | (held.length != sought.length);
+    }
     for (int32_t index = 0; index < count; index++) {
-        int32_t row = rows[index];
-        Text own = key_text(key_address(held, slots[row])), text = key_text(key_address(sought, row));
-        others[other_count] = row;
-        other_count += (own.bytes != text.bytes) | (own.length != text.length);
+        prefetch_text(key_text(key_address(job.held, job.slots[rows[index]])));
+        if (!sought_is_cached)
+            prefetch_text(key_text(key_address(job.sought, rows[index])));
     }
-    for (int32_t index = 0; index < other_count; index++) {
-        prefetch_text(key_text(key_address(held, slots[others[index]])));
-        prefetch_text(key_text(key_address(sought, others[index])));
-    }
-    return compare_key(MACHINE_TEXT, held, sought, others, other_count, slots, differs);
+    job.count = count;
+    return compare_key(MACHINE_TEXT, job, rows);
 }
 
-static bool compare_keys(const Lookup *lookup, const int32_t *rows, int32_t count,
-                         const int32_t *slots, bool *differs)
+static bool compare_keys(const Lookup *lookup, int32_t count, const int32_t *slots, bool *differs)
 {
-    bool any = false;
+    bool any = false, just_hashed = lookup->just_hashed;
     for (int key = 0; key < lookup->table.layout->key_count; key++) {
-        KeyColumn held = lookup->table.keys[key], sought = lookup->keys[key];
-        if (held.type == MACHINE_I64)
-            any |= compare_key(MACHINE_I64, held, sought, rows, count, slots, differs);
-        else if (held.type == MACHINE_I128)
-            any |= compare_key(MACHINE_I128, held, sought, rows, count, slots, differs);
+        Comparison job = {lookup->table.keys[key], lookup->keys[key], slots, count, differs};
+        if (job.held.type == MACHINE_I64)
+            any |= compare_key(MACHINE_I64, job, NULL);
+        else if (job.held.type == MACHINE_I128)
+            any |= compare_key(MACHINE_I128, job, NULL);
+        else if (just_hashed && lookup->table.count <= CACHED_TEXTS)
+            any |= compare_key(MACHINE_TEXT, job, NULL);
         else
-            any |= compare_texts(held, sought, rows, count, slots, differs);
+            any |= compare_scattered_texts(job, just_hashed);
     }
     return any;
 }
@@ -250,30 +262,28 @@ static int32_t upsert_any_keys(Lookup lookup, int32_t count, int32_t *slots)
     entries_set_keys(lookup.table.layout, group_table_entry(&lookup.table, known + 1), lookup.keys,
                      rows, lookup.table.count - known);
 
-    /* New entries are numbered in the order of the rows that made them. */
-    int32_t found = 0;
-    for (int32_t row = 0; row < count; row++) {
-        bool is_new = slots[row] > known;
-        rows[found] = row;
-        found += !is_new;
-        known += is_new;
-    }
     bool differs[BLOCK_ROWS] = {false};
     Lookup exact = lookup;
-    if (compare_keys(&exact, rows, found, slots, differs))
+    if (compare_keys(&exact, count, slots, differs))
         for (int32_t row = 0; row < count; row++)
             if (differs[row])
                 slots[row] = find_by_keys(&exact, row);
     return exact.table.count;
 }
 
+static void upsert_block(GroupTable *table, const KeyColumn *keys, const uint32_t *hashes,
+                         bool just_hashed, int32_t count, int32_t *slots)
+{
+    read_first_buckets(table, hashes, count, slots);
+    Lookup lookup = {*table, table->layout->bytes, keys, keys[0], hashes, just_hashed};
+    table->count = has_one_integer_key(table->layout) ? upsert_integers(lookup, count, slots)
+                                                      : upsert_any_keys(lookup, count, slots);
+}
+
 void group_table_upsert(GroupTable *table, const KeyColumn *keys, const uint32_t *hashes,
                         int32_t count, int32_t *slots)
 {
-    read_first_buckets(table, hashes, count, slots);
-    Lookup lookup = {*table, table->layout->bytes, keys, keys[0], hashes};
-    table->count = has_one_integer_key(table->layout) ? upsert_integers(lookup, count, slots)
-                                                      : upsert_any_keys(lookup, count, slots);
+    upsert_block(table, keys, hashes, true, count, slots);
 }
 
 void group_table_add(GroupTable *table, const KeyColumn *keys, const uint32_t *hashes,
@@ -294,7 +304,7 @@ bool group_table_absorb(GroupTable *table, const char *entries, size_t stride,
     KeyColumn *keys = table->keys + table->layout->key_count;
     keys_of_entries(table->layout, entries, stride, keys);
     int32_t slots[BLOCK_ROWS];
-    group_table_upsert(table, keys, hashes, count, slots);
+    upsert_block(table, keys, hashes, false, count, slots);
     entries_combine(table->layout, table->entries, slots, entries, stride, count);
     return true;
 }
