@@ -18,7 +18,7 @@ static const Column *origin(const Plan *plan, const Column *column)
 }
 
 /* The files whose columns the query returns as they are, or null. Fills `ordinals`. */
-static const FileTable *files_scanned_bare(const Query *query, int *ordinals)
+static FileTable *files_scanned_bare(const Query *query, int *ordinals)
 {
     const Plan *scan = query->plan;
     while (scan->kind == PLAN_COMPUTE)
@@ -53,13 +53,15 @@ static bool append_batch(void *context, const Batch *batch, Error *error)
 void store_query(Job *job, Query *query, Table *table)
 {
     int *ordinals = NEW_ARRAY(&job->arena, int, query->outputs.count);
-    const FileTable *files = files_scanned_bare(query, ordinals);
+    FileTable *files = files_scanned_bare(query, ordinals);
     if (!files) {
         job_query(job, query, append_batch, &(Destination){job, table});
         return;
     }
     double start = clock_seconds();
-    file_table_stream(files, &job->arena, &job->connection->resources, ordinals, table);
+    FileCursor *cursor = file_cursor_open(files, &job->arena, &job->connection->resources, ordinals,
+                                          table_column_count(table), (FileBounds){0});
+    file_cursor_append(cursor, &job->arena, table, SIZE_MAX);
     job->timing.load_seconds += clock_seconds() - start;
 }
 

@@ -87,6 +87,8 @@ static void release(Job *job, bool succeeded)
     FOR_EACH (table, job->tables) {
         if (table->path)
             file_table_destroy(table->files);
+        else if (table->files)
+            file_table_finish(table->files);
         read_files = read_files || table->path;
     }
     table_destroy(job->new_table);

@@ -156,7 +156,8 @@ static void describe_table(void *context, Arena *arena, TableSource *source, con
             source->columns[index].storage_column = index;
     } else {
         double start = clock_seconds();
-        storage = file_table_load(table->files, arena, &job->connection->resources, source, used);
+        storage = file_table_load(table->files, arena, &job->connection->resources, source, used,
+                                  (FileBounds){0});
         job->timing.load_seconds += clock_seconds() - start;
     }
     source->storage = storage;
