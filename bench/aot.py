@@ -16,6 +16,7 @@ from bench.engines import Settings, Tqpc
 from bench.expected import Expected, difference
 from bench.markdown import table
 from bench.measure import Rules, measure_reference
+from bench.query_text import for_run
 from bench.ratios import ratios_of, summarise
 from bench.suite import Suite, SuiteError
 from bench.worker import time_fetch
@@ -59,7 +60,10 @@ def run_tqpc(
     runs: Runs = {engine: {} for engine in engines}
     for query, sql in suite.queries.items():
         for name, engine in engines.items():
-            _, *warm = (time_fetch(engine, sql) for _ in range(1 + options.runs))
+            _, *warm = (
+                time_fetch(engine, for_run(sql, run) if engine is jit else sql)
+                for run in range(1 + options.runs)
+            )
             if problem := difference(expected[query], warm[-1][1]):
                 raise SuiteError(f"{query} ({name}) differs from DuckDB: {problem}")
             runs[name][query] = min(seconds for seconds, _ in warm)

@@ -142,9 +142,8 @@ class Hyper(Engine):
     def fetch(self, sql: str) -> pyarrow.Table:
         """The client has only rows of Python objects, so the server writes Arrow to a file."""
         self.result.unlink(missing_ok=True)
-        query = sql.rstrip().removesuffix(";")
         self.connection.execute_command(
-            f"COPY ({query}\n) TO {quoted(self.result)} WITH (FORMAT arrowstream)"
+            f"COPY ({sql}) TO {quoted(self.result)} WITH (FORMAT arrowstream)"
         )
         return pyarrow.ipc.open_stream(pyarrow.memory_map(str(self.result))).read_all()
 

@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from bench import report
 from bench.compare import Answers, Database
 from bench.markdown import table
-from bench.query_text import outline
+from bench.query_text import for_run, outline
 from bench.suite import SHARED_DATA, SuiteError, read_queries
 
 QUERIES = SHARED_DATA / "job" / "queries"
@@ -157,7 +157,7 @@ def run(options: Namespace) -> bool:
             subject.execute(statement)
             oracle.execute(statement)
         for name, sql in queries.items():
-            results = [subject.execute(sql) for _ in range(1 + options.runs)]
+            results = [subject.execute(for_run(sql, run)) for run in range(1 + options.runs)]
             if problem := Answers.of(oracle, sql).difference(results[0].fetchall()):
                 raise SuiteError(f"{name} differs from DuckDB: {problem}")
             first[name], *later = (1000 * result.timing.plan for result in results)

@@ -23,6 +23,11 @@ def outline(sql: str) -> str:
     return "".join(characters).rstrip()
 
 
+def for_run(sql: str, run: int) -> str:
+    """The query as a text of its own, so that no engine reuses a plan, with what it had sampled."""
+    return f"{sql[: len(outline(sql))]} /* run {run} */"
+
+
 @dataclass(frozen=True)
 class QueryText:
     body: str  # up to the LIMIT

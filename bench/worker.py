@@ -20,6 +20,7 @@ import pyarrow
 import pyarrow.ipc
 
 from bench.engines import Engine, Settings
+from bench.query_text import for_run
 
 WATCH_SECONDS = 0.1
 # Of the memory that is free when the engine starts.
@@ -146,7 +147,10 @@ class Worker:
         """Returns the seconds of each run, and the last result, which is from the warmest code."""
         path = Path(self.scratch.name) / "kept.arrows"
         keeps = [*[None] * (count - 1), path]
-        seconds = [self.call(time_query, sql, keep, timeout=timeout) for keep in keeps]
+        seconds = [
+            self.call(time_query, for_run(sql, run), keep, timeout=timeout)
+            for run, keep in enumerate(keeps)
+        ]
         self.peak_bytes = self.memory("VmHWM")
         result = pyarrow.ipc.open_stream(pyarrow.memory_map(str(path))).read_all()
         path.unlink()

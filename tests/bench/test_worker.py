@@ -23,11 +23,15 @@ RULES = Rules(Settings(threads=1), runs=2, timeout=60)
 class Unreliable(Engine):
     def __init__(self, settings, scratch):
         self.version = "1"
+        self.seen = set()
 
     def load(self, suite):
         pass
 
-    def fetch(self, sql):
+    def fetch(self, text):
+        assert text not in self.seen
+        self.seen.add(text)
+        sql = text.split()[0]
         if sql == "refuse":
             raise ValueError("not supported\nand why")
         if sql == "crash":
