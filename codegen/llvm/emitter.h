@@ -100,6 +100,16 @@ void emit_reduction(Emitter *emitter, const Value *reduce);
 void prefetch_accumulator(Emitter *emitter, const Value *reduce);
 void end_reduction(Emitter *emitter, const Value *reduce);
 
+/* rows.c */
+/* Empties one of the emitter's arrays. */
+void forget_values(const Emitter *emitter, LLVMValueRef *by_id);
+Loop begin_rows(Emitter *emitter, const char *name, LLVMValueRef count);
+void emit_instruction(Emitter *emitter, const Value *value);
+
+/* early.c */
+void emit_fetches(Emitter *emitter, const StagePlan *stage, LLVMValueRef count);
+void emit_announcements(Emitter *emitter, const StagePlan *stage, LLVMValueRef count);
+
 /* kernel.c */
 LLVMValueRef emit_kernel(const CpuKernel *prepared, const char *symbol, const Target *target,
                          CpuTier tier, LLVMModuleRef module);

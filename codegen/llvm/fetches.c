@@ -47,7 +47,14 @@ static void add_fetch(Planner *planner, const Value *value)
     planner->reaches[value->id].fetched = true;
 }
 
-/* Whether the positions of a load lie in an array, before the loop begins. */
+/* A position that stands in for a missing row, as after an outer probe, is worth a loop. */
+static bool is_chosen_position(const Planner *planner, const Value *index)
+{
+    return index->opcode == OPCODE_SELECT && !is_carried(planner, index) &&
+           planner->reaches[index->id].early;
+}
+
+/* Whether the positions of a load can lie in an array, before the loop begins. */
 static bool has_positions(const Planner *planner, const Value *load)
 {
     const Value *index = load->operands.items[0];
@@ -55,7 +62,7 @@ static bool has_positions(const Planner *planner, const Value *load)
         return !is_constant(index) && planner->plan->level > 0;
     if (planner->guarded || index->type != MACHINE_I32)
         return false;
-    return is_carried(planner, index) ||
+    return is_carried(planner, index) || is_chosen_position(planner, index) ||
            (index->opcode == OPCODE_LOAD && index->field->type == MACHINE_I32 &&
             (is_column_load(index) || planner->reaches[index->id].fetched));
 }
@@ -71,6 +78,8 @@ static void note_reach(Planner *planner, const Value *value)
         reach->scattered |= reach_of(planner, operand).scattered;
     }
     if (value->opcode == OPCODE_LOAD && has_positions(planner, value)) {
+        if (is_chosen_position(planner, value->operands.items[0]))
+            add_fetch(planner, value->operands.items[0]);
         add_fetch(planner, value);
         reach->scattered = true;
     }

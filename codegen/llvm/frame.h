@@ -30,7 +30,7 @@ typedef struct {
 } Home;
 
 typedef struct {
-    const Value *value; /* one from an earlier level, or a load of the stage's own */
+    const Value *value; /* one from an earlier level, or a load or position of the stage's own */
     size_t room;        /* its offset in the frame, which the next stage uses again */
 } Fetch;
 

@@ -106,80 +106,6 @@ static void enter_level(Driver *driver, LLVMValueRef count)
     emitter->positions[level - 1] = selection;
 }
 
-static void emit_check(Emitter *emitter, const Value *check)
-{
-    LLVMBuilderRef builder = emitter->builder;
-    LLVMValueRef failed =
-        LLVMBuildAnd(builder, operand_value(emitter, check->operands.items[0]), emitter->live, "");
-    LLVMValueRef detail =
-        check->operands.count > 1 ? operand_value(emitter, check->operands.items[1]) : NULL;
-    LLVMBasicBlockRef failure = add_block(emitter, "failure");
-    leave_if(emitter, any_lane(emitter, failed), failure);
-
-    LLVMBasicBlockRef next = LLVMGetInsertBlock(builder);
-    LLVMPositionBuilderAtEnd(builder, failure);
-    if (detail)
-        store_to(emitter, detail,
-                 offset_by(emitter, emitter->arguments, offsetof(KernelArguments, detail)));
-    LLVMBuildRet(builder,
-                 integer(emitter, MACHINE_I32, 1 + emitter->prepared->kernel.slots[check->id]));
-    LLVMPositionBuilderAtEnd(builder, next);
-}
-
-static void emit_mark(Emitter *emitter, const Value *mark)
-{
-    LLVMBasicBlockRef done = add_block(emitter, "");
-    LLVMValueRef row = safe_index(emitter, mark->operands.items[0]);
-    LLVMValueRef flag = element_address(emitter, MACHINE_I8, binding_for(emitter, mark), row);
-    /* Writing a flag that is set would take its cache line from the other threads. */
-    LLVMValueRef is_set = LLVMBuildIsNotNull(
-        emitter->builder, load_from(emitter, scalar_type(emitter, MACHINE_I8), flag), "");
-    leave_if(emitter,
-             LLVMBuildOr(emitter->builder, is_set,
-                         LLVMBuildNot(emitter->builder, emitter->live, ""), ""),
-             done);
-    store_to(emitter, integer(emitter, MACHINE_I8, 1), flag);
-    LLVMBuildBr(emitter->builder, done);
-    LLVMPositionBuilderAtEnd(emitter->builder, done);
-}
-
-/* Stores an append's fields, or the keys for the routine that is called after the loop. */
-static void store_operands(Emitter *emitter, const Value *value)
-{
-    const size_t *keys = emitter->prepared->homes[value->id].keys;
-    FOR_EACH (operand, value->operands) {
-        LLVMValueRef array = keys ? frame_array(emitter, keys[operand_index])
-                                  : load_from(emitter, pointer_type(emitter),
-                                              offset_by(emitter, emitter->places[value->id],
-                                                        operand_index * sizeof(void *)));
-        store_lanes(emitter, operand_value(emitter, operand), operand->type, array);
-    }
-}
-
-static void emit_instruction(Emitter *emitter, const Value *value)
-{
-    LLVMValueRef result;
-    switch (value->opcode) {
-    case OPCODE_FILTER:
-        emitter->live = LLVMBuildAnd(
-            emitter->builder, operand_value(emitter, value->operands.items[0]), emitter->live, "");
-        return;
-    case OPCODE_FAIL_IF: emit_check(emitter, value); return;
-    case OPCODE_MARK: emit_mark(emitter, value); return;
-    case OPCODE_REDUCE: emit_reduction(emitter, value); return;
-    case OPCODE_PROBE:
-    case OPCODE_UPSERT:
-    case OPCODE_APPEND: store_operands(emitter, value); return;
-    case OPCODE_LOAD:
-    case OPCODE_LOOKUP: result = emit_load_instruction(emitter, value); break;
-    default: result = emit_computation(emitter, value); break;
-    }
-    emitter->values[value->id] = result;
-    size_t array = emitter->prepared->homes[value->id].array;
-    if (array != NO_ARRAY)
-        store_lanes(emitter, result, value->type, frame_array(emitter, array));
-}
-
 /* The routines that return an address return null to stop the kernel. */
 static LLVMValueRef call_for_place(Driver *driver, const char *routine, LLVMValueRef *arguments,
                                    unsigned count)
@@ -242,27 +168,6 @@ static void look_up_keys(Driver *driver, const Value *value)
     driver->refill = probe;
 }
 
-static void forget(const Emitter *emitter, LLVMValueRef *by_id)
-{
-    memset((void *)by_id, 0, emitter->prepared->kernel.pipeline->body.count * sizeof *by_id);
-}
-
-/* Leaves the loop open, for the caller to add to. */
-static Loop emit_rows(Driver *driver, const char *name, ValueList body)
-{
-    Emitter *emitter = &driver->emitter;
-    Loop loop = begin_loop(emitter, name, integer(emitter, MACHINE_I32, 0));
-    forget(emitter, emitter->values);
-    emitter->position = loop.index;
-    emitter->live = emitter->lanes == 1
-                        ? integer(emitter, MACHINE_I1, 1)
-                        : LLVMBuildICmp(emitter->builder, LLVMIntSLT, lane_positions(emitter),
-                                        splat(emitter, driver->count), "");
-    FOR_EACH (value, body)
-        emit_instruction(emitter, value);
-    return loop;
-}
-
 /* A single lane adds its bit to those of the rows before it in the same byte. */
 static void store_live_bits(const Emitter *emitter, LLVMValueRef mask)
 {
@@ -314,7 +219,9 @@ static void emit_screen(Driver *driver, ScreenPlan plan)
     LLVMValueRef span = describe_span(driver, plan);
     if (plan.filters.count > 0) {
         emitter->lanes = driver->vector_lanes;
-        Loop loop = emit_rows(driver, "mask", plan.filters);
+        Loop loop = begin_rows(emitter, "mask", driver->count);
+        FOR_EACH (value, plan.filters)
+            emit_instruction(emitter, value);
         store_live_bits(emitter, offset_by(emitter, span, offsetof(ScreenedSpan, mask)));
         end_loop(emitter, loop, emitter->lanes, driver->count);
     }
@@ -327,44 +234,15 @@ static void emit_screen(Driver *driver, ScreenPlan plan)
     driver->refill = refill;
 }
 
-/* Computes a value ahead of its stage's loop, with what it needs of that stage. */
-static void emit_early(Emitter *emitter, const Value *value, size_t stage)
-{
-    if (is_leaf(value) || emitter->prepared->homes[value->id].stage != stage ||
-        emitter->values[value->id])
-        return;
-    FOR_EACH (operand, value->operands)
-        emit_early(emitter, operand, stage);
-    emit_instruction(emitter, value);
-}
-
-static void emit_announcements(Driver *driver, const StagePlan *stage)
-{
-    Emitter *emitter = &driver->emitter;
-    size_t number = (size_t)(stage - emitter->prepared->stages);
-    Loop loop = emit_rows(driver, "prefetch", (ValueList){0});
-    FOR_EACH (value, stage->announced) {
-        emit_early(emitter, announced_operand(value), number);
-        if (value->opcode == OPCODE_REDUCE)
-            prefetch_accumulator(emitter, value);
-        else
-            emit_prefetch(emitter, LLVMBuildExtractValue(emitter->builder,
-                                                         operand_value(emitter, value), 0, ""));
-    }
-    end_loop(emitter, loop, 1, driver->count);
-}
-
 static void emit_stage(Driver *driver, const StagePlan *stage)
 {
     Emitter *emitter = &driver->emitter;
     ValueList body = stage->body;
     bool compacts = stage->compacts;
     emitter->lanes = stage->vector ? driver->vector_lanes : 1;
-    forget(emitter, emitter->fetched);
-    FOR_EACH (fetch, stage->fetches)
-        emit_fetch(emitter, fetch, driver->count);
+    emit_fetches(emitter, stage, driver->count);
     if (stage->announced.count > 0 && driver->vector_lanes > 1)
-        emit_announcements(driver, stage);
+        emit_announcements(emitter, stage, driver->count);
     FOR_EACH (value, body) {
         if (value->opcode == OPCODE_REDUCE)
             begin_reduction(emitter, value);
@@ -376,7 +254,9 @@ static void emit_stage(Driver *driver, const StagePlan *stage)
     if (compacts)
         store_to(emitter, LLVMConstNull(word), selected);
 
-    Loop loop = emit_rows(driver, stage->vector ? "vector_stage" : "scalar_stage", body);
+    Loop loop = begin_rows(emitter, stage->vector ? "vector_stage" : "scalar_stage", driver->count);
+    FOR_EACH (value, body)
+        emit_instruction(emitter, value);
     if (compacts)
         select_live_rows(emitter, next_selection(emitter), selected);
     end_loop(emitter, loop, emitter->lanes, driver->count);

@@ -7,13 +7,14 @@
 
 #include "runtime/column_arrays.h"
 #include "runtime/cpu/index_builder.h"
+#include "runtime/cpu/prefetch.h"
 #include "runtime/ranges.h"
 #include "support/arena.h"
 #include "support/integers.h"
 
 #include <string.h>
 
-enum { PREFETCH_DISTANCE = 16 };
+enum { PREFETCH_DISTANCE = 64, WRITE_AHEAD_BYTES = 2048 };
 
 typedef struct {
     const IndexBuilder *builder;
@@ -25,7 +26,9 @@ typedef struct {
     atomic_int distinct;
 } Hashing;
 
-static void copy_key(const Hashing *hashing, int key, int64_t first, int32_t count)
+/* Gives rows of the source their records, and adds one key of theirs to their hashes. */
+static void copy_key(const Hashing *hashing, int key, int64_t first, int32_t count,
+                     uint64_t *hashes)
 {
     const IndexBuilder *builder = hashing->builder;
     int64_t widened[BLOCK_ROWS + BLOCK_SLACK_ROWS], source_row = first - hashing->first_copied;
@@ -37,22 +40,25 @@ static void copy_key(const Hashing *hashing, int key, int64_t first, int32_t cou
         builder->vectors->widen(array, source_row, count, widened);
         original.values = (const char *)widened;
     }
+    builder->vectors->hash_column(original, key == 0 ? 0 : UINT64_MAX, count, hashes);
     char *target = (char *)key_address(copy, first);
-    for (int32_t row = 0; row < count; row++, target += copy.stride)
+    for (int32_t row = 0; row < count; row++, target += copy.stride) {
+        prefetch(target + WRITE_AHEAD_BYTES);
         key_copy(copy.type, target, key_address(original, row));
+    }
 }
 
 static void copy_and_hash(const Hashing *hashing, int64_t first, int32_t count, uint64_t *hashes)
 {
     const Index *index = hashing->builder->index;
-    int64_t first_new = MAX(first, hashing->first_copied);
+    int32_t held = (int32_t)MIN(MAX(hashing->first_copied - first, 0), count);
     memset(hashes, 0, (size_t)(count + PREFETCH_DISTANCE) * sizeof *hashes);
     for (int key = 0; key < index->key_count; key++) {
-        if (first_new < first + count)
-            copy_key(hashing, key, first_new, (int32_t)(first + count - first_new));
         KeyColumn column = index->keys[key];
-        for (int32_t row = 0; row < count; row++)
+        for (int32_t row = 0; row < held; row++)
             hashes[row] = hash_key(hashes[row], column.type, key_address(column, first + row));
+        if (held < count)
+            copy_key(hashing, key, first + held, count - held, hashes + held);
     }
 }
 
@@ -75,20 +81,36 @@ static int32_t insert(const Hashing *hashing, const Index *index, int32_t row, u
     }
 }
 
+static void prefetch_places(const Index *index, uint64_t hash)
+{
+    prefetch(&index->buckets[hash >> index->bucket_shift]);
+    prefetch(&index->filter[hash >> index->filter_shift]);
+}
+
+/* Once its bucket has arrived: the record that a repeated key will be compared with. */
+static void prefetch_record(const Hashing *hashing, const Index *index, uint64_t hash)
+{
+    uint64_t bucket =
+        atomic_load_explicit(&hashing->buckets[hash >> index->bucket_shift], memory_order_relaxed);
+    int32_t row = index_bucket_row(bucket) & -(int32_t)index_bucket_may_hold(bucket, hash);
+    prefetch(key_address(index->keys[0], MAX(row, 0)));
+}
+
 static void insert_range(void *context, int64_t begin, int64_t end)
 {
     Hashing *hashing = context;
-    const Index *index = hashing->builder->index;
+    const Index copy = *hashing->builder->index, *index = &copy;
     uint64_t hashes[BLOCK_ROWS + PREFETCH_DISTANCE];
     int32_t distinct = 0;
     end += hashing->first_inserted;
     for (int64_t first = hashing->first_inserted + begin; first < end; first += BLOCK_ROWS) {
         int32_t count = (int32_t)MIN(end - first, BLOCK_ROWS);
         copy_and_hash(hashing, first, count, hashes);
+        for (int32_t offset = 0; offset < PREFETCH_DISTANCE; offset++)
+            prefetch_places(index, hashes[offset]);
         for (int32_t offset = 0, row = (int32_t)first; offset < count; offset++, row++) {
-            uint64_t ahead = hashes[offset + PREFETCH_DISTANCE];
-            __builtin_prefetch(&index->buckets[ahead >> index->bucket_shift], 1);
-            __builtin_prefetch(&index->filter[ahead >> index->filter_shift], 1);
+            prefetch_places(index, hashes[offset + PREFETCH_DISTANCE]);
+            prefetch_record(hashing, index, hashes[offset + PREFETCH_DISTANCE / 2]);
             int32_t group = insert(hashing, index, row, hashes[offset]);
             distinct += group == row;
             if (hashing->groups)

@@ -22,6 +22,15 @@ static inline void prefetch(const void *address)
     __asm__ volatile("");
 }
 
+/* A read of this many bytes, as of a short text or a vector, often reaches a second line. */
+enum { SHORT_READ_BYTES = 32 };
+
+static inline void prefetch_short_read(const void *address)
+{
+    prefetch(address);
+    prefetch((const char *)address + SHORT_READ_BYTES - 1);
+}
+
 /* Takes any numbers, since a prefetch never faults. */
 static inline void prefetch_elements(const void *array, size_t length, size_t size,
                                      const int32_t *numbers, int32_t count)

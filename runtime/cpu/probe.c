@@ -105,28 +105,51 @@ static int32_t sieve(Prober *prober, const void *const *keys, int32_t count, int
     return passed;
 }
 
-/* Gives each row the first group with its part of the hash, or -1. Rows that
- * meet another key's bucket try the next one in a further round, so that no
- * branch depends on the data. */
+/* Notes the group in the bucket that a row tries, and returns whether it must try the next. */
+SPECIALISED bool try_bucket(const Index *index, uint64_t hash, uint64_t attempts, int32_t *group)
+{
+    uint64_t bucket = index->buckets[index_bucket_number(index, hash, attempts)];
+    bool holds = index_bucket_may_hold(bucket, hash);
+    *group = index_bucket_row(bucket);
+    prefetch(key_address(index->keys[0], (uint32_t)*group & -(uint32_t)holds));
+    return (bucket != 0) & !holds;
+}
+
+/* Gives each row the first group with its part of the hash, or -1, and prefetches that
+ * group's record. Rows that meet another key's bucket try the next one in a further
+ * round, so that no branch depends on the data. */
 static void find_candidates(Prober *prober, const int32_t *selection, int32_t count)
 {
-    const Index index = prober->index;
-    int32_t *waiting = prober->ends;
-    select_all(prober, count, waiting);
-    for (int32_t item = 0; item < count; item++)
-        prefetch(&index.buckets[prober->hashes[selection[item]] >> index.bucket_shift]);
-    for (uint64_t round = 0, left = (uint64_t)count; left > 0; round++) {
-        uint64_t still_left = 0;
-        for (uint64_t turn = 0; turn < left; turn++) {
-            int32_t item = waiting[turn];
-            uint64_t hash = prober->hashes[selection[item]];
-            uint64_t bucket = index.buckets[index_bucket_number(&index, hash, round)];
-            prober->groups[item] = index_bucket_row(bucket);
-            waiting[still_left] = item;
-            still_left += (bucket != 0) & !index_bucket_may_hold(bucket, hash);
+    enum { LEAD = 64 };
+    Index index = prober->index;
+    KeyColumn records = index.keys[0];
+    index.keys = &records;
+    const uint64_t *hashes = prober->hashes;
+    int32_t *waiting = prober->ends, *groups = prober->groups;
+    int64_t left = 0;
+    for (int32_t item = 0; item < MIN(count, LEAD); item++)
+        prefetch(&index.buckets[hashes[selection[item]] >> index.bucket_shift]);
+    for (int32_t item = 0; item < count; item++) {
+        if (item + LEAD < count)
+            prefetch(&index.buckets[hashes[selection[item + LEAD]] >> index.bucket_shift]);
+        waiting[left] = item;
+        left += try_bucket(&index, hashes[selection[item]], 0, &groups[item]);
+    }
+    for (uint64_t round = 1; left > 0; round++) {
+        int64_t still_left = 0;
+        for (int64_t turn = 0; turn < left; turn++) {
+            int32_t item = waiting[still_left] = waiting[turn];
+            still_left += try_bucket(&index, hashes[selection[item]], round, &groups[item]);
         }
         left = still_left;
     }
+}
+
+static void prefetch_held_texts(const Index *index, const int32_t *groups, int32_t count)
+{
+    for (int key = 0; key < index->key_count; key++)
+        for (int32_t item = 0; index->keys[key].type == MACHINE_TEXT && item < count; item++)
+            prefetch_short_read(key_text(key_address(index->keys[key], groups[item])).bytes);
 }
 
 SPECIALISED int32_t confirm_candidates(Prober *prober, int32_t *selection, int32_t count,
@@ -137,11 +160,12 @@ SPECIALISED int32_t confirm_candidates(Prober *prober, int32_t *selection, int32
     int32_t *groups = prober->groups, kept = 0;
     for (int32_t item = 0; item < count; item++) {
         int32_t group = groups[item];
-        prefetch(key_address(held, MAX(group, 0)));
         selection[kept] = selection[item];
         groups[kept] = group;
         kept += group >= 0;
     }
+    if (!one_integer)
+        prefetch_held_texts(&index, groups, kept);
     int32_t confirmed = 0;
     for (int32_t item = 0; item < kept; item++) {
         int32_t row = selection[item], group = groups[item];
@@ -254,25 +278,16 @@ static int32_t find_groups(Prober *prober, const void *const *keys, int32_t coun
     return matched;
 }
 
-/* Turns positions into rows. Position -1 stays as it is. */
-static void find_members(const Index *index, int32_t *matches, int32_t count)
-{
-    const int32_t *members = index->members;
-    if (!members)
-        return;
-    prefetch_elements(members, (size_t)index->rows, sizeof *members, matches, count);
-    for (int32_t item = 0; item < count; item++) {
-        int32_t missing = matches[item] >> 31;
-        matches[item] = members[matches[item] & ~missing] | missing;
-    }
-}
-
 /* For an index with no more than one row for each key. */
 static int32_t find_rows(Prober *prober, const void *const *keys, int32_t count, int32_t *selection,
                          int32_t *matches)
 {
-    int32_t matched = find_groups(prober, keys, count, selection, matches);
-    find_members(&prober->index, matches, matched);
+    const int32_t *members = prober->index.members;
+    int32_t *groups = members ? prober->begins : matches;
+    int32_t matched = find_groups(prober, keys, count, selection, groups);
+    if (members && matched > 0)
+        memmove(matches, tqp_fetch(members, sizeof *members, groups, matched, matches),
+                (size_t)matched * sizeof *matches);
     return matched;
 }
 
@@ -295,13 +310,15 @@ static void find_positions(Prober *prober, const void *const *keys, int32_t coun
         memset(prober->begins, 0xFF, (size_t)count * sizeof(int32_t));
         memset(prober->ends, 0, (size_t)count * sizeof(int32_t));
     }
-    const int32_t *starts = prober->index.starts;
+    const int32_t *starts = prober->index.starts, *members = prober->index.members;
     prefetch_elements(starts, (size_t)prober->index.distinct, sizeof *starts, prober->groups,
                       matched);
     for (int32_t item = 0; item < matched; item++) {
         int32_t place = outer ? prober->rows[item] : item, group = prober->groups[item];
         prober->begins[place] = starts[group];
         prober->ends[place] = starts[group + 1];
+        if (members)
+            prefetch_short_read(&members[starts[group]]);
     }
     prober->next = 0;
     prober->count = outer ? select_all(prober, count, prober->rows) : matched;
@@ -319,9 +336,13 @@ static void take_runs(Prober *prober, const int64_t *begins, const int64_t *ends
     }
 }
 
-/* Each row stores a whole vector of results, and the next overwrites those too many. */
-static int32_t give_positions(Prober *prober, int32_t *selection, int32_t *positions)
+/* Each row stores a whole vector of results, and the next overwrites those too many.
+ * A position leads to its member if there are any, and -1 stays as it is. */
+static int32_t give_matches(Prober *prober, int32_t *selection, int32_t *matches)
 {
+    if (!worker_may_continue(prober->worker))
+        return KERNEL_STOPPED;
+    const int32_t *members = prober->index.members;
     typedef uint32_t Lanes __attribute__((vector_size(32), aligned(4), may_alias));
     const Lanes lanes = {0, 1, 2, 3, 4, 5, 6, 7};
     int32_t given = 0, next = prober->next;
@@ -331,7 +352,9 @@ static int32_t give_positions(Prober *prober, int32_t *selection, int32_t *posit
         uint32_t row = (uint32_t)prober->rows[next];
         do {
             *(Lanes *)(selection + given + done) = (Lanes){0} + row;
-            *(Lanes *)(positions + given + done) = lanes + (uint32_t)(begin + done);
+            *(Lanes *)(matches + given + done) =
+                members ? *(const Lanes *)(members + MAX(begin, 0) + done) | (uint32_t)(begin >> 31)
+                        : lanes + (uint32_t)(begin + done);
             done += 8;
         } while (done < taken);
         given += taken;
@@ -341,15 +364,6 @@ static int32_t give_positions(Prober *prober, int32_t *selection, int32_t *posit
         }
     }
     prober->next = next;
-    return given;
-}
-
-static int32_t give_matches(Prober *prober, int32_t *selection, int32_t *matches)
-{
-    if (!worker_may_continue(prober->worker))
-        return KERNEL_STOPPED;
-    int32_t given = give_positions(prober, selection, matches);
-    find_members(&prober->index, matches, given);
     return given;
 }
 

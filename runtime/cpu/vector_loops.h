@@ -73,7 +73,7 @@ ROUTINE void hash_column(KeyColumn column, uint64_t seed_mask, int32_t count,
     if (column.type == MACHINE_TEXT) {
         const Text *texts = (const Text *)column.values;
         for (int32_t row = 0; row < count; row++)
-            prefetch(texts[row].bytes);
+            prefetch_short_read(texts[row].bytes);
         for (int32_t row = 0; row < count; row++)
             hashes[row] = hash_text(hashes[row] & seed_mask, texts[row]);
     } else if (column.type == MACHINE_I128) {
@@ -213,7 +213,7 @@ ROUTINE int32_t list_bits(const uint64_t *words, int32_t *next, int32_t end, int
 #define PLAIN_ROUTINES                                                                \
     .find_offsets = find_offsets, .list_bits = list_bits, .find_groups = find_groups, \
     .count_bits = count_bits, .count_up = count_up, .hash_keys = hash_keys,           \
-    .narrow_hashes = narrow_hashes, .widen = widen, .survey = survey
+    .hash_column = hash_column, .narrow_hashes = narrow_hashes, .widen = widen, .survey = survey
 
 SPECIALISED void prefetch_bitmap_words(const Index *index, const uint32_t *offsets, int32_t count)
 {

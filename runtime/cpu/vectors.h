@@ -42,6 +42,8 @@ typedef struct {
     void (*count_up)(int32_t *numbers, int32_t first, int32_t count);
     /* Each key is a plain array. */
     void (*hash_keys)(const KeyColumn *keys, int key_count, int32_t count, uint64_t *hashes);
+    /* One key of those. Each hash is first masked: with 0 for the first key, and else with all. */
+    void (*hash_column)(KeyColumn key, uint64_t seed_mask, int32_t count, uint64_t *hashes);
     void (*narrow_hashes)(const uint64_t *hashes, int32_t count, uint32_t *narrowed);
     /* Loads integers of up to 64 bits. */
     void (*widen)(Array array, int64_t first, int32_t count, int64_t *keys);

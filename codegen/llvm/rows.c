@@ -1,0 +1,96 @@
+/* A loop over the rows of a level, and the instructions in it. */
+
+#include "codegen/llvm/emitter.h"
+
+#include <string.h>
+
+void forget_values(const Emitter *emitter, LLVMValueRef *by_id)
+{
+    memset((void *)by_id, 0, emitter->prepared->kernel.pipeline->body.count * sizeof *by_id);
+}
+
+Loop begin_rows(Emitter *emitter, const char *name, LLVMValueRef count)
+{
+    Loop loop = begin_loop(emitter, name, integer(emitter, MACHINE_I32, 0));
+    forget_values(emitter, emitter->values);
+    emitter->position = loop.index;
+    emitter->live = emitter->lanes == 1
+                        ? integer(emitter, MACHINE_I1, 1)
+                        : LLVMBuildICmp(emitter->builder, LLVMIntSLT, lane_positions(emitter),
+                                        splat(emitter, count), "");
+    return loop;
+}
+
+static void emit_check(Emitter *emitter, const Value *check)
+{
+    LLVMBuilderRef builder = emitter->builder;
+    LLVMValueRef failed =
+        LLVMBuildAnd(builder, operand_value(emitter, check->operands.items[0]), emitter->live, "");
+    LLVMValueRef detail =
+        check->operands.count > 1 ? operand_value(emitter, check->operands.items[1]) : NULL;
+    LLVMBasicBlockRef failure = add_block(emitter, "failure");
+    leave_if(emitter, any_lane(emitter, failed), failure);
+
+    LLVMBasicBlockRef next = LLVMGetInsertBlock(builder);
+    LLVMPositionBuilderAtEnd(builder, failure);
+    if (detail)
+        store_to(emitter, detail,
+                 offset_by(emitter, emitter->arguments, offsetof(KernelArguments, detail)));
+    LLVMBuildRet(builder,
+                 integer(emitter, MACHINE_I32, 1 + emitter->prepared->kernel.slots[check->id]));
+    LLVMPositionBuilderAtEnd(builder, next);
+}
+
+static void emit_mark(Emitter *emitter, const Value *mark)
+{
+    LLVMBasicBlockRef done = add_block(emitter, "");
+    LLVMValueRef row = safe_index(emitter, mark->operands.items[0]);
+    LLVMValueRef flag = element_address(emitter, MACHINE_I8, binding_for(emitter, mark), row);
+    /* Writing a flag that is set would take its cache line from the other threads. */
+    LLVMValueRef is_set = LLVMBuildIsNotNull(
+        emitter->builder, load_from(emitter, scalar_type(emitter, MACHINE_I8), flag), "");
+    leave_if(emitter,
+             LLVMBuildOr(emitter->builder, is_set,
+                         LLVMBuildNot(emitter->builder, emitter->live, ""), ""),
+             done);
+    store_to(emitter, integer(emitter, MACHINE_I8, 1), flag);
+    LLVMBuildBr(emitter->builder, done);
+    LLVMPositionBuilderAtEnd(emitter->builder, done);
+}
+
+/* Stores an append's fields, or the keys for the routine that is called after the loop. */
+static void store_operands(Emitter *emitter, const Value *value)
+{
+    const size_t *keys = emitter->prepared->homes[value->id].keys;
+    FOR_EACH (operand, value->operands) {
+        LLVMValueRef array = keys ? frame_array(emitter, keys[operand_index])
+                                  : load_from(emitter, pointer_type(emitter),
+                                              offset_by(emitter, emitter->places[value->id],
+                                                        operand_index * sizeof(void *)));
+        store_lanes(emitter, operand_value(emitter, operand), operand->type, array);
+    }
+}
+
+void emit_instruction(Emitter *emitter, const Value *value)
+{
+    LLVMValueRef result;
+    switch (value->opcode) {
+    case OPCODE_FILTER:
+        emitter->live = LLVMBuildAnd(
+            emitter->builder, operand_value(emitter, value->operands.items[0]), emitter->live, "");
+        return;
+    case OPCODE_FAIL_IF: emit_check(emitter, value); return;
+    case OPCODE_MARK: emit_mark(emitter, value); return;
+    case OPCODE_REDUCE: emit_reduction(emitter, value); return;
+    case OPCODE_PROBE:
+    case OPCODE_UPSERT:
+    case OPCODE_APPEND: store_operands(emitter, value); return;
+    case OPCODE_LOAD:
+    case OPCODE_LOOKUP: result = emit_load_instruction(emitter, value); break;
+    default: result = emit_computation(emitter, value); break;
+    }
+    emitter->values[value->id] = result;
+    size_t array = emitter->prepared->homes[value->id].array;
+    if (array != NO_ARRAY)
+        store_lanes(emitter, result, value->type, frame_array(emitter, array));
+}
