@@ -19,8 +19,22 @@ static void write_identifier(Writer *sql, const char *name)
     write_string(sql, "\"");
 }
 
-/* The rows go through the binder, which knows the casts that each column allows.
- * CSV fields reach those casts as text, so no guessed type comes in between. */
+/* Text is read as the table's own types, so that no guessed type comes in between. */
+static const FileOptions *options_for(Job *job, const Table *table)
+{
+    int count = table_column_count(table);
+    OptionValue *types = NEW_ARRAY(&job->arena, OptionValue, (size_t)count);
+    for (int index = 0; index < count; index++) {
+        const ColumnDefinition *column = table_column(table, index);
+        types[index] = (OptionValue){.text = column->name, .type = column->type};
+    }
+    FileOptions *options = NEW(&job->arena, FileOptions);
+    options->given[OPTION_TYPES] = (FileOption){types, (size_t)count};
+    options->zone = job->environment.session.zone;
+    return options;
+}
+
+/* The rows go through the binder, which knows the casts that each column allows. */
 static void fill_declared(Job *job, void *context)
 {
     const Attachment *attachment = context;
@@ -35,6 +49,7 @@ static void fill_declared(Job *job, void *context)
     write_string(&sql, " FROM ''");
 
     job->declared_path = attachment->path;
+    job->declared_options = options_for(job, table);
     Script script = parse_script(&job->arena, writer_string(&sql), sql.length);
     statement_execute(job, bind_statement(&job->arena, script.items[0], &job->environment));
 }
@@ -60,7 +75,7 @@ static void attach_table(Job *job, const char *name, const char *path)
     file_set_find(&job->arena, path, FILE_UNKNOWN);
     const CatalogEntry *entry = job_find_table(job, name);
     if (!entry) {
-        job->new_files = file_table_create(&job->arena, path, FILE_UNKNOWN, false);
+        job->new_files = file_table_create(&job->arena, path, FILE_UNKNOWN, NULL);
         job_publish(job, (CatalogEntry){.name = name});
     } else if (entry->table && table_rows(entry->table) == 0) {
         load_declared(job, (Attachment){name, path});

@@ -10,7 +10,7 @@
 
 struct FileTable {
     FileFormat format;
-    bool all_text;
+    const FileOptions *options;
 
     /* All of these describe the files as they were at `stamp`, or are null. */
     char *stamp;
@@ -41,14 +41,15 @@ _Noreturn static void fail_for_memory(Arena *arena, const char *path)
     fail_out_of_memory(arena, arena_format(arena, "opening \"%s\"", path));
 }
 
-FileTable *file_table_create(Arena *arena, const char *path, FileFormat format, bool all_text)
+FileTable *file_table_create(Arena *arena, const char *path, FileFormat format,
+                             const FileOptions *options)
 {
     size_t size = strlen(path) + 1;
     FileTable *files = calloc(1, sizeof *files + size);
     if (!files)
         fail_for_memory(arena, path);
     files->format = format;
-    files->all_text = all_text;
+    files->options = options;
     memcpy(files->path, path, size);
     return files;
 }
@@ -107,7 +108,8 @@ TableSource file_table_open(FileTable *files, Arena *arena, const Resources *res
                             const char *name)
 {
     FileSet set = file_set_find(arena, files->path, files->format);
-    set.all_text = files->all_text;
+    if (files->options)
+        set.options = *files->options;
     const char *stamp = file_set_stamp(arena, &set);
     if (!files->stamp || strcmp(stamp, files->stamp) != 0) {
         forget(files);

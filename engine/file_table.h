@@ -12,8 +12,10 @@ typedef LIST(FileBound) FileBounds;
 /* For the catalog, and the compiled programs that read it. */
 extern const FileOperations file_table_operations;
 
-/* Touches no file yet. `format` and `all_text` are as in a FileSet. */
-FileTable *file_table_create(Arena *arena, const char *path, FileFormat format, bool all_text);
+/* Touches no file yet. `format` is as in a FileSet. `options` may be null, and must
+ * otherwise outlast the table. */
+FileTable *file_table_create(Arena *arena, const char *path, FileFormat format,
+                             const FileOptions *options);
 /* Accepts null. */
 void file_table_destroy(FileTable *files);
 

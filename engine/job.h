@@ -17,6 +17,7 @@ typedef struct {
     FileTable *files; /* otherwise */
     const char *path; /* if the statement named files directly, in which case the job owns them */
     FileFormat format;
+    const FileOptions *options;
 } JobTable;
 
 typedef struct {
@@ -26,8 +27,9 @@ typedef struct {
     Arena arena;
     tqp_timing timing;
 
-    /* When files fill a table whose types were declared: what FROM '' reads. */
+    /* When files fill a table whose types were declared: what FROM '' reads, and how. */
     const char *declared_path;
+    const FileOptions *declared_options;
 
     /* A query that is compiled ahead of time reads no file, and its parameters have no values. */
     bool ahead_of_time;

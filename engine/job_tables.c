@@ -88,7 +88,7 @@ static TableSource *find_table(Environment *environment, Arena *arena, const cha
 }
 
 static TableSource *open_file(Environment *environment, Arena *arena, const char *path,
-                              const char *format_name, Span span)
+                              const char *format_name, const FileOptions *options, Span span)
 {
     Job *job = job_of(environment);
     if (job->ahead_of_time) {
@@ -98,16 +98,20 @@ static TableSource *open_file(Environment *environment, Arena *arena, const char
     }
     FileFormat format =
         format_name ? file_format_of(arena_format(arena, ".%s", format_name)) : FILE_UNKNOWN;
-    if (job->declared_path)
+    if (job->declared_path) {
         path = job->declared_path;
+        options = job->declared_options;
+    }
     FOR_EACH (table, job->tables)
-        if (table->path && strcmp(table->path, path) == 0 && table->format == format)
+        if (table->path && strcmp(table->path, path) == 0 && table->format == format &&
+            file_options_equal(table->options, options))
             return &table->source;
 
     JobTable *table = add_table(job);
     table->path = path;
     table->format = format;
-    table->files = file_table_create(arena, path, format, job->declared_path != NULL);
+    table->options = options;
+    table->files = file_table_create(arena, path, format, options);
     return open_files(job, table, file_stem(arena, path), span);
 }
 

@@ -14,10 +14,8 @@ static const struct {
     const char *extension;
     FileFormat format;
 } extensions[] = {
-    {".parquet", FILE_PARQUET},
-    {".pq", FILE_PARQUET},
-    {".csv", FILE_CSV},
-    {".tsv", FILE_TSV},
+    {".parquet", FILE_PARQUET}, {".pq", FILE_PARQUET}, {".csv", FILE_CSV},     {".tsv", FILE_TSV},
+    {".json", FILE_JSON},       {".jsonl", FILE_JSON}, {".ndjson", FILE_JSON},
 };
 
 FileFormat file_format_of(const char *path)

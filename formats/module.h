@@ -12,16 +12,16 @@ extern "C" {
 #endif
 
 #include "support/error.h"
-#include "support/type.h"
+#include "support/file_options.h"
 
-typedef enum { FILE_UNKNOWN, FILE_PARQUET, FILE_CSV, FILE_TSV } FileFormat;
+typedef enum { FILE_UNKNOWN, FILE_PARQUET, FILE_CSV, FILE_TSV, FILE_JSON } FileFormat;
 
 /* The files of one table. The first gives the columns, and the others match them by name. */
 typedef struct {
     const char **paths;
     size_t path_count;
     FileFormat format;
-    bool all_text; /* CSV fields stay text, for a caller that knows their types */
+    FileOptions options; /* the module copies what it keeps of them */
 } FileSet;
 
 /* Allows a reader to leave out the rows that, in one of the files' columns, are NULL or lie outside

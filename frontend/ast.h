@@ -38,6 +38,8 @@ typedef enum {
     AST_NAMED_ARGUMENT, /* text := `operand` */
     AST_EXPANSION,      /* `operand` stands for a macro's call, which text may name, or parameter */
     AST_ROW,            /* (a, b) or ROW(a); only in GROUP BY can it be empty */
+    AST_ARRAY,          /* [a, b], which only the options of a reader can be */
+    AST_STRUCT,         /* {name: a}, likewise; items are named arguments */
     AST_DEFAULT,        /* `operand` in a column's definition, and nothing as a value */
     AST_SUBQUERY,       /* `subquery` */
     AST_EXISTS,         /* `subquery` */

@@ -35,6 +35,8 @@ static const struct {
     [AST_NAMED_ARGUMENT] = {.name = "argument"},
     [AST_EXPANSION] = {.name = "expansion"},
     [AST_ROW] = {.name = "row"},
+    [AST_ARRAY] = {.name = "array"},
+    [AST_STRUCT] = {.name = "struct"},
     [AST_DEFAULT] = {.name = "default"},
     [AST_SUBQUERY] = {.name = "subquery"},
     [AST_EXISTS] = {.name = "exists"},

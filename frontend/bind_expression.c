@@ -192,6 +192,8 @@ static Expression *bind_node(const Scope *scope, const Ast *node)
     case AST_ROW:
         fail(arena, ERROR_UNSUPPORTED, node->span,
              "a row is supported only in a comparison or as a key");
+    case AST_ARRAY: fail(arena, ERROR_UNSUPPORTED, node->span, "an array is not supported");
+    case AST_STRUCT: fail(arena, ERROR_UNSUPPORTED, node->span, "a struct is not supported");
     case AST_GROUPING_SETS:
     case AST_ROLLUP:
     case AST_CUBE:

@@ -1,6 +1,7 @@
 /* Binds what FROM can name: tables, views, CTEs, files and table functions. */
 
 #include "frontend/definitions.h"
+#include "frontend/file_options.h"
 
 #include <string.h>
 
@@ -170,27 +171,29 @@ static Relation *bind_named_table(const Scope *outer, const Ast *node)
 }
 
 /* The table goes by the file's name, without its folder and extensions. */
-static Relation *bind_file(Binder *binder, const char *path, const char *format, Span span)
+static Relation *bind_file(Binder *binder, const char *path, const char *format,
+                           const FileOptions *options, Span span)
 {
     Environment *environment = binder->environment;
-    TableSource *table = environment->open_file(environment, binder->arena, path, format, span);
+    TableSource *table =
+        environment->open_file(environment, binder->arena, path, format, options, span);
     const char *slash = strrchr(path, '/');
     const char *file = slash ? slash + 1 : path;
     return bind_scan(binder->query, table,
                      arena_copy_string(binder->arena, file, strcspn(file, ".")));
 }
 
-static Relation *bind_reader(const Scope *outer, const Ast *call, const char *format)
+static Relation *bind_reader(const Scope *outer, const Ast *call, const char *format,
+                             FileReader reader)
 {
     Arena *arena = outer->arena;
-    if (call->items.count > 1)
-        fail(arena, ERROR_UNSUPPORTED, call->items.items[1]->span,
-             "options of %s are not supported", call->text);
     const Expression *path =
         call->items.count ? bind_constant(outer, call->items.items[0], "a file's path") : NULL;
     if (!path || !is_text_literal(path) || path->is_null)
         fail(arena, ERROR_QUERY, call->span, "%s needs a path, as a string constant", call->text);
-    return bind_file(outer->binder, path->value.text.bytes, format, call->span);
+    AstList named = {.items = call->items.items + 1, .count = call->items.count - 1};
+    const FileOptions *options = bind_file_options(outer, named, reader, call->text);
+    return bind_file(outer->binder, path->value.text.bytes, format, options, call->span);
 }
 
 /* Moves an included bound one step of 1 further in the series' direction. */
@@ -241,21 +244,26 @@ static Relation *bind_table_function(const Scope *outer, const Ast *call)
 {
     static const struct {
         const char *name, *format; /* a series has no format */
+        FileReader reader;
     } functions[] = {
-        {"range", NULL},
-        {"generate_series", NULL},
-        {"read_parquet", "parquet"},
-        {"parquet_scan", "parquet"},
-        {"read_csv", "csv"},
-        {"read_csv_auto", "csv"},
+        {"range", NULL, 0},
+        {"generate_series", NULL, 0},
+        {"read_parquet", "parquet", READS_PARQUET},
+        {"parquet_scan", "parquet", READS_PARQUET},
+        {"read_csv", "csv", READS_CSV},
+        {"read_csv_auto", "csv", READS_CSV},
+        {"read_json", "json", READS_JSON},
+        {"read_json_auto", "json", READS_JSON},
+        {"read_ndjson", "json", READS_JSON},
+        {"read_ndjson_auto", "json", READS_JSON},
     };
-    static const char *const unsupported[] = {"read_json", "read_json_auto", "read_ndjson",
-                                              "read_text", "unnest"};
+    static const char *const unsupported[] = {"read_text", "unnest"};
     NameList known = {0};
     for (size_t index = 0; index < COUNT_OF(functions); index++) {
         const char *format = functions[index].format;
         if (strcmp(call->text, functions[index].name) == 0)
-            return format ? bind_reader(outer, call, format) : bind_series(outer, call);
+            return format ? bind_reader(outer, call, format, functions[index].reader)
+                          : bind_series(outer, call);
         PUSH(outer->arena, known, functions[index].name);
     }
     if (is_listed(call->text, unsupported, COUNT_OF(unsupported)))
@@ -269,7 +277,9 @@ static Relation *bind_source(const Scope *outer, const Ast *node)
 {
     switch (node->kind) {
     case AST_TABLE: return bind_named_table(outer, node);
-    case AST_FILE: return bind_file(outer->binder, node->text, NULL, node->span);
+    case AST_FILE:
+        return bind_file(outer->binder, node->text, NULL, NEW(outer->arena, FileOptions),
+                         node->span);
     case AST_TABLE_FUNCTION: return bind_table_function(outer, node);
     case AST_JOIN: return bind_join(outer, node);
     default: return bind_query(outer, node);

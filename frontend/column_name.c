@@ -300,6 +300,12 @@ static void write_expression(Writer *writer, const Ast *node)
         write_items(writer, node, 0, ", ");
         write_string(writer, ")");
         break;
+    case AST_ARRAY:
+    case AST_STRUCT:
+        write_string(writer, node->kind == AST_ARRAY ? "main.list_value(" : "main.struct_pack(");
+        write_items(writer, node, 0, ", ");
+        write_string(writer, ")");
+        break;
     case AST_DEFAULT: write_string(writer, "DEFAULT"); break;
     case AST_SUBQUERY:
     case AST_EXISTS:

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "ir/plan.h"
+#include "support/file_options.h"
 #include "support/keys.h"
 
 typedef struct AstStatement AstStatement;
@@ -39,10 +40,10 @@ typedef struct Environment {
     /* These two return the `definition` of the statement that created the thing. */
     const char *(*find_view)(struct Environment *, const char *name);
     const char *(*find_definition)(struct Environment *, DefinitionKind kind, const char *name);
-    /* FROM 'path', read_parquet('path') or read_csv('path'). `format` is
-     * "parquet", "csv", or null to go by the extension. Never returns null. */
+    /* FROM 'path', or a function such as read_csv('path', options). `format` is
+     * "parquet", "csv", "json", or null to go by the extension. Never returns null. */
     TableSource *(*open_file)(struct Environment *, Arena *arena, const char *path,
-                              const char *format, Span span);
+                              const char *format, const FileOptions *options, Span span);
     /* The names of all tables and views, for hints. */
     NameList (*list_names)(struct Environment *, Arena *arena);
     /* A constant for $name. Both ? and $1 are named by their number. */

@@ -262,7 +262,7 @@ static Ast *append_all(Parser *parser, Ast *node, const Ast *list)
 %type <node> names enclosed_names optional_names columns column
 %type <node> expression predicate expressions operand primary literal boolean optional_expression
 %type <node> cases otherwise call call_inside arguments argument named_argument within_group filter
-%type <node> spelled_call quantity type numbers
+%type <node> spelled_call quantity type numbers members member
 %type <text> name plain_name free_name function_name table_name type_name worded_type type_word zone
 %type <text> trim_side date_part like clock
 %type <flags> create uniqueness quantifier set_quantifier direction null_order negation
@@ -928,6 +928,9 @@ primary
     | '(' expression ')'                { $$ = $2; }
     | '(' expression ',' expressions ')'
         { $$ = append_all(parser, NODE(ROW, @$, .items = ITEMS($2)), $4); }
+    | '[' ']'                           { $$ = NODE(ARRAY, @$); }
+    | '[' expressions ']'               { $$ = NODE(ARRAY, @$, .items = $2->items); }
+    | '{' members '}'                   { $$ = NODE(STRUCT, @$, .items = $2->items); }
     | enclosed_query    %prec SIGN      { $$ = SUBQUERY(SUBQUERY, @$, @1, .children = {$1}); }
     | EXISTS enclosed_query             { $$ = SUBQUERY(EXISTS, @$, @2, .children = {$2}); }
     | CASE optional_expression cases otherwise END
@@ -1003,6 +1006,16 @@ argument: expression | named_argument ;
 named_argument
     : name ASSIGN expression
         { $$ = NODE(NAMED_ARGUMENT, @1, .text = $1, .children = {$3}); }
+    ;
+
+members
+    : member                            { $$ = NODE(LIST, @$, .items = ITEMS($1)); }
+    | members ',' member                { $$ = APPEND($1, $3); }
+    ;
+
+member
+    : name ':' expression       { $$ = NODE(NAMED_ARGUMENT, @1, .text = $1, .children = {$3}); }
+    | STRING ':' expression     { $$ = NODE(NAMED_ARGUMENT, @1, .text = $1, .children = {$3}); }
     ;
 
 null_treatment

@@ -118,7 +118,7 @@ name_comment  --[ \t]*name:[ \t]*[^ \t\r\n][^\r\n]*
 "!~"                return TOKEN_NOT_MATCHES;
 "&"|"|"|"<<"|">>"   value->text = arena_format(arena, "%s", yytext); return TOKEN_BITWISE;
 "^"|"**"            value->text = arena_format(arena, "%s", yytext); return TOKEN_POWER;
-[-+*/%<>(),.;~]     return yytext[0];
+[-+*/%<>(),.;~:{}[\]]   return yytext[0];
 [~^&|@]+|!?~~?\*|"!~~"|"->"|"->>"   return TOKEN_OPERATOR;
 .                   return TOKEN_STRAY;
 

@@ -52,7 +52,6 @@ static const Phrase unsupported_phrases[] = {
     {NULL, "LAMBDA", NULL},      {NULL, "OVERLAPS", NULL}, {NULL, "PIVOT", NULL},
     {NULL, "TABLESAMPLE", NULL}, {NULL, "UNPIVOT", NULL},
     {NULL, "[", "an array or a subscript"},
-    {NULL, "{", "a struct"},
 };
 /* clang-format on */
 

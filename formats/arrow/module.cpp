@@ -177,7 +177,8 @@ Dataset *open_dataset(const FileSet *files, const ReadContext *context, ArrowSch
         char delimiter = files->format == FILE_TSV ? '\t' : ',';
         dataset = files->format == FILE_PARQUET
                       ? open_parquet(std::move(paths))
-                      : open_csv(std::move(paths), delimiter, files->all_text, *context);
+                      : open_csv(std::move(paths), delimiter,
+                                 files->options.given[OPTION_TYPES].count > 0, *context);
         check(arrow::ExportSchema(*dataset->schema, schema), files->paths[0]);
     };
     return guard(context->error, files->paths[0], work) ? dataset.release() : nullptr;

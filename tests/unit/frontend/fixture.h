@@ -27,6 +27,7 @@ typedef struct {
     LIST(Entry *) entries;
     LIST(Statement *) bound;
     const char *opened_path, *opened_format;
+    const FileOptions *opened_options;
 
     const char *sql;
     Statement *statement; /* the last one bound */
@@ -75,10 +76,11 @@ static inline const char *find_stored_text(Environment *environment, DefinitionK
 
 /* Every file has the columns of u. */
 static inline TableSource *open_file(Environment *environment, Arena *arena, const char *path,
-                                     const char *format, Span span)
+                                     const char *format, const FileOptions *options, Span span)
 {
     ((Fixture *)environment)->opened_path = path;
     ((Fixture *)environment)->opened_format = format;
+    ((Fixture *)environment)->opened_options = options;
     return find_table(environment, arena, "u", span);
 }
 

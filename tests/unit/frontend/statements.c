@@ -56,6 +56,21 @@ static void files(void **state)
     assert_string_equal(fixture->opened_format, "parquet");
 }
 
+static void file_options(void **state)
+{
+    Fixture *fixture = *state;
+    bind_sql(fixture, "FROM read_csv('f', SEP = '\\t', skip := $least, nullstr = ['-', 'NA'], "
+                      "types = {'a b': 'decimal(9, 2)', c: INT})");
+    const FileOption *given = fixture->opened_options->given;
+    assert_string_equal(given[OPTION_DELIMITER].values[0].text, "\t");
+    assert_int_equal(given[OPTION_SKIP].values[0].number, 10);
+    assert_string_equal(given[OPTION_NULL_TEXTS].values[1].text, "NA");
+    assert_string_equal(given[OPTION_TYPES].values[0].text, "a b");
+    assert_true(type_equal(given[OPTION_TYPES].values[0].type, type_decimal(9, 2)));
+    assert_true(type_equal(given[OPTION_TYPES].values[1].type, TYPE(INTEGER)));
+    assert_int_equal(given[OPTION_HEADER].count, 0);
+}
+
 static void parameters(void **state)
 {
     ExpressionList values =
@@ -80,8 +95,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(create_table), TEST(create_table_as), TEST(views_lie_at_their_name),
-        TEST(drop_and_set), TEST(files),           TEST(parameters),
-        TEST(null_order),
+        TEST(drop_and_set), TEST(files),           TEST(file_options),
+        TEST(parameters),   TEST(null_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
