@@ -100,10 +100,6 @@ Range bound_integers(MachineType type, const void *array, const uint8_t *validit
         return bound_as(MACHINE_I64, array, NULL, count);
     if (type == MACHINE_I32 && !validity)
         return bound_as(MACHINE_I32, array, NULL, count);
-    if (type == MACHINE_I16 && !validity)
-        return bound_as(MACHINE_I16, array, NULL, count);
-    if (machine_size(type) == 1 && !validity)
-        return bound_as(MACHINE_I8, array, NULL, count);
     return bound_as(type, array, validity, count);
 }
 

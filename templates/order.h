@@ -69,7 +69,12 @@ static inline uint64_t ordered_text_word(Text text, int64_t offset)
     return left < 8 ? word & ~(UINT64_MAX >> 8 * left) : word;
 }
 
-/* The slice is the low bits of the result. */
+/* In these two, the slice is the low bits of the result. */
+static inline uint64_t narrow_field_bits(KeyField field, FieldSlice slice, int64_t value)
+{
+    return ((uint64_t)value - (uint64_t)field.base) >> (field.bits - slice.end);
+}
+
 static inline uint64_t field_bits(KeyField field, FieldSlice slice, int32_t row)
 {
     const Text *texts = (const Text *)field.values;
@@ -82,12 +87,17 @@ static inline uint64_t field_bits(KeyField field, FieldSlice slice, int32_t row)
     int64_t value = field.kind == FIELD_TEXT_LENGTH
                         ? texts[row].length
                         : narrow_integer_at(field.type, field.values, row);
-    return ((uint64_t)value - (uint64_t)field.base) >> (field.bits - slice.end);
+    return narrow_field_bits(field, slice, value);
+}
+
+static inline Item placed_slice(KeyField field, FieldSlice slice, uint64_t bits)
+{
+    uint64_t mask = (UINT64_C(1) << (slice.end - slice.begin)) - 1;
+    uint64_t inversion = field.descending ? mask : 0;
+    return ((bits & mask) ^ inversion) << slice.shift;
 }
 
 static inline Item slice_of_row(KeyField field, FieldSlice slice, int32_t row)
 {
-    uint64_t mask = (UINT64_C(1) << (slice.end - slice.begin)) - 1;
-    uint64_t inversion = field.descending ? mask : 0;
-    return ((field_bits(field, slice, row) & mask) ^ inversion) << slice.shift;
+    return placed_slice(field, slice, field_bits(field, slice, row));
 }

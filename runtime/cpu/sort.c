@@ -37,7 +37,7 @@ typedef struct {
 } Tally;
 
 typedef struct {
-    KeyLayout layout;
+    Encoder encoder;
     const Resources *resources;
     int32_t *order; /* the result */
     int32_t wanted;
@@ -61,26 +61,18 @@ typedef struct {
 
 static void emit(const Sort *sort, Run run)
 {
-    int32_t count = MIN(run.count, sort->wanted - run.begin), *order = sort->order + run.begin;
-    int row_bits = sort->layout.row_bits;
-    for (int32_t index = 0; index < count; index++)
-        order[index] = row_of_item(run.items[index], row_bits);
+    if (run.begin < sort->wanted)
+        sort->encoder.vectors->sort.list_rows(run.items, MIN(run.count, sort->wanted - run.begin),
+                                              sort->encoder.layout.row_bits,
+                                              sort->order + run.begin);
 }
 
-static void number_items(Item *items, int32_t first_row, int32_t count)
+static void fill_items(const Encoder *encoder, Run run, Contents contents)
 {
-    for (int32_t index = 0; index < count; index++)
-        items[index] = (Item)first_row + (Item)index;
-}
-
-static void fill_items(const KeyLayout *layout, Run run, Contents contents)
-{
-    for (int32_t done = 0; contents != HOLD_WORDS && done < run.count; done += BUCKET_ROWS) {
-        int32_t count = MIN(run.count - done, BUCKET_ROWS);
-        if (contents == HOLD_NOTHING)
-            number_items(run.items + done, run.begin + done, count);
-        encode_items(layout, run.word, run.items + done, count, contents == HOLD_ROWS);
-    }
+    if (contents == HOLD_NOTHING)
+        encode_rows(encoder, run.begin, run.items, run.count);
+    else if (contents == HOLD_ROWS)
+        encode_items(&encoder->layout, run.word, run.items, run.count, true);
 }
 
 static Run piece_of(const Split *split, int64_t piece)
@@ -96,8 +88,9 @@ static bool survey_piece(void *context, int worker, int64_t number)
     (void)worker;
     const Split *split = context;
     Run piece = piece_of(split, number);
-    fill_items(&split->sort->layout, piece, split->contents);
-    split->tallies[number].survey = survey_items(piece.items, piece.count);
+    fill_items(&split->sort->encoder, piece, split->contents);
+    split->tallies[number].survey =
+        split->sort->encoder.vectors->sort.survey(piece.items, piece.count);
     return true;
 }
 
@@ -157,7 +150,7 @@ static ItemSurvey survey_run(Split *split)
  * bits as the digit. Returns false if there is no such word, or they are in order. */
 static bool choose_digit(Split *split)
 {
-    const KeyLayout *layout = &split->sort->layout;
+    const KeyLayout *layout = &split->sort->encoder.layout;
     for (;; split->run.word++, split->contents = HOLD_ROWS) {
         ItemSurvey survey = survey_run(split);
         Item differing = (survey.any_set ^ survey.all_set) >> layout->row_bits;
@@ -209,8 +202,8 @@ static void sort_run(const Sort *sort, Run run, Contents contents)
         split_run(sort, run, contents);
         return;
     }
-    fill_items(&sort->layout, run, contents);
-    sort_cached_run(&sort->layout, run, sort->wanted);
+    fill_items(&sort->encoder, run, contents);
+    sort_cached_run(&sort->encoder, run, sort->wanted);
     emit(sort, run);
 }
 
@@ -234,8 +227,8 @@ static void split_run(const Sort *sort, Run run, Contents contents)
     Split split = {sort,     run,         shared ? sort->pieces : 1, shared ? sort->tallies : &own,
                    contents, .ends = ends};
     if (!choose_digit(&split)) {
-        if (!sort->layout.complete)
-            sort_cached_run(&sort->layout, split.run, sort->wanted);
+        if (!sort->encoder.layout.complete)
+            sort_cached_run(&sort->encoder, split.run, sort->wanted);
         run_tasks(&split, split.pieces, emit_piece);
         return;
     }
@@ -272,13 +265,14 @@ static void plan_sharing(Sort *sort, int32_t rows)
 bool sort_all_rows(const SortKey *keys, int key_count, int32_t rows, int32_t wanted,
                    const Resources *resources, int32_t *order)
 {
-    Sort sort = {key_layout_start(keys, key_count, rows), resources, order, .wanted = wanted};
+    Sort sort = {encoder_start(keys, key_count, rows, resources), resources, order,
+                 .wanted = wanted};
     plan_sharing(&sort, rows);
     /* A handful of rows are compared as they are. */
     bool sorted =
-        (rows <= COMPARED_ROWS || key_layout_measure(&sort.layout, rows, sort.pieces, resources)) &&
+        (rows <= COMPARED_ROWS || encoder_measure(&sort.encoder, rows, sort.pieces, resources)) &&
         sort_measured(&sort, rows);
-    memory_free(resources->memory, sort.layout.fields);
+    memory_free(resources->memory, sort.encoder.layout.fields);
     return sorted && !is_cancelled(resources);
 }
 

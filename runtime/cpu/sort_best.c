@@ -8,6 +8,7 @@
 
 #include "runtime/cpu/kernel.h"
 #include "runtime/cpu/sort.h"
+#include "runtime/cpu/sort_words.h"
 #include "runtime/holdings.h"
 #include "runtime/ranges.h"
 #include "support/arena.h"

@@ -1,9 +1,9 @@
-/* What costs most in the cache is a mispredicted branch. So two counting passes
- * sort on a few more bits than it takes to number the items, which leaves
- * hardly any two tied, and a handful of items are ranked without a branch.
+/* What costs most in the cache is a mispredicted branch. So a counting pass puts
+ * the items in about as many buckets as there are items, and all the small buckets
+ * are then sorted at once, by comparing each item with its near neighbours.
  *
- * Items that tie on a whole word then fetch their next. That misses the cache,
- * so many small groups of ties go through their words together. */
+ * Items that tie on a whole word fetch their next. That misses the cache, so the
+ * small groups of ties in a window of the run go through their words together. */
 
 #include "runtime/cpu/sort_cached.h"
 
@@ -13,56 +13,56 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { RANKED_ROWS = 24, SURPLUS_BITS = 4, DIGIT_BITS = 10, WINDOW_ROWS = 512 };
+enum { DIGIT_BITS = 13, WINDOW_ROWS = 1 << WINDOW_BITS, GROUP_SHIFT = 64 - (WINDOW_BITS - 1) };
 
-ItemSurvey survey_items(const Item *items, int32_t count)
+/* Moves items to `spare` in buckets, in each of which they are either few or in order.
+ * Returns how far apart two may be that are still out of order, or -1 if it has moved
+ * none because all are in order. */
+static int spread(const SortRoutines *routines, Item *items, Item *spare, int32_t count,
+                  int row_bits)
 {
-    ItemSurvey survey = {0, UINT64_MAX, true};
-    Item previous = 0;
-    for (int32_t index = 0; index < count; previous = items[index++]) {
-        survey.any_set |= items[index];
-        survey.all_set &= items[index];
-        survey.ascending &= items[index] >= previous;
-    }
-    return survey;
-}
+    ItemSurvey survey = routines->survey(items, count);
+    if (survey.ascending)
+        return -1;
+    Item differing = (survey.any_set ^ survey.all_set) >> row_bits << row_bits;
+    int top = 64 - bits_leading_zeros(differing), width = top - bits_trailing_zeros(differing);
+    int bits = MIN(width, MIN(ceiling_log2(count), DIGIT_BITS)), shift = top - bits;
+    Item mask = (1U << bits) - 1;
 
-/* No two items are equal, since their rows differ. */
-static void sort_by_rank(Item *items, int32_t count)
-{
-    Item copies[RANKED_ROWS];
-    memcpy(copies, items, (size_t)count * sizeof *items);
-    for (int32_t index = 0; index < count; index++) {
-        int32_t rank = 0;
-        for (int32_t other = 0; other < count; other++)
-            rank += copies[other] < copies[index];
-        items[rank] = copies[index];
-    }
-}
-
-/* Sorts stably on two digits above `shift`, of which the low one is no wider than the high. */
-static OUT_OF_LINE void sort_by_digits(Item *items, Item *spare, int32_t count, int shift,
-                                       int low_bits, int high_bits)
-{
-    uint32_t low[1 << DIGIT_BITS], high[1 << DIGIT_BITS];
-    Item low_mask = (1U << low_bits) - 1, high_mask = (1U << high_bits) - 1;
-    int high_shift = shift + low_bits;
-    memset(low, 0, sizeof *low << high_bits);
-    memset(high, 0, sizeof *high << high_bits);
-    for (int32_t index = 0; index < count; index++) {
-        low[items[index] >> shift & low_mask]++;
-        high[items[index] >> high_shift & high_mask]++;
-    }
-    for (uint32_t digit = 0, below_low = 0, below_high = 0; digit <= high_mask; digit++) {
-        below_low += low[digit];
-        below_high += high[digit];
-        low[digit] = below_low - low[digit];
-        high[digit] = below_high - high[digit];
+    uint16_t next[1 << DIGIT_BITS];
+    memset(next, 0, sizeof *next << bits);
+    for (int32_t index = 0; index < count; index++)
+        next[items[index] >> shift & mask]++;
+    int32_t largest = 0;
+    for (int32_t digit = 0, below = 0; digit <= (int32_t)mask; digit++) {
+        int32_t size = next[digit];
+        next[digit] = (uint16_t)below;
+        below += size;
+        largest = MAX(largest, size);
     }
     for (int32_t index = 0; index < count; index++)
-        spare[low[items[index] >> shift & low_mask]++] = items[index];
-    for (int32_t index = 0; index < count; index++)
-        items[high[spare[index] >> high_shift & high_mask]++] = spare[index];
+        spare[next[items[index] >> shift & mask]++] = items[index];
+    if (bits == width)
+        return 0;
+
+    for (int32_t digit = 0, begin = 0; largest > REACH_LIMIT + 1 && digit <= (int32_t)mask;
+         begin = next[digit++]) {
+        int32_t size = next[digit] - begin;
+        if (size > REACH_LIMIT + 1 && spread(routines, spare + begin, items, size, row_bits) >= 0)
+            memcpy(spare + begin, items, (size_t)size * sizeof *items);
+    }
+    return MIN(largest - 1, REACH_LIMIT);
+}
+
+/* Returns whether any item may have moved. */
+static bool sort_words(const SortRoutines *routines, Item *items, Item *spare, int32_t count,
+                       int row_bits)
+{
+    bool few = count <= REACH_LIMIT + 1;
+    int reach = few ? count - 1 : spread(routines, items, spare, count, row_bits);
+    if (reach >= 0)
+        routines->settle(few ? items : spare, count, reach, items);
+    return reach >= 0;
 }
 
 static bool agree_above(int shift, Item left, Item right)
@@ -85,40 +85,6 @@ static int32_t group_end(const Item *items, int32_t count, int32_t member, int s
     return member + 1;
 }
 
-static void sort_many_words(Item *items, Item *spare, int32_t count, int row_bits);
-
-static inline void sort_words(Item *items, Item *spare, int32_t count, int row_bits)
-{
-    if (count == 2) {
-        Item first = items[0], second = items[1];
-        items[0] = MIN(first, second);
-        items[1] = MAX(first, second);
-    } else if (count <= RANKED_ROWS) {
-        sort_by_rank(items, count);
-    } else {
-        sort_many_words(items, spare, count, row_bits);
-    }
-}
-
-static void sort_many_words(Item *items, Item *spare, int32_t count, int row_bits)
-{
-    ItemSurvey survey = survey_items(items, count);
-    Item differing = (survey.any_set ^ survey.all_set) >> row_bits << row_bits;
-    if (survey.ascending || !differing)
-        return;
-    int top = 64 - bits_leading_zeros(differing), bottom = bits_trailing_zeros(differing);
-    int bits = MIN(top - bottom, MIN(ceiling_log2(count) + SURPLUS_BITS, 2 * DIGIT_BITS));
-    int shift = top - bits;
-    sort_by_digits(items, spare, count, shift, bits / 2, bits - bits / 2);
-    for (int32_t index = 1; shift > bottom && index < count; index++) {
-        if (items[index] > items[index - 1])
-            continue;
-        int32_t begin = group_begin(items, index, shift);
-        index = group_end(items, count, index, shift);
-        sort_words(items + begin, spare, index - begin, row_bits);
-    }
-}
-
 static int compare_items(const void *left, const void *right, void *layout)
 {
     return compare_rows(layout, item_row(layout, *(const Item *)left),
@@ -130,94 +96,91 @@ static void sort_by_comparing(const KeyLayout *layout, Item *items, int32_t coun
     qsort_r(items, (size_t)count, sizeof *items, compare_items, (void *)layout);
 }
 
-/* The items of a window that still tie with a neighbour. */
+/* The items of a window that still tie with a neighbour. They are sorted through
+ * their keys: the number of a group, a word, and the index of an item. */
 typedef struct {
-    Item items[WINDOW_ROWS];
-    int32_t places[WINDOW_ROWS];     /* in the window */
-    bool continues[WINDOW_ROWS + 1]; /* it ties with the one before */
+    Item keys[WINDOW_ROWS], items[WINDOW_ROWS];
+    int32_t places[WINDOW_ROWS]; /* in the window */
     int32_t count;
 } Ties;
 
-static void drop_settled(Ties *ties, int row_bits)
+/* Keeps those whose keys tie above `shift`, and leaves only their groups in the keys. */
+static void keep_tied(Ties *ties, const Item *keys, int shift, const Item *window)
 {
     int32_t count = ties->count, kept = 0;
-    bool continues = ties->continues[count] = false;
+    Item group = 0;
+    bool continues = false;
     for (int32_t index = 0; index < count; index++) {
-        Item item = ties->items[index], next = ties->items[MIN(index + 1, count - 1)];
-        bool is_continued = ties->continues[index + 1] & agree_above(row_bits, item, next);
-        ties->items[kept] = item;
-        ties->places[kept] = ties->places[index];
-        ties->continues[kept] = continues;
+        bool is_continued = index + 1 < count && agree_above(shift, keys[index], keys[index + 1]);
+        int32_t place = ties->places[index];
+        ties->keys[kept] = group << GROUP_SHIFT;
+        ties->items[kept] = window[place];
+        ties->places[kept] = place;
         kept += continues | is_continued;
+        group += continues & !is_continued;
         continues = is_continued;
     }
-    ties->continues[kept] = false;
     ties->count = kept;
 }
 
-/* Past the last word, every group is out of order for all that is known. */
-static void sort_groups(const KeyLayout *layout, Ties *ties, Item *spare, bool has_word)
+static void sort_groups_by_comparing(const KeyLayout *layout, const Ties *ties, Item *window)
 {
-    for (int32_t index = 1; index < ties->count; index++) {
-        if (!(ties->continues[index] & (!has_word | (ties->items[index] < ties->items[index - 1]))))
-            continue;
-        int32_t begin = index - 1;
-        while (ties->continues[begin])
-            begin--;
-        while (ties->continues[index])
-            index++;
-        if (has_word)
-            sort_words(ties->items + begin, spare, index - begin, layout->row_bits);
-        else
-            sort_by_comparing(layout, ties->items + begin, index - begin);
+    for (int32_t begin = 0, end; begin < ties->count; begin = end) {
+        end = group_end(ties->keys, ties->count, begin, GROUP_SHIFT);
+        sort_by_comparing(layout, window + ties->places[begin], end - begin);
     }
 }
 
-static OUT_OF_LINE void break_ties_in_window(const KeyLayout *layout, Run window)
+static void break_ties_in_window(const Encoder *encoder, Run window)
 {
+    const KeyLayout *layout = &encoder->layout;
+    int row_bits = layout->row_bits;
     Ties ties;
     ties.count = window.count;
-    for (int32_t index = 0; index < window.count; index++) {
-        ties.items[index] = window.items[index];
+    for (int32_t index = 0; index < WINDOW_ROWS; index++)
         ties.places[index] = index;
-        ties.continues[index] = true;
-    }
-    drop_settled(&ties, layout->row_bits);
+    keep_tied(&ties, window.items, row_bits, window.items);
     for (int word = window.word + 1; ties.count > 0; word++) {
-        bool has_word = word * layout->word_bits < layout->bits;
-        /* What was fetched for one word is still there for the next of the same field. */
-        encode_items(layout, word, ties.items, ties.count,
-                     word == window.word + 1 || starts_field(layout, word));
-        sort_groups(layout, &ties, window.spare, has_word);
-        for (int32_t index = 0; index < ties.count; index++)
-            window.items[ties.places[index]] = ties.items[index];
-        if (!has_word || is_deciding_word(layout, word))
+        if (word * layout->word_bits >= layout->bits) {
+            sort_groups_by_comparing(layout, &ties, window.items);
             return;
-        drop_settled(&ties, layout->row_bits);
+        }
+        /* What was fetched for one word is still there for the next of the same key. */
+        encode_items(layout, word, ties.items, ties.count,
+                     word == window.word + 1 || starts_key(layout, word));
+        for (int32_t index = 0; index < ties.count; index++)
+            ties.keys[index] |= ties.items[index] >> row_bits << WINDOW_BITS | (Item)index;
+        if (sort_words(&encoder->vectors->sort, ties.keys, window.spare, ties.count, WINDOW_BITS))
+            for (int32_t index = 0; index < ties.count; index++)
+                window.items[ties.places[index]] = ties.items[ties.keys[index] % WINDOW_ROWS];
+        if (is_deciding_word(layout, word))
+            return;
+        keep_tied(&ties, ties.keys, WINDOW_BITS, window.items);
     }
 }
 
-void sort_cached_run(const KeyLayout *layout, Run run, int32_t wanted)
+void sort_cached_run(const Encoder *encoder, Run run, int32_t wanted)
 {
+    const KeyLayout *layout = &encoder->layout;
     if (run.word * layout->word_bits >= layout->bits) {
         if (!layout->complete)
             sort_by_comparing(layout, run.items, run.count);
         return;
     }
     int row_bits = layout->row_bits;
-    sort_words(run.items, run.spare, run.count, row_bits);
+    sort_words(&encoder->vectors->sort, run.items, run.spare, run.count, row_bits);
     if (is_deciding_word(layout, run.word))
         return;
     while (run.count > 0 && run.begin < wanted) {
         Run part = run;
         if (run.count > WINDOW_ROWS)
             part.count = group_begin(run.items, WINDOW_ROWS, row_bits);
-        if (part.count > 0) {
-            break_ties_in_window(layout, part);
-        } else {
+        if (part.count == 0) {
             part.count = group_end(run.items, run.count, WINDOW_ROWS, row_bits);
             encode_items(layout, ++part.word, part.items, part.count, true);
-            sort_cached_run(layout, part, wanted);
+            sort_cached_run(encoder, part, wanted);
+        } else if (encoder->vectors->sort.has_ties(part.items, part.count, row_bits)) {
+            break_ties_in_window(encoder, part);
         }
         run.items += part.count;
         run.begin += part.count;

@@ -5,6 +5,7 @@
 
 #include "runtime/column_arrays.h"
 #include "runtime/cpu/prefetch.h"
+#include "runtime/cpu/sort_loops.h"
 #include "runtime/cpu/vectors.h"
 #include "support/arena.h"
 
@@ -110,6 +111,11 @@ ROUTINE void widen_from(MachineType type, const void *restrict values, int32_t c
                         int64_t *restrict keys)
 {
     switch (type) {
+    case MACHINE_I1:
+    case MACHINE_I8:
+        FOR_EACH_ROW(row, count)
+        keys[row] = narrow_integer_at(MACHINE_I8, values, row);
+        break;
     case MACHINE_I16:
         FOR_EACH_ROW(row, count)
         keys[row] = narrow_integer_at(MACHINE_I16, values, row);
@@ -210,10 +216,11 @@ ROUTINE int32_t list_bits(const uint64_t *words, int32_t *next, int32_t end, int
     return listed;
 }
 
-#define PLAIN_ROUTINES                                                                \
-    .find_offsets = find_offsets, .list_bits = list_bits, .find_groups = find_groups, \
-    .count_bits = count_bits, .count_up = count_up, .hash_keys = hash_keys,           \
-    .hash_column = hash_column, .narrow_hashes = narrow_hashes, .widen = widen, .survey = survey
+#define PLAIN_ROUTINES                                                                            \
+    .find_offsets = find_offsets, .list_bits = list_bits, .find_groups = find_groups,             \
+    .count_bits = count_bits, .count_up = count_up, .hash_keys = hash_keys,                       \
+    .hash_column = hash_column, .narrow_hashes = narrow_hashes, .widen = widen, .survey = survey, \
+    .sort = SORT_ROUTINES
 
 SPECIALISED void prefetch_bitmap_words(const Index *index, const uint32_t *offsets, int32_t count)
 {

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "runtime/cpu/kernel.h"
+#include "runtime/cpu/sort_routines.h"
 #include "runtime/index_choice.h"
 #include "runtime/resources.h"
 
@@ -48,6 +49,7 @@ typedef struct {
     /* Loads integers of up to 64 bits. */
     void (*widen)(Array array, int64_t first, int32_t count, int64_t *keys);
     KeySurvey (*survey)(const int64_t *keys, int32_t count);
+    SortRoutines sort;
 } VectorRoutines;
 
 extern const VectorRoutines portable_routines;

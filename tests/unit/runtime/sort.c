@@ -42,6 +42,25 @@ static void falling_keys_with_an_outlier_sort(void **state)
     check_and_free(&(Keys){{{{MACHINE_I64, values}, false}}, 1}, ROWS, resources);
 }
 
+/* The first key makes groups of many sizes. */
+static void every_processor_level_sorts(void **state)
+{
+    enum { ROWS = 5000 };
+    Resources resources = *(const Resources *)*state;
+    uint64_t seed = 2;
+    for (CpuLevel level = CPU_BASELINE; level <= processor_level(); level++) {
+        resources.cpu_level = level;
+        for (int bits = 3; bits < 16; bits += 3) {
+            Keys keys = {.count = 2};
+            keys.keys[0] =
+                random_key((Shape){MACHINE_I16, bits, 0, true}, ROWS, resources.memory, &seed);
+            keys.keys[1] =
+                random_key((Shape){MACHINE_I64, 63, 0, false}, ROWS, resources.memory, &seed);
+            check_and_free(&keys, ROWS, &resources);
+        }
+    }
+}
+
 static void failures_are_errors(void **state)
 {
     enum { ROWS = 20000 };
@@ -67,6 +86,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         IN_EACH_SETTING(keys_of_every_shape_sort_stably),
         IN_EACH_SETTING(falling_keys_with_an_outlier_sort),
+        IN_EACH_SETTING(every_processor_level_sorts),
         IN_EACH_SETTING(failures_are_errors),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
