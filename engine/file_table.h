@@ -7,8 +7,6 @@
 #include "ir/source.h"
 #include "runtime/api/catalog.h"
 
-typedef LIST(FileBound) FileBounds;
-
 /* For the catalog, and the compiled programs that read it. */
 extern const FileOperations file_table_operations;
 

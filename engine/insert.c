@@ -49,6 +49,13 @@ static bool append_batch(void *context, const Batch *batch, Error *error)
     return appended;
 }
 
+Receiver table_receiver(Job *job, Table *table)
+{
+    Destination *destination = NEW(&job->arena, Destination);
+    *destination = (Destination){job, table};
+    return (Receiver){append_batch, destination};
+}
+
 /* Files are streamed into the table, since a query would hold their rows twice more. */
 void store_query(Job *job, Query *query, Table *table)
 {

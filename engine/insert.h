@@ -3,6 +3,9 @@
 
 #include "engine/job.h"
 
+/* Appends each result to the table. */
+Receiver table_receiver(Job *job, Table *table);
+
 /* Appends all of the rows or none. The query's outputs are the table's columns. */
 void store_query(Job *job, Query *query, Table *table);
 

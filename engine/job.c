@@ -1,6 +1,7 @@
 #include "engine/job.h"
 
 #include "engine/job_tables.h"
+#include "engine/stream.h"
 #include "runtime/api/result.h"
 
 /* A plan points into its statement's text and tree, so the job gets its own copy of both. */
@@ -19,32 +20,45 @@ const Statement *job_bind_lone_query(Job *job)
     return job->plan.statement;
 }
 
-static Gpu *wanted_gpu(Job *job)
+static Gpu *wanted_gpu(Job *job, Arena *arena)
 {
     if (!job->connection->gpu_settings.wanted)
         return NULL;
-    Gpu *gpu = connection_gpu(job->connection, job->arena.error);
+    Gpu *gpu = connection_gpu(job->connection, arena->error);
     if (!gpu)
-        fail_with_error(&job->arena);
+        fail_with_error(arena);
     return gpu;
 }
 
 /* Plans the query unless `*planned` is set. */
-static void run(Job *job, Query *query, const PlannedQuery **planned, ResultConsumer consume,
-                void *context)
+static void run(Job *job, Query *query, const PlannedQuery **planned, Receiver receiver)
 {
     tqp_connection *connection = job->connection;
-    Gpu *gpu = wanted_gpu(job);
+    Arena *arena = *planned ? &job->arena : query->arena;
+    Gpu *gpu = wanted_gpu(job, arena);
     QueryOptions options = job_options(job);
     if (!*planned)
         *planned = query_plan(query, &options);
-    query_run(&job->arena, *planned, &options, connection->engine->jit, gpu, &connection->resources,
-              &job->timing, job->script && job->script->time_steps, consume, context);
+    query_run(arena, *planned, &options, connection->engine->jit, gpu, &connection->resources,
+              &job->timing, arena == &job->arena && job->script && job->script->time_steps,
+              receiver.consume, receiver.context);
+}
+
+void job_execute(Job *job, Query *query, Receiver receiver)
+{
+    run(job, query, &(const PlannedQuery *){NULL}, receiver);
 }
 
 void job_query(Job *job, Query *query, ResultConsumer consume, void *context)
 {
-    run(job, query, &(const PlannedQuery *){NULL}, consume, context);
+    job_execute(job, stream_large_files(job, query, NULL), (Receiver){consume, context});
+}
+
+void job_query_in_batches(Job *job, Query *query, Receiver receiver)
+{
+    Query *rest = stream_large_files(job, query, &receiver);
+    if (rest)
+        job_execute(job, rest, receiver);
 }
 
 bool job_keep_result(void *job, const Batch *batch, Error *error)
@@ -55,7 +69,8 @@ bool job_keep_result(void *job, const Batch *batch, Error *error)
 
 void job_select(Job *job, Query *query)
 {
-    run(job, query, &job->plan.planned, job_keep_result, job);
+    run(job, stream_large_files(job, query, NULL), &job->plan.planned,
+        (Receiver){job_keep_result, job});
 }
 
 CatalogEntry *job_find_table(const Job *job, const char *name)
@@ -85,6 +100,8 @@ static void release(Job *job, bool succeeded)
 {
     bool read_files = false;
     FOR_EACH (table, job->tables) {
+        if (table->owns_table)
+            table_destroy(table->table);
         if (table->path)
             file_table_destroy(table->files);
         else if (table->files)

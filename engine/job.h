@@ -17,6 +17,8 @@ typedef struct {
     FileTable *files; /* otherwise */
     const char *path; /* if the statement named files directly, in which case the job owns them */
     FileFormat format;
+    FileBounds bounds; /* by which the files' load may leave rows out */
+    bool owns_table;
     const FileOptions *options;
 } JobTable;
 
@@ -58,8 +60,18 @@ void job_publish(Job *job, CatalogEntry entry);
 /* For a script that is one query: binds it, unless the connection has kept its plan. */
 const Statement *job_bind_lone_query(Job *job);
 
-/* These add the query's times to the job's. The second makes the job's result. */
+typedef struct {
+    ResultConsumer consume;
+    void *context;
+} Receiver;
+
+/* These add the query's times to the job's. */
 void job_query(Job *job, Query *query, ResultConsumer consume, void *context);
+/* The result may come in several batches, in order, so that it need not fit in memory. */
+void job_query_in_batches(Job *job, Query *query, Receiver receiver);
+/* Makes the job's result. */
 void job_select(Job *job, Query *query);
+/* Loads any files whole. It runs in the query's own arena. */
+void job_execute(Job *job, Query *query, Receiver receiver);
 /* The ResultConsumer that makes a job's result. */
 bool job_keep_result(void *job, const Batch *batch, Error *error);

@@ -28,6 +28,13 @@ TableSource *job_add_table(Job *job, Table *table)
     return &added->source;
 }
 
+JobTable *job_add_own_table(Job *job)
+{
+    JobTable *added = add_table(job);
+    added->owns_table = true;
+    return added;
+}
+
 /* A table of the catalog, with what its constraints promise. */
 static TableSource *add_constrained_table(Job *job, const CatalogEntry *entry)
 {
@@ -74,7 +81,7 @@ static TableSource *find_table(Environment *environment, Arena *arena, const cha
     (void)arena;
     Job *job = job_of(environment);
     FOR_EACH (table, job->tables)
-        if (!table->path && names_equal(table->source.name, name))
+        if (!table->path && !table->owns_table && names_equal(table->source.name, name))
             return &table->source;
 
     const CatalogEntry *entry = job_find_table(job, name);
@@ -161,7 +168,7 @@ static void describe_table(void *context, Arena *arena, TableSource *source, con
     } else {
         double start = clock_seconds();
         storage = file_table_load(table->files, arena, &job->connection->resources, source, used,
-                                  (FileBounds){0});
+                                  table->bounds);
         job->timing.load_seconds += clock_seconds() - start;
     }
     source->storage = storage;

@@ -8,5 +8,7 @@ Environment job_environment(void);
 
 /* Makes a table in memory readable by the job's queries. */
 TableSource *job_add_table(Job *job, Table *table);
+/* One without a name or a table yet. The job destroys whichever table it has in the end. */
+JobTable *job_add_own_table(Job *job);
 /* The connection's options, for the job's tables. */
 QueryOptions job_options(Job *job);

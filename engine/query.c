@@ -121,9 +121,14 @@ void query_run(Arena *arena, const PlannedQuery *planned, const QueryOptions *op
             gpu ? gpu_describe_last_query(arena, gpu) : "");
 }
 
-Module *query_compile(Query *query, const QueryOptions *options)
+void query_prepare(Query *query, const QueryOptions *options)
 {
     prepare(query, options, false, NULL);
+}
+
+Module *query_compile(Query *query, const QueryOptions *options)
+{
+    query_prepare(query, options);
     return compile_to(query, options, EXPLAIN_KERNELS, NULL);
 }
 
@@ -131,7 +136,7 @@ const char *query_explain(Query *query, const QueryOptions *options, ExplainStag
 {
     Arena *arena = query->arena;
     if (stage <= EXPLAIN_KERNELS) {
-        prepare(query, options, false, NULL);
+        query_prepare(query, options);
         Module *module = compile_to(query, options, stage, NULL);
         return module ? module_print(module) : plan_print(query, true);
     }

@@ -62,6 +62,8 @@ typedef enum {
     EXPLAIN_CUDA,
 } ExplainStage;
 
-/* These two take an empty table for one whose rows are not known yet. */
+/* These take an empty table for one whose rows are not known yet. The first goes only as far as
+ * describing the tables. */
+void query_prepare(Query *query, const QueryOptions *options);
 const char *query_explain(Query *query, const QueryOptions *options, ExplainStage stage);
 Module *query_compile(Query *query, const QueryOptions *options);

@@ -12,6 +12,7 @@ extern "C" {
 #endif
 
 #include "support/error.h"
+#include "support/file_bound.h"
 #include "support/file_options.h"
 
 typedef enum { FILE_UNKNOWN, FILE_PARQUET, FILE_CSV, FILE_TSV, FILE_JSON } FileFormat;
@@ -23,15 +24,6 @@ typedef struct {
     FileFormat format;
     FileOptions options; /* the module copies what it keeps of them */
 } FileSet;
-
-/* Allows a reader to leave out the rows that, in one of the files' columns, are NULL or lie outside
- * the limits. These are inclusive, and of the column's SQL type. NaN is above all numbers, and
- * texts compare by their bytes. Rows are left out only if that saves work, so filters must stay. */
-typedef struct {
-    int column;
-    bool has_least, has_greatest;
-    Scalar least, greatest;
-} FileBound;
 
 /* What reading may use, and where it reports a failure. */
 typedef struct {

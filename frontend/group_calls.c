@@ -120,13 +120,6 @@ Expression *count_part(const GroupCall *call, Expression *value)
     return aggregate_part(call, AGGREGATE_COUNT, TYPE(BIGINT), ARGUMENTS(call->arena, value));
 }
 
-Type sum_type(Type addend)
-{
-    if (addend.kind == TYPE_DECIMAL)
-        return type_decimal(DECIMAL_DIGIT_LIMIT, addend.scale);
-    return type_is_float(addend) ? TYPE(DOUBLE) : TYPE(HUGEINT);
-}
-
 Expression *sum_part(const GroupCall *call, Expression *value)
 {
     return aggregate_part(call, AGGREGATE_SUM, sum_type(value->type),

@@ -73,7 +73,7 @@ Expression *window_part(const GroupCall *call, WindowFunction function, Type typ
 /* Counts rows if `value` is null. */
 Expression *count_part(const GroupCall *call, Expression *value);
 Expression *sum_part(const GroupCall *call, Expression *value);
-Type sum_type(Type addend);
+
 /* Leaves out the rows where `value` is NULL. */
 void skip_nulls(GroupCall *call, Expression *value);
 

@@ -110,6 +110,13 @@ Expression *window_offset(const Expression *window, bool of_end)
     return AT(window->arguments, window->arguments.count - (of_end ? 1 : 2));
 }
 
+Type sum_type(Type addend)
+{
+    if (addend.kind == TYPE_DECIMAL)
+        return type_decimal(DECIMAL_DIGIT_LIMIT, addend.scale);
+    return type_is_float(addend) ? TYPE(DOUBLE) : TYPE(HUGEINT);
+}
+
 Expression *expression_window(Arena *arena, WindowFunction function, Type type,
                               ExpressionList arguments)
 {

@@ -166,6 +166,8 @@ Expression *expression_ordinal(Arena *arena, Expression *value, int side);
 /* `argument` is null for count(*). */
 Expression *expression_aggregate(Arena *arena, Aggregate aggregate, Type type,
                                  Expression *argument);
+/* The type of an AGGREGATE_SUM. */
+Type sum_type(Type addend);
 /* A call of a function without a frame, or with the whole partition as its frame. */
 Expression *expression_window(Arena *arena, WindowFunction function, Type type,
                               ExpressionList arguments);

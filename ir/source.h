@@ -3,7 +3,11 @@
  * the plan turns out to read. */
 #pragma once
 
+#include "support/arena.h"
+#include "support/file_bound.h"
 #include "support/type.h"
+
+typedef LIST(FileBound) FileBounds;
 
 typedef struct {
     const char *name;

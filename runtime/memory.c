@@ -431,6 +431,11 @@ size_t memory_in_use(const MemoryPool *pool)
     return pool->in_use;
 }
 
+size_t memory_limit(const MemoryPool *pool)
+{
+    return pool->limit;
+}
+
 size_t memory_peak(const MemoryPool *pool)
 {
     return pool->peak;

@@ -38,6 +38,7 @@ bool memory_has_own_pages(const void *block);
 /* Gives the blocks that are kept for reuse back to the system. */
 void memory_trim(MemoryPool *pool);
 
+size_t memory_limit(const MemoryPool *pool);
 size_t memory_in_use(const MemoryPool *pool);
 size_t memory_peak(const MemoryPool *pool);
 /* What is kept for reuse. It is at most half of the limit, and gives way to blocks in use. */

@@ -8,18 +8,20 @@
 
 #include "passes/passes.h"
 #include "passes/plan/estimate.h"
+#include "passes/plan/partial.h"
 
 #define LEAST_REDUCTION 4.0
 
 static bool can_split(Query *query, Expression *aggregate, const ColumnSet *side, bool padded)
 {
-    if (aggregate->distinct || aggregate->aggregate == AGGREGATE_AVERAGE ||
-        !reads_only(aggregate, side) || can_fail(query, aggregate))
+    if (!has_partial_results(aggregate) || !reads_only(aggregate, side) ||
+        can_fail(query, aggregate))
         return false;
     /* These can fail by themselves, on a group that the join would drop. */
     Type type = aggregate->arguments.count > 0 ? aggregate->arguments.items[0]->type : TYPE(BIGINT);
     if (type_machine(type) == MACHINE_I128 &&
-        (aggregate->aggregate == AGGREGATE_SUM || type.kind == TYPE_INTERVAL))
+        (aggregate->aggregate == AGGREGATE_SUM || aggregate->aggregate == AGGREGATE_AVERAGE ||
+         type.kind == TYPE_INTERVAL))
         return false;
     /* A padded row has no partial result, so it must count for nothing. */
     return !padded || (aggregate->arguments.count == 1 &&
@@ -42,30 +44,22 @@ static bool is_worthwhile(Query *query, Plan *aggregate, JoinConditions conditio
     return groups * LEAST_REDUCTION <= rows && 2 * estimate_rows(query, join) >= rows;
 }
 
-/* Counts are summed, and a sum has another type and is NULL where a count is 0. */
-static void combine_parts(Query *query, Plan *aggregate, Plan *partial, Plan *above)
+/* Returns a computation of the columns that the aggregate had, from its merged results. */
+static Plan *merge_parts(Query *query, Plan *aggregate, Plan *partial)
 {
     Arena *arena = query->arena;
-    for (size_t index = aggregate->key_count; index < aggregate->columns.count; index++) {
-        Column *column = aggregate->columns.items[index];
+    Plan *above = plan_create(query, PLAN_COMPUTE, aggregate);
+    for (size_t index = aggregate->key_count, given = aggregate->columns.count; index < given;
+         index++) {
         Expression *whole = aggregate->expressions.items[index];
-        Expression *part =
-            expression_column(arena, plan_define(query, partial, column->name, whole));
-        if (whole->aggregate != AGGREGATE_COUNT) {
-            aggregate->expressions.items[index] =
-                expression_aggregate(arena, whole->aggregate, whole->type, part);
-            continue;
-        }
-        Column *sum = query_add_column(query, column->name, TYPE(HUGEINT));
-        aggregate->columns.items[index] = sum;
-        aggregate->expressions.items[index] =
-            expression_aggregate(arena, AGGREGATE_SUM, sum->type, part);
-        PUSH(arena, above->columns, column);
-        PUSH(arena, above->expressions,
-             expression_binary(arena, FUNCTION_COALESCE, column->type,
-                               expression_cast(arena, expression_column(arena, sum), column->type),
-                               expression_integer(arena, column->type, 0)));
+        ExpressionList parts = merge_partial_results(query, aggregate, whole,
+                                                     add_partial_results(query, partial, whole));
+        PUSH(arena, above->columns, aggregate->columns.items[index]);
+        PUSH(arena, above->expressions, from_partial_results(arena, whole, parts));
     }
+    ColumnSet replaced = set_of(arena, above->columns);
+    drop_definitions(aggregate, &replaced);
+    return above;
 }
 
 static Plan *split_aggregate(Query *query, Plan *aggregate, JoinConditions conditions, bool left)
@@ -83,8 +77,7 @@ static Plan *split_aggregate(Query *query, Plan *aggregate, JoinConditions condi
     }
     join->expressions = equalities;
 
-    Plan *above = plan_create(query, PLAN_COMPUTE, aggregate);
-    combine_parts(query, aggregate, partial, above);
+    Plan *above = merge_parts(query, aggregate, partial);
     double left_rows = estimate_rows(query, join->input);
     double right_rows = estimate_rows(query, join->right);
     join->build_left = join->join == JOIN_INNER && left_rows < right_rows;

@@ -155,8 +155,8 @@ static Expression *add_row_number(WindowStack *windows, ExpressionList partition
                                       (ExpressionList){0}));
 }
 
-static Expression *over_group(WindowStack *windows, Ordering order, const char *name,
-                              Expression *aggregate)
+Expression *over_group(WindowStack *windows, Ordering order, const char *name,
+                       Expression *aggregate)
 {
     return add_call(windows, windows->partition, order, name,
                     expression_window(windows->query->arena, WINDOW_AGGREGATE, aggregate->type,
@@ -246,21 +246,24 @@ static Ordering then_by_position(WindowStack *windows, Ordering order)
     return order;
 }
 
-/* Rounding may put a mean outside its values, and then equal values would seem to vary. */
+Expression *mean_within(Arena *arena, Expression *mean, Expression *least, Expression *greatest)
+{
+    return arithmetic(arena, FUNCTION_GREATEST, arithmetic(arena, FUNCTION_LEAST, mean, greatest),
+                      least);
+}
+
 static Expression *deviation(WindowStack *windows, Expression *value, Expression *filter)
 {
     Arena *arena = windows->query->arena;
     Type type = value->type;
     Ordering none = {0};
-    Expression *centre =
+    Expression *mean =
         over_group(windows, none, "mean", filtered(arena, AGGREGATE_AVERAGE, type, value, filter));
-    centre = arithmetic(
-        arena, FUNCTION_LEAST, centre,
-        over_group(windows, none, "greatest", filtered(arena, AGGREGATE_MAX, type, value, filter)));
-    centre = arithmetic(
-        arena, FUNCTION_GREATEST, centre,
-        over_group(windows, none, "least", filtered(arena, AGGREGATE_MIN, type, value, filter)));
-    return arithmetic(arena, FUNCTION_SUBTRACT, value, centre);
+    Expression *greatest =
+        over_group(windows, none, "greatest", filtered(arena, AGGREGATE_MAX, type, value, filter));
+    Expression *least =
+        over_group(windows, none, "least", filtered(arena, AGGREGATE_MIN, type, value, filter));
+    return arithmetic(arena, FUNCTION_SUBTRACT, value, mean_within(arena, mean, least, greatest));
 }
 
 static Expression *expand_comoment(WindowStack *windows, const Expression *aggregate)

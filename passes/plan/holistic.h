@@ -31,6 +31,11 @@ typedef struct {
     ExpressionList partition;
 } WindowStack;
 
+/* A column that has the aggregate's value over each row's whole partition. */
+Expression *over_group(WindowStack *windows, Ordering order, const char *name,
+                       Expression *aggregate);
+/* Rounding may put a mean outside its values, and then equal values would seem to vary. */
+Expression *mean_within(Arena *arena, Expression *mean, Expression *least, Expression *greatest);
 /* Returns the aggregate without DISTINCT, and with a filter that passes only the first
  * row in `order` that has its arguments. */
 Expression *without_repeats(WindowStack *windows, const Expression *aggregate, Ordering order);

@@ -11,6 +11,11 @@ static Plan *inline_in(Query *query, Plan *plan)
         plan->kind = PLAN_COMPUTE;
         plan->input = plan->shared->plan;
         plan->shared = NULL;
+        /* It may have offered the shared plan's very columns. */
+        ColumnSet own = {.arena = query->arena};
+        FOR_EACH (expression, plan->expressions)
+            add_reads(&own, expression);
+        drop_definitions(plan, &own);
     }
     return plan;
 }

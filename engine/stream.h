@@ -1,0 +1,10 @@
+/* Decides how a query reads its files: which rows may be skipped, and which files are too large to
+ * load and are read in slabs (passes/stream/stream.h). It runs inside the job's `arena_try`. */
+#pragma once
+
+#include "engine/job.h"
+
+/* Runs the steps over those files, and returns the query that is left to run, or `query` itself.
+ * If `receiver` is not null and a step is all of the query, it gets that step's results, and null
+ * is returned. */
+Query *stream_large_files(Job *job, Query *query, const Receiver *receiver);

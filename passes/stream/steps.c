@@ -1,0 +1,282 @@
+/* Finds how far above a scan its step can reach, and cuts the query there. */
+
+#include "ir/plan_copy.h"
+#include "passes/lower/evaluate.h"
+#include "passes/plan/partial.h"
+#include "passes/plan/properties.h"
+#include "passes/stream/stream.h"
+
+typedef enum { KEEPS_ALL, KEEPS_SOME, KEEPS_GROUPS, KEEPS_BEST, KEEPS_FIRST, KEEPS_NOTHING } Ending;
+
+typedef struct {
+    Plan **top; /* the highest operator that treats each row of the scan alone */
+    Plan **end; /* the aggregate or the limit above that, if the ending has one */
+    Ending ending;
+} Reach;
+
+static bool is_waiting(TableScans scans, const Plan *plan)
+{
+    if (!plan)
+        return false;
+    FOR_EACH (scan, scans)
+        if (scan.scan == plan)
+            return scan.is_too_large;
+    return is_waiting(scans, plan->shared ? plan->shared->plan : plan->input) ||
+           is_waiting(scans, plan->right);
+}
+
+/* A join's other side is evaluated again for each slab, and so must fit in memory. */
+static bool treats_rows_alone(TableScans scans, const Plan *plan, const Plan *input)
+{
+    if (plan->kind != PLAN_JOIN)
+        return plan->kind == PLAN_FILTER || plan->kind == PLAN_COMPUTE;
+    const Plan *other = input == plan->input ? plan->right : plan->input;
+    return (input == plan->input ? plan->join != JOIN_FULL : plan->join == JOIN_INNER) &&
+           !reads_a_round(other) && !is_waiting(scans, other);
+}
+
+/* The arguments of DISTINCT become keys, and such finer groups come in no order. */
+static bool can_be_merged(const Plan *aggregate)
+{
+    bool has_distinct = false, has_order = false;
+    for (size_t index = aggregate->key_count; index < aggregate->columns.count; index++) {
+        const Expression *call = aggregate->expressions.items[index];
+        if (!call->distinct && !has_partial_results(call))
+            return false;
+        has_distinct |= call->distinct;
+        has_order |= depends_on_order(call);
+    }
+    return !has_distinct || !has_order;
+}
+
+static int64_t rows_wanted(Query *query, const Plan *limit)
+{
+    RowWindow window = evaluate_limit(query, limit);
+    return window.offset + window.count;
+}
+
+static bool has_limit(Query *query, const Plan *plan)
+{
+    if (plan->kind != PLAN_LIMIT)
+        return false;
+    FOR_EACH (expression, plan->expressions)
+        if (can_fail(query, expression))
+            return false;
+    return rows_wanted(query, plan) < INT64_MAX;
+}
+
+/* Returns false if the scan is not at or below `place`. */
+static bool find_reach(Query *query, TableScans scans, Plan **place, const Plan *scan, Reach *reach)
+{
+    Plan *plan = *place;
+    if (!plan || plan == scan) {
+        *reach = (Reach){.top = place};
+        return plan != NULL;
+    }
+    Plan **below = &plan->input;
+    if (!find_reach(query, scans, below, scan, reach) &&
+        !find_reach(query, scans, below = &plan->right, scan, reach))
+        return false;
+
+    bool is_next = reach->top == below;
+    if (is_next && treats_rows_alone(scans, plan, *below))
+        *reach = (Reach){place, NULL, plan->kind == PLAN_COMPUTE ? reach->ending : KEEPS_SOME};
+    else if (is_next && plan->kind == PLAN_AGGREGATE && can_be_merged(plan))
+        *reach = (Reach){below, place, KEEPS_GROUPS};
+    else if (is_next && has_limit(query, plan))
+        *reach = (Reach){below, place, KEEPS_FIRST};
+    else if ((*below)->kind == PLAN_SORT && reach->top == &(*below)->input &&
+             has_limit(query, plan))
+        *reach = (Reach){reach->top, place, KEEPS_BEST};
+    return true;
+}
+
+static Reach reach_of(Query *query, TableScans scans, TableScan scan, bool may_give_result)
+{
+    Reach reach;
+    bool found = find_reach(query, scans, &query->plan, scan.scan, &reach);
+    FOR_EACH (shared, query->shared)
+        found = found || find_reach(query, scans, &shared->plan, scan.scan, &reach);
+    if (may_give_result && reach.top == &query->plan)
+        reach.ending = KEEPS_NOTHING;
+    bool gains = scan.is_too_large || reach.ending == KEEPS_FIRST;
+    return found && gains ? reach : (Reach){.ending = KEEPS_ALL};
+}
+
+/* Has the columns, whatever defined them, come from a table that has just those. */
+static Plan *scan_instead(Query *query, ColumnList columns, TableSource *table)
+{
+    table->column_count = (int)columns.count;
+    table->columns = NEW_ARRAY(query->arena, SourceColumn, columns.count);
+    FOR_EACH (column, columns) {
+        table->columns[column_index] = (SourceColumn){.name = column->name, .type = column->type};
+        column->table = table;
+        column->ordinal = (int)column_index;
+    }
+    Plan *scan = plan_create(query, PLAN_SCAN, NULL);
+    scan->table = table;
+    scan->columns = columns;
+    scan->columns.capacity = 0;
+    return scan;
+}
+
+static void add_reads_outside(ColumnSet *reads, const Plan *plan, const Plan *excluded)
+{
+    if (!plan || plan == excluded)
+        return;
+    FOR_EACH (expression, plan->expressions)
+        add_reads(reads, expression);
+    add_reads(reads, plan->test);
+    add_reads_outside(reads, plan->input, excluded);
+    add_reads_outside(reads, plan->right, excluded);
+}
+
+static ColumnList columns_read_above(Query *query, const Plan *top)
+{
+    ColumnSet reads = set_of(query->arena, query->outputs);
+    add_reads_outside(&reads, query->plan, top);
+    FOR_EACH (shared, query->shared)
+        add_reads_outside(&reads, shared->plan, top);
+    ColumnList columns = offered_columns(query->arena, top);
+    KEEP_IF(column, columns, set_contains(&reads, column));
+    return columns;
+}
+
+/* The limit and the sort stay in the query too, to choose among what the slabs gave. */
+static void keep_rows(Query *query, Reach reach, TableSource *kept, Stream *stream)
+{
+    Arena *arena = query->arena;
+    Plan *step = *reach.top;
+    if (reach.end) {
+        int64_t wanted = rows_wanted(query, *reach.end);
+        step = plan_create(query, PLAN_LIMIT, (*reach.end)->input);
+        PUSH(arena, step->expressions, expression_integer(arena, TYPE(BIGINT), wanted));
+        PUSH(arena, step->expressions, expression_null(arena, TYPE(BIGINT)));
+        stream->enough_rows = reach.ending == KEEPS_FIRST ? wanted : stream->enough_rows;
+    }
+    ColumnList columns = columns_read_above(query, *reach.top);
+    stream->step = query_copy(arena, query, step, columns);
+    *reach.top = scan_instead(query, columns, kept);
+    if (reach.ending == KEEPS_BEST)
+        stream->merge = query_copy(arena, query, step, columns);
+}
+
+/* The aggregate, over keys of `partial` in place of its arguments. */
+static Expression *group_by_arguments(Query *query, Plan *partial, const Expression *aggregate)
+{
+    Arena *arena = query->arena;
+    Expression *later = with_more_order(arena, aggregate, (Ordering){0});
+    later->filter = NULL;
+    later->arguments = (ExpressionList){0};
+    FOR_EACH (argument, aggregate->arguments) {
+        if (argument_index == 0 || list_reads(arena, argument).count > 0)
+            argument = expression_column(
+                arena, add_group_key(query, partial, only_if(arena, aggregate->filter, argument)));
+        PUSH(arena, later->arguments, argument);
+    }
+    return later;
+}
+
+/* A computation that has the first keys of `partial`, over an aggregate that groups by them. */
+static Plan *begin_merging(Query *query, Plan *rows, const Plan *partial, size_t key_count)
+{
+    Arena *arena = query->arena;
+    Plan *above = plan_create(query, PLAN_COMPUTE, plan_create(query, PLAN_AGGREGATE, rows));
+    for (size_t index = 0; index < key_count; index++) {
+        Expression *key = expression_column(arena, partial->columns.items[index]);
+        plan_define(query, above, "key",
+                    expression_column(arena, add_group_key(query, above->input, key)));
+    }
+    return above;
+}
+
+static void keep_groups(Query *query, Plan **place, TableSource *kept, Stream *stream)
+{
+    Arena *arena = query->arena;
+    const Plan *aggregate = *place;
+    size_t key_count = aggregate->key_count;
+    ExpressionList calls =
+        expression_slice(aggregate->expressions, key_count, aggregate->columns.count - key_count);
+    Plan *partial = plan_create(query, PLAN_AGGREGATE, aggregate->input);
+    for (size_t index = 0; index < key_count; index++)
+        add_group_key(query, partial, aggregate->expressions.items[index]);
+    ExpressionList *parts = NEW_ARRAY(arena, ExpressionList, calls.count);
+    FOR_EACH (call, calls) {
+        if (call->distinct)
+            calls.items[call_index] = group_by_arguments(query, partial, call);
+        else
+            parts[call_index] = add_partial_results(query, partial, call);
+    }
+    stream->step = query_copy(arena, query, partial, partial->columns);
+
+    Plan *rows = scan_instead(query, partial->columns, kept);
+    Plan *merged = begin_merging(query, rows, partial, partial->key_count);
+    Plan *whole = *place = begin_merging(query, rows, partial, key_count);
+    FOR_EACH (call, calls) {
+        if (call->distinct) {
+            Column *column = plan_define(query, whole->input, "distinct", call);
+            PUSH(arena, whole->expressions, expression_column(arena, column));
+            continue;
+        }
+        ExpressionList again = merge_partial_results(query, merged->input, call, parts[call_index]);
+        FOR_EACH (part, again)
+            plan_define(query, merged, "part", part);
+        PUSH(arena, whole->expressions,
+             from_partial_results(
+                 arena, call, merge_partial_results(query, whole->input, call, parts[call_index])));
+    }
+    whole->columns = aggregate->columns;
+    stream->merge = query_copy(arena, query, merged, merged->columns);
+}
+
+/* A step that surely keeps little goes first. Of two tables that are joined, the smaller is
+ * filtered first, and the step of the larger can then reach through their join. */
+static bool goes_before(Reach reach, TableScan scan, Reach other_reach, TableScan other)
+{
+    bool is_sure = reach.end, other_is_sure = other_reach.end;
+    return is_sure != other_is_sure ? is_sure : scan.bytes < other.bytes;
+}
+
+static size_t choose_scan(Query *query, TableScans scans, bool may_give_result, Reach *chosen)
+{
+    size_t best = scans.count;
+    FOR_EACH (scan, scans) {
+        if (!scan.is_too_large && !scan.is_slow_to_read)
+            continue;
+        Reach reach = reach_of(query, scans, scan, may_give_result);
+        if (best == scans.count || goes_before(reach, scan, *chosen, scans.items[best])) {
+            best = scan_index;
+            *chosen = reach;
+        }
+    }
+    return best;
+}
+
+bool split_off_stream(Query *query, TableScans *scans, TableSource *slab, TableSource *kept,
+                      bool may_give_result, Stream *stream)
+{
+    TableScan chosen;
+    Reach reach = {.ending = KEEPS_ALL};
+    while (reach.ending == KEEPS_ALL) {
+        size_t best = choose_scan(query, *scans, may_give_result, &reach);
+        if (best == scans->count)
+            return false;
+        chosen = scans->items[best];
+        KEEP_IF(scan, *scans, scan_index != best);
+    }
+    Plan *scan = chosen.scan;
+    *stream = (Stream){scan->table, .bounds = scan_bounds(query, chosen), .enough_rows = INT64_MAX,
+                       .gives_result = reach.ending == KEEPS_NOTHING};
+    FOR_EACH (column, scan->columns)
+        PUSH(query->arena, stream->columns, column->ordinal);
+    slab->name = kept->name = scan->table->name;
+    *scan = *scan_instead(query, scan->columns, slab);
+    if (stream->gives_result)
+        stream->step = query;
+    else if (reach.ending == KEEPS_GROUPS)
+        keep_groups(query, reach.end, kept, stream);
+    else
+        keep_rows(query, reach, kept, stream);
+    collect_shared_plans(query);
+    return true;
+}
