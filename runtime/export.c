@@ -7,11 +7,11 @@
 #include "runtime/ranges.h"
 #include "support/arena.h"
 #include "support/integers.h"
+#include "templates/primitives.h"
 
 #include <string.h>
 
-/* Texts of up to this length are copied by one move of this size. */
-enum { SHORT_TEXT_BYTES = 64, PREFETCH_DISTANCE = 32 };
+enum { PREFETCH_DISTANCE = 32 };
 
 typedef struct {
     int64_t bytes; /* first in the range, then before it */
@@ -91,9 +91,9 @@ static void measure_texts(void *context, int64_t begin, int64_t end)
     job->ranges[begin / job->range_rows] = range;
 }
 
-static void copy_texts(void *context, int64_t begin, int64_t end)
+/* A text of up to `move_bytes` takes one move of that size, which the next overwrites in part. */
+SPECIALISED void copy_texts_by(int64_t move_bytes, const Export *job, int64_t begin, int64_t end)
 {
-    const Export *job = context;
     const Text *texts = job->source->values;
     const uint8_t *validity = job->column->validity;
     char *bytes = (char *)job->column->values;
@@ -101,14 +101,28 @@ static void copy_texts(void *context, int64_t begin, int64_t end)
     const TextRange *range = &job->ranges[begin / job->range_rows];
     int64_t offset = range[0].bytes, limit = range[1].bytes;
     for (int64_t row = begin; row < end; row++) {
-        __builtin_prefetch(texts[MIN(row + PREFETCH_DISTANCE, end - 1)].bytes);
+        const char *ahead = texts[MIN(row + PREFETCH_DISTANCE, end - 1)].bytes;
+        __builtin_prefetch(ahead);
+        __builtin_prefetch(ahead + move_bytes - 1);
         int64_t length = exported_length(texts, validity, row);
-        if (length > SHORT_TEXT_BYTES || (length > 0 && offset + SHORT_TEXT_BYTES > limit))
+        if (length > move_bytes || (length > 0 && offset + move_bytes > limit))
             memcpy(bytes + offset, texts[row].bytes, (size_t)length);
         else if (length > 0)
-            memcpy(bytes + offset, texts[row].bytes, SHORT_TEXT_BYTES);
+            memcpy(bytes + offset, texts[row].bytes, (size_t)move_bytes);
         offsets[row + 1] = offset += length;
     }
+}
+
+static void copy_texts(void *context, int64_t begin, int64_t end)
+{
+    const Export *job = context;
+    int64_t longest = job->ranges[begin / job->range_rows].longest;
+    if (longest <= 16)
+        copy_texts_by(16, job, begin, end);
+    else if (longest <= 32)
+        copy_texts_by(32, job, begin, end);
+    else
+        copy_texts_by(64, job, begin, end);
 }
 
 static bool place_texts(Export *job, int64_t range_count, int64_t *longest)

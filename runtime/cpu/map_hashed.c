@@ -51,7 +51,8 @@ typedef struct {
     int used_count;
     GroupTable *merge_tables; /* by worker */
     int64_t merge_capacity;
-    int64_t positions[PARTITION_COUNT]; /* first each one's groups, then its first row */
+    _Atomic int64_t rows; /* that merged partitions have claimed */
+    atomic_bool out_of_memory;
     Relation *sealed;
 } HashedMap;
 
@@ -181,26 +182,8 @@ static bool absorb_chunk(GroupTable *table, const RecordChunk *chunk, size_t rec
     return group_table_absorb(table, chunk->records, record_bytes, hashes, chunk->count);
 }
 
-/* Where a partition's rows will go is not known until all are merged. Meanwhile
- * its entries wait, side by side, in the chunks that its records came from. */
-static void park_entries(const HashedMap *map, const GroupTable *table, int64_t partition)
+static bool absorb_partition(const HashedMap *map, GroupTable *table, int64_t partition)
 {
-    int32_t parked = 0;
-    for (int number = 0; number < map->used_count; number++) {
-        const Partitions *partitions = map->used[number]->partitions;
-        for (RecordChunk *chunk = partitions->chunks[partition]; chunk; chunk = chunk->next) {
-            chunk->count = MIN(chunk->count, table->count - parked);
-            memcpy(chunk->records, group_table_entry(table, parked + 1),
-                   (size_t)chunk->count * map->layout.bytes);
-            parked += chunk->count;
-        }
-    }
-}
-
-static bool merge_partition(void *context, int worker, int64_t partition)
-{
-    HashedMap *map = context;
-    GroupTable *table = &map->merge_tables[worker];
     group_table_clear(table);
     if (!group_table_reserve(table, map->merge_capacity))
         return false;
@@ -210,24 +193,22 @@ static bool merge_partition(void *context, int worker, int64_t partition)
             if (!absorb_chunk(table, chunk, partitions->record_bytes))
                 return false;
     }
-    park_entries(map, table, partition);
-    map->positions[partition] = table->count;
     return true;
 }
 
-static bool transpose_partition(void *context, int worker, int64_t partition)
+static bool merge_partition(void *context, int worker, int64_t partition)
 {
-    (void)worker;
-    const HashedMap *map = context;
-    int64_t row = map->positions[partition];
-    for (int number = 0; number < map->used_count; number++) {
-        const Partitions *partitions = map->used[number]->partitions;
-        for (RecordChunk *chunk = partitions->chunks[partition]; chunk; chunk = chunk->next) {
-            entries_transpose(&map->layout, chunk->records, map->layout.bytes, chunk->count,
-                              map->sealed, row);
-            row += chunk->count;
-        }
+    HashedMap *map = context;
+    GroupTable *table = &map->merge_tables[worker];
+    if (!absorb_partition(map, table, partition)) {
+        map->out_of_memory = true;
+        return false;
     }
+    int64_t first = atomic_fetch_add(&map->rows, table->count);
+    if (first + table->count > map->sealed->rows)
+        return false;
+    entries_transpose(&map->layout, group_table_entry(table, 1), map->layout.bytes, table->count,
+                      map->sealed, first);
     return true;
 }
 
@@ -242,22 +223,27 @@ static int64_t estimate_groups(const HashedMap *map)
     return estimate_distinct(least_hashes);
 }
 
+/* Each partition is written out while it is in the cache, before the number of groups is
+ * known. So there is room for an estimate that is hardly ever too low, and else a second try. */
 static bool seal_partitions(HashedMap *map, int64_t records)
 {
     const Resources *resources = map->sink.resources;
     if (!for_each_task(resources, map->used_count, records, move_out_the_rest, map))
         return false;
-    map->merge_capacity = MIN(estimate_groups(map), records) / PARTITION_COUNT + 1;
-    if (!for_each_task(resources, PARTITION_COUNT, records, merge_partition, map))
-        return false;
-    int64_t rows = 0;
-    for (int partition = 0; partition < PARTITION_COUNT; partition++) {
-        int64_t groups = map->positions[partition];
-        map->positions[partition] = rows;
-        rows += groups;
+    int64_t groups = MIN(estimate_groups(map), records);
+    map->merge_capacity = groups / PARTITION_COUNT + 1;
+    for (int64_t room = capacity_for(resources, groups + groups / 4, groups);; room *= 2) {
+        map->rows = 0;
+        if (!relation_allocate(map->sealed, map->sink.state, MIN(room, records)))
+            return false;
+        if (for_each_task(resources, PARTITION_COUNT, records, merge_partition, map)) {
+            map->sealed->rows = map->rows;
+            return true;
+        }
+        if (map->rows <= map->sealed->rows || map->out_of_memory)
+            return false;
+        holdings_release(&map->sealed->holdings);
     }
-    return relation_allocate(map->sealed, map->sink.state, rows) &&
-           for_each_task(resources, PARTITION_COUNT, rows, transpose_partition, map);
 }
 
 static bool seal_map(Sink *sink, Relation *relation)

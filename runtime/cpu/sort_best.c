@@ -18,6 +18,7 @@
 
 /* Picking pays if each thread has this many rows for each that is wanted. */
 enum { ROWS_PER_WANTED = 16, FIRST_BLOCK_ROWS = 64, SMALLEST_BLOCK_ROWS = 8 };
+enum { PREFETCH_DISTANCE = 48 };
 
 typedef struct {
     int32_t first, threshold;
@@ -51,6 +52,11 @@ SPECIALISED void sift_as(KeyFieldKind kind, MachineType type, SortKey key, int64
     bool narrow = kind != FIELD_TEXT_BYTES && type != MACHINE_I128;
     for (int32_t index = 0; index < count; index++) {
         int32_t row = sifting->tied[index];
+        if (kind == FIELD_TEXT_BYTES && index + PREFETCH_DISTANCE < count)
+            __builtin_prefetch(
+                ((const Text *)values.data)[first + sifting->tied[index + PREFETCH_DISTANCE]]
+                    .bytes +
+                offset);
         Int128 value = sifted_value(kind, values, first + row, offset);
         bool equal = narrow ? (int64_t)value == (int64_t)bound : value == bound;
         bool less = narrow ? (int64_t)value < (int64_t)bound : value < bound;

@@ -26,7 +26,7 @@ static int spread(const SortRoutines *routines, Item *items, Item *spare, int32_
         return -1;
     Item differing = (survey.any_set ^ survey.all_set) >> row_bits << row_bits;
     int top = 64 - bits_leading_zeros(differing), width = top - bits_trailing_zeros(differing);
-    int bits = MIN(width, MIN(ceiling_log2(count), DIGIT_BITS)), shift = top - bits;
+    int bits = MIN(width, MIN(ceiling_log2(count) - 1, DIGIT_BITS)), shift = top - bits;
     Item mask = (1U << bits) - 1;
 
     uint16_t next[1 << DIGIT_BITS];
