@@ -1,8 +1,9 @@
 #include "passes/plan/partial.h"
 
 /* The partial results of an average, of a comoment, and of a FIRST or a LAST. */
-enum { COUNT_PART, SUM_PART, MOMENTS_OF_X, MOMENTS_OF_Y = MOMENTS_OF_X + 3 };
-enum { MEAN_PART, LEAST_PART, GREATEST_PART };
+enum { COUNT_PART, SUM_PART, MOMENTS_OF_X };
+/* The moments of x, and then those of y. */
+enum { MEAN_PART, LEAST_PART, GREATEST_PART, MOMENT_COUNT };
 
 bool has_partial_results(const Expression *aggregate)
 {
@@ -56,10 +57,10 @@ ExpressionList add_partial_results(Query *query, Plan *partial, Expression *aggr
         PUSH(arena, parts, simple(arena, AGGREGATE_COUNT, arguments.items[0], filter));
         PUSH(arena, parts,
              is_average ? simple(arena, AGGREGATE_SUM, arguments.items[0], filter) : aggregate);
-        for (size_t index = 0; !is_average && index < 2 * COUNT_OF(moments); index++)
+        for (size_t index = 0; !is_average && index < (size_t)2 * MOMENT_COUNT; index++)
             PUSH(arena, parts,
-                 simple(arena, moments[index % COUNT_OF(moments)],
-                        arguments.items[index / COUNT_OF(moments)], filter));
+                 simple(arena, moments[index % MOMENT_COUNT], arguments.items[index / MOMENT_COUNT],
+                        filter));
     }
     FOR_EACH (part, parts)
         parts.items[part_index] = define(query, partial, part);
@@ -118,7 +119,8 @@ static void merge_comoments(Query *query, Plan *merging, ExpressionList parts,
                            expression_slice(merging->expressions, 0, merging->key_count)};
     Expression *weight = expression_cast(arena, parts.items[COUNT_PART], TYPE(DOUBLE));
     Expression *x = merge_moments(&windows, merging, weight, parts.items + MOMENTS_OF_X, merged);
-    Expression *y = merge_moments(&windows, merging, weight, parts.items + MOMENTS_OF_Y, merged);
+    Expression *y =
+        merge_moments(&windows, merging, weight, parts.items + MOMENTS_OF_X + MOMENT_COUNT, merged);
     merging->input = windows.top;
     Expression *between =
         real(arena, FUNCTION_MULTIPLY, weight, real(arena, FUNCTION_MULTIPLY, x, y));

@@ -74,9 +74,11 @@ static bool find_reach(Query *query, TableScans scans, Plan **place, const Plan 
         return plan != NULL;
     }
     Plan **below = &plan->input;
-    if (!find_reach(query, scans, below, scan, reach) &&
-        !find_reach(query, scans, below = &plan->right, scan, reach))
-        return false;
+    if (!find_reach(query, scans, below, scan, reach)) {
+        below = &plan->right;
+        if (!find_reach(query, scans, below, scan, reach))
+            return false;
+    }
 
     bool is_next = reach->top == below;
     if (is_next && treats_rows_alone(scans, plan, *below))
