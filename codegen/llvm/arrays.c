@@ -1,9 +1,16 @@
 /* Reading and writing arrays: the fields of states, and those of the frame. */
 
 #include "codegen/llvm/emitter.h"
+#include "runtime/cpu/prefetch.h"
 
 #include <llvm/Config/llvm-config.h>
 #include <string.h>
+
+LLVMValueRef load_argument(const Emitter *emitter, size_t offset)
+{
+    return load_from(emitter, pointer_type(emitter),
+                     offset_by(emitter, emitter->arguments, offset));
+}
 
 LLVMValueRef binding_for(Emitter *emitter, const Value *value)
 {
@@ -12,9 +19,7 @@ LLVMValueRef binding_for(Emitter *emitter, const Value *value)
         Emitter at_entry = *emitter;
         at_entry.builder = emitter->entry;
         LLVMTypeRef pointer = pointer_type(emitter);
-        LLVMValueRef all = load_from(
-            &at_entry, pointer,
-            offset_by(&at_entry, emitter->arguments, offsetof(KernelArguments, bindings)));
+        LLVMValueRef all = load_argument(&at_entry, offsetof(KernelArguments, bindings));
         emitter->bindings[slot] =
             load_from(&at_entry, pointer, offset_by(&at_entry, all, (size_t)slot * sizeof(void *)));
     }
@@ -131,8 +136,12 @@ LLVMValueRef source_array(Emitter *emitter, const Value *load)
 LLVMValueRef fetch_elements(const Emitter *emitter, MachineType type, LLVMValueRef array,
                             LLVMValueRef positions, LLVMValueRef count, size_t room)
 {
-    LLVMValueRef arguments[] = {array, integer(emitter, MACHINE_I32, machine_size(type)), positions,
-                                count, frame_array(emitter, room)};
+    LLVMValueRef arguments[] = {load_argument(emitter, offsetof(KernelArguments, vectors)),
+                                array,
+                                integer(emitter, MACHINE_I32, machine_size(type)),
+                                positions,
+                                count,
+                                frame_array(emitter, room)};
     return call_symbol(emitter, "tqp_fetch", pointer_type(emitter), arguments, COUNT_OF(arguments));
 }
 
@@ -257,7 +266,6 @@ static LLVMValueRef load_uniform(const Emitter *emitter, MachineType type, LLVMV
 /* A vector loop outruns the processor's own prefetching. */
 static LLVMValueRef load_streaming(const Emitter *emitter, MachineType type, LLVMValueRef array)
 {
-    enum { STREAM_LEAD_BYTES = 4096 };
     size_t bytes = emitter->lanes > 1 ? (size_t)emitter->lanes * machine_size(type) : 0;
     for (size_t line = 0; line < bytes; line += CACHE_LINE_BYTES)
         emit_prefetch(emitter, offset_by(emitter, address_of_lanes(emitter, type, array),

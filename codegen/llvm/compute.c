@@ -11,9 +11,7 @@ LLVMValueRef call_template(const Emitter *emitter, Call call, const LLVMValueRef
     if (call_passes_pointer(info->result))
         arguments[count++] = add_variable(emitter, result);
     if (info->uses_heap)
-        arguments[count++] =
-            load_from(emitter, pointer_type(emitter),
-                      offset_by(emitter, emitter->arguments, offsetof(KernelArguments, heap)));
+        arguments[count++] = load_argument(emitter, offsetof(KernelArguments, heap));
     for (int index = 0; index < CALL_ARGUMENT_LIMIT && info->arguments[index]; index++, count++) {
         arguments[count] = operands[index];
         if (call_passes_pointer(info->arguments[index])) {

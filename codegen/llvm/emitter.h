@@ -72,6 +72,8 @@ Loop begin_loop(const Emitter *emitter, const char *name, LLVMValueRef first);
 void end_loop(const Emitter *emitter, Loop loop, int step, LLVMValueRef end);
 
 /* arrays.c */
+/* A pointer in the KernelArguments. */
+LLVMValueRef load_argument(const Emitter *emitter, size_t offset);
 LLVMValueRef binding_for(Emitter *emitter, const Value *value);
 LLVMValueRef frame_array(const Emitter *emitter, size_t offset);
 LLVMValueRef element_address(const Emitter *emitter, MachineType type, LLVMValueRef array,

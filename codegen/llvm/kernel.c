@@ -226,9 +226,7 @@ static void emit_screen(Driver *driver, ScreenPlan plan)
         end_loop(emitter, loop, emitter->lanes, driver->count);
     }
     LLVMBasicBlockRef refill = begin_refill(emitter, "screen");
-    LLVMValueRef screen =
-        load_from(emitter, pointer_type(emitter),
-                  offset_by(emitter, emitter->arguments, offsetof(KernelArguments, screen)));
+    LLVMValueRef screen = load_argument(emitter, offsetof(KernelArguments, screen));
     enter_level(driver, call_symbol(emitter, "tqp_screen", scalar_type(emitter, MACHINE_I32),
                                     (LLVMValueRef[]){screen, span, next_selection(emitter)}, 3));
     driver->refill = refill;
@@ -331,8 +329,7 @@ LLVMValueRef emit_kernel(const CpuKernel *prepared, const char *symbol, const Ta
     emitter->arguments = LLVMGetParam(emitter->function, 0);
 
     LLVMPositionBuilderAtEnd(emitter->builder, add_block(emitter, "entry"));
-    emitter->frame = load_from(
-        emitter, pointer, offset_by(emitter, emitter->arguments, offsetof(KernelArguments, frame)));
+    emitter->frame = load_argument(emitter, offsetof(KernelArguments, frame));
     LLVMPositionBuilderBefore(emitter->entry, emitter->frame);
     driver.stop = add_block(emitter, "stop");
     emit_blocks(&driver);

@@ -2,11 +2,12 @@
  *
  * In a loop that does nothing else, the processor has the loads of many rows in
  * flight at once. Plain loads also measure faster than gather instructions, and
- * serve elements of every size. */
+ * serve elements of every size. Only elements that lie close together are shuffled
+ * out of whole vectors. */
 
 #include "include/tqp_runtime.h"
-#include "runtime/cpu/kernel.h"
 #include "runtime/cpu/prefetch.h"
+#include "runtime/cpu/vectors.h"
 #include "support/arena.h"
 #include "templates/primitives.h"
 
@@ -82,18 +83,38 @@ SPECIALISED void copy_elements(const char *array, size_t size, const int32_t *po
         copy_element(array, size, positions, item, room);
 }
 
-TQP_API const void *tqp_fetch(const void *array, int32_t element_bytes, const int32_t *positions,
-                              int32_t count, void *room)
+/* Returns how many of the first elements it has copied, by shuffling whole vectors. */
+static int32_t copy_close(const VectorRoutines *vectors, const void *array, int32_t size,
+                          const int32_t *positions, int32_t count, void *room)
+{
+    static const MachineType integers[] = {[1] = MACHINE_I8,
+                                           [2] = MACHINE_I16,
+                                           [3] = MACHINE_I24,
+                                           [4] = MACHINE_I32,
+                                           [8] = MACHINE_I64};
+    if (!vectors->copy_close || size > 8)
+        return 0;
+    return vectors->copy_close((Array){integers[size], (void *)array}, positions, count, room);
+}
+
+TQP_API const void *tqp_fetch(const VectorRoutines *vectors, const void *array,
+                              int32_t element_bytes, const int32_t *positions, int32_t count,
+                              void *room)
 {
     if (are_consecutive(positions, count))
         return (const char *)array + (size_t)positions[0] * (size_t)element_bytes;
+    int32_t done = copy_close(vectors, array, element_bytes, positions, count, room);
+    if (done == count)
+        return room;
+    size_t left = (size_t)(count - done);
+    char *rest = (char *)room + (size_t)done * (size_t)element_bytes;
     switch (element_bytes) {
-    case 1: copy_elements(array, 1, positions, (size_t)count, room); break;
-    case 2: copy_elements(array, 2, positions, (size_t)count, room); break;
-    case 3: copy_elements(array, 3, positions, (size_t)count, room); break;
-    case 4: copy_elements(array, 4, positions, (size_t)count, room); break;
-    case 8: copy_elements(array, 8, positions, (size_t)count, room); break;
-    default: copy_elements(array, 16, positions, (size_t)count, room); break;
+    case 1: copy_elements(array, 1, positions + done, left, rest); break;
+    case 2: copy_elements(array, 2, positions + done, left, rest); break;
+    case 3: copy_elements(array, 3, positions + done, left, rest); break;
+    case 4: copy_elements(array, 4, positions + done, left, rest); break;
+    case 8: copy_elements(array, 8, positions + done, left, rest); break;
+    default: copy_elements(array, 16, positions + done, left, rest); break;
     }
     return room;
 }

@@ -21,12 +21,14 @@ typedef struct Appender Appender;
 typedef struct Upserter Upserter;
 typedef struct Prober Prober;
 typedef struct Screen Screen;
+typedef struct VectorRoutines VectorRoutines;
 
 /* One worker's argument block. */
 typedef struct {
     void *const *bindings; /* as ProgramKernel lists them */
     void *frame;           /* aligned to 64 bytes */
     Screen *screen;
+    const VectorRoutines *vectors;
     TextHeap *heap; /* lives as long as the result */
     Text detail;    /* what a failed check names */
 } KernelArguments;
@@ -63,8 +65,8 @@ int32_t tqp_screen(Screen *screen, ScreenedSpan *span, int32_t *selection);
 
 /* Returns the elements at `count` positions of an array, side by side: in the array
  * itself if they lie so already, and otherwise in `room`. */
-const void *tqp_fetch(const void *array, int32_t element_bytes, const int32_t *positions,
-                      int32_t count, void *room);
+const void *tqp_fetch(const VectorRoutines *vectors, const void *array, int32_t element_bytes,
+                      const int32_t *positions, int32_t count, void *room);
 
 /* In the routines below `count` is 1 to BLOCK_ROWS, and `keys` holds one array per
  * key: I64 where the state's key is an integer of up to 64 bits, else I128 or

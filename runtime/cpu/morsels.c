@@ -7,6 +7,7 @@
 
 #include "runtime/cpu/execution.h"
 #include "runtime/cpu/screen.h"
+#include "runtime/cpu/vectors.h"
 #include "runtime/ranges.h"
 #include "support/arena.h"
 #include "support/integers.h"
@@ -70,7 +71,8 @@ static bool prepare_arguments(const Run *run, Worker *worker)
         return worker_out_of_memory(worker, "starting a scan");
     for (int number = 0; number < kernel->binding_count; number++)
         bindings[number] = bind_for(run, worker, &kernel->bindings[number]);
-    worker->arguments = (KernelArguments){bindings, frame, screen, &worker->heap, {NULL, 0}};
+    worker->arguments = (KernelArguments){
+        bindings, frame, screen, vector_routines(worker->resources), &worker->heap, {NULL, 0}};
     return worker->stop == STOP_NONE;
 }
 

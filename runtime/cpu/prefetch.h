@@ -10,6 +10,9 @@
 enum { SHARED_CACHE_BYTES = 8 << 20 };
 enum { NEAREST_CACHE_BYTES = 32 << 10 };
 
+/* How far ahead of a vector loop its array is prefetched. */
+enum { STREAM_LEAD_BYTES = 4096 };
+
 static inline bool is_worth_prefetching(size_t array_bytes)
 {
     return array_bytes > (2 << 20);

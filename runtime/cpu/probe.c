@@ -286,7 +286,8 @@ static int32_t find_rows(Prober *prober, const void *const *keys, int32_t count,
     int32_t *groups = members ? prober->begins : matches;
     int32_t matched = find_groups(prober, keys, count, selection, groups);
     if (members && matched > 0)
-        memmove(matches, tqp_fetch(members, sizeof *members, groups, matched, matches),
+        memmove(matches,
+                tqp_fetch(prober->vectors, members, sizeof *members, groups, matched, matches),
                 (size_t)matched * sizeof *matches);
     return matched;
 }

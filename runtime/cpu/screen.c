@@ -192,8 +192,8 @@ static int32_t sift_rows(Screen *screen, const ScreenedSpan *span, int32_t *rows
         Turn *turn = screen->listed[number];
         const Sift *sift = &span->sifts[turn->number];
         MachineType type = (MachineType)sift->type;
-        const void *keys =
-            tqp_fetch(sift->keys, (int32_t)machine_size(type), rows, count, screen->keys);
+        const void *keys = tqp_fetch(screen->vectors, sift->keys, (int32_t)machine_size(type), rows,
+                                     count, screen->keys);
         int32_t passed =
             prober_sift(sift->prober, (Array){type, (void *)keys}, count, screen->passing);
         for (int32_t item = 0; passed < count && item < passed; item++)

@@ -19,7 +19,7 @@ typedef union {
     uint64_t words[BLOCK_ROWS / 64];
 } RowMask;
 
-typedef struct {
+struct VectorRoutines {
     /* The offsets in an index's span of keys of 8 to 64 bits. Any outside it becomes `span`.
      * The keys of the next block are prefetched. */
     void (*find_offsets)(const Index *index, Array keys, int32_t count, uint32_t *offsets);
@@ -50,7 +50,10 @@ typedef struct {
     void (*widen)(Array array, int64_t first, int32_t count, int64_t *keys);
     KeySurvey (*survey)(const int64_t *keys, int32_t count);
     SortRoutines sort;
-} VectorRoutines;
+    /* Null in a version without one. Copies the elements at the first positions, for as long as
+     * neighbouring positions are close, and returns how many. They are integers or their bits. */
+    int32_t (*copy_close)(Array array, const int32_t *positions, int32_t count, char *room);
+};
 
 extern const VectorRoutines portable_routines;
 #ifdef __x86_64__

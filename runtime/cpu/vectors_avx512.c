@@ -173,6 +173,62 @@ STEP_ROUTINE void list_word(uint64_t word, int32_t first, int32_t *selection)
     }
 }
 
+/* The reverse of load_narrow. It may write a whole register. */
+STEP_ROUTINE void store_narrow(MachineType type, char *target, __m512i lanes)
+{
+    switch (type) {
+    case MACHINE_I8: _mm_storeu_si128((__m128i *)target, _mm512_cvtepi32_epi8(lanes)); return;
+    case MACHINE_I16: _mm256_storeu_si256((__m256i *)target, _mm512_cvtepi32_epi16(lanes)); return;
+    case MACHINE_I32: _mm512_storeu_si512(target, lanes); return;
+    default: break;
+    }
+    __m128i pack = _mm_setr_epi8(0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 0, 0, 0, 0);
+    _mm512_storeu_si512(target,
+                        _mm512_permutexvar_epi32(
+                            _mm512_setr_epi32(0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 0, 0, 0, 0),
+                            _mm512_shuffle_epi8(lanes, _mm512_broadcast_i32x4(pack))));
+}
+
+/* Each register of elements is picked from the two that start with the first of them. */
+STEP_ROUTINE int32_t copy_close_of(MachineType type, const char *array, const int32_t *positions,
+                                   int32_t count, char *room)
+{
+    size_t size = key_bytes(type);
+    int32_t lanes = type == MACHINE_I64 ? STEP_ROWS / 2 : STEP_ROWS, item = 0;
+    __mmask16 used = (__mmask16)((1U << lanes) - 1);
+    for (; item + lanes <= count; item += lanes, room += (size_t)lanes * size) {
+        __m512i places = _mm512_sub_epi32(_mm512_maskz_loadu_epi32(used, positions + item),
+                                          _mm512_set1_epi32(positions[item]));
+        if (_mm512_mask_cmpge_epu32_mask(used, places, _mm512_set1_epi32(2 * lanes)))
+            break;
+        const char *low = array + (size_t)positions[item] * size,
+                   *high = low + (size_t)lanes * size;
+        prefetch(low + STREAM_LEAD_BYTES);
+        prefetch(high + STREAM_LEAD_BYTES);
+        if (type == MACHINE_I64)
+            _mm512_storeu_si512(room, _mm512_permutex2var_epi64(
+                                          _mm512_loadu_si512(low),
+                                          _mm512_cvtepu32_epi64(_mm512_castsi512_si256(places)),
+                                          _mm512_loadu_si512(high)));
+        else
+            store_narrow(
+                type, room,
+                _mm512_permutex2var_epi32(load_narrow(type, low), places, load_narrow(type, high)));
+    }
+    return item;
+}
+
+ROUTINE int32_t copy_close(Array array, const int32_t *positions, int32_t count, char *room)
+{
+    switch (array.type) {
+    case MACHINE_I8: return copy_close_of(MACHINE_I8, array.data, positions, count, room);
+    case MACHINE_I16: return copy_close_of(MACHINE_I16, array.data, positions, count, room);
+    case MACHINE_I24: return copy_close_of(MACHINE_I24, array.data, positions, count, room);
+    case MACHINE_I32: return copy_close_of(MACHINE_I32, array.data, positions, count, room);
+    default: return copy_close_of(MACHINE_I64, array.data, positions, count, room);
+    }
+}
+
 /* Lane n gets the number of marks up to and including its own. */
 ROUTINE inline __m512i count_marks(__mmask16 marks)
 {
@@ -205,6 +261,7 @@ const VectorRoutines avx512_routines = {.test_span = test_span,
                                         .test_bitmap = test_bitmap,
                                         .test_filter = test_filter,
                                         .find_runs = find_runs,
+                                        .copy_close = copy_close,
                                         PLAIN_ROUTINES};
 
 #endif

@@ -3,6 +3,8 @@
 #include "runtime/cpu/vectors.h"
 #include "tests/unit/runtime/storage_fixture.h"
 
+#include <stdlib.h>
+
 enum { ROOM = BLOCK_ROWS + BLOCK_SLACK_ROWS, WORDS = 4096 };
 
 static const int32_t counts[] = {1, 15, 16, 17, 63, 64, 65, 1000, BLOCK_ROWS};
@@ -97,6 +99,45 @@ static void check_listing(const VectorRoutines *routines)
     }
 }
 
+/* Positions rise by `least` to `least + spread - 1` at a time, and fall back once if `jumps`. */
+static void check_fetch(const VectorRoutines *routines, int32_t count, int32_t least,
+                        uint64_t spread, bool jumps)
+{
+    enum { ELEMENTS = 100 * BLOCK_ROWS, WIDEST = 16 };
+    unsigned char *array = malloc((size_t)ELEMENTS * WIDEST);
+    assert_non_null(array);
+    unsigned char room[ROOM * WIDEST];
+    int32_t positions[BLOCK_ROWS] = {5};
+    uint64_t seed = spread;
+    for (int32_t item = 1; item < count; item++)
+        positions[item] =
+            jumps && item == 2 * count / 3
+                ? 1
+                : positions[item - 1] + least + (int32_t)(next_random(&seed) % spread);
+    static const size_t sizes[] = {1, 2, 3, 4, 8, WIDEST};
+    for (size_t number = 0; number < COUNT_OF(sizes); number++) {
+        size_t size = sizes[number];
+        for (int32_t item = 0; item < count; item++)
+            for (size_t byte = 0; byte < size; byte++)
+                array[(size_t)positions[item] * size + byte] = (unsigned char)next_random(&seed);
+        const char *fetched = tqp_fetch(routines, array, (int32_t)size, positions, count, room);
+        for (size_t item = 0; item < (size_t)count; item++)
+            assert_memory_equal(fetched + item * size, array + (size_t)positions[item] * size,
+                                size);
+        if (least == 1 && spread == 1 && !jumps)
+            assert_ptr_equal(fetched, array + 5 * size);
+    }
+    free(array);
+}
+
+static void check_fetches(const VectorRoutines *routines, int32_t count)
+{
+    static const uint64_t spreads[] = {1, 2, 3, 10, 90};
+    for (size_t number = 0; number < COUNT_OF(spreads); number++)
+        for (int variant = 0; variant < 4; variant++)
+            check_fetch(routines, count, variant % 2, spreads[number], variant / 2);
+}
+
 static void check_filter(const VectorRoutines *routines, int32_t count)
 {
     uint64_t filter[64] = {0}, hashes[ROOM];
@@ -150,6 +191,7 @@ static void check_version(const VectorRoutines *routines)
             check_offsets(routines, type, counts[number]);
         check_bitmaps(routines, counts[number]);
         check_filter(routines, counts[number]);
+        check_fetches(routines, counts[number]);
         check_runs(routines, counts[number]);
     }
 }
