@@ -32,6 +32,8 @@ set_target_properties(tqp_formats_arrow PROPERTIES
   LINK_DEPENDS ${module_exports})
 target_link_options(tqp_formats_arrow PRIVATE LINKER:--version-script=${module_exports})
 target_link_libraries(tqp_formats_arrow PRIVATE tqp_support Threads::Threads)
+# The loops that decode pages rely on the vectoriser.
+target_compile_options(tqp_formats_arrow PRIVATE -ftree-vectorize)
 if(TQP_SANITIZE)
   # This check needs the sanitizer's C++ runtime, which the C programs that load the module lack.
   target_compile_options(tqp_formats_arrow PRIVATE -fno-sanitize=vptr)

@@ -1,25 +1,26 @@
 #include "engine/file_table.h"
 
+#include "engine/file_rows.h"
 #include "engine/schema.h"
 #include "formats/files.h"
-#include "runtime/arrow.h"
+#include "formats/spool.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 struct FileTable {
     FileFormat format;
     const FileOptions *options;
+    Spool spool; /* of a pipe, kept for as long as the table */
 
     /* All of these describe the files as they were at `stamp`, or are null. */
     char *stamp;
     const FormatsModule *module;
-    Dataset *dataset;
+    FileSource *source;
     struct ArrowSchema schema;
     Table *loaded; /* its columns are in the files' order, and have their names */
 
-    bool complete; /* whether `loaded` has its rows */
+    bool complete; /* whether `loaded` has all rows */
     FileCursor *cursors;
     char path[];
 };
@@ -27,18 +28,25 @@ struct FileTable {
 struct FileCursor {
     FileCursor *next;
     const FileTable *files;
-    const Resources *resources;
-    struct ArrowArrayStream stream;
-    Error reading;
-    int64_t rows_wanted;
-    bool ended;
+    FileRows rows;
 };
-
-enum { VALUE_BYTES = 8 };
 
 _Noreturn static void fail_for_memory(Arena *arena, const char *path)
 {
     fail_out_of_memory(arena, arena_format(arena, "opening \"%s\"", path));
+}
+
+/* Passes on the arena's error, from the module or from a table, so that it names the files. */
+_Noreturn static void fail_to_load(const FileTable *files, Arena *arena, const Resources *resources)
+{
+    Error cause = *arena->error;
+    if (cause.kind == ERROR_MEMORY)
+        memory_error(resources->memory, arena->error,
+                     arena_format(arena, "reading \"%s\"", files->path));
+    else if (cause.kind != ERROR_CANCELLED && strncmp(cause.message, "cannot read", 11) != 0)
+        fail(arena, cause.kind, NO_SPAN, "cannot load \"%s\": %s", files->path, cause.message);
+    spool_rename_in(&files->spool, files->path, arena->error);
+    fail_with_error(arena);
 }
 
 FileTable *file_table_create(Arena *arena, const char *path, FileFormat format,
@@ -61,13 +69,19 @@ static void unload(FileTable *files)
     files->complete = false;
 }
 
+static void end_scan(FileCursor *cursor)
+{
+    if (cursor->rows.scan)
+        cursor->rows.module->end_scan(cursor->rows.scan);
+    cursor->rows.scan = NULL;
+}
+
 void file_table_finish(FileTable *files)
 {
     while (files->cursors) {
         FileCursor *cursor = files->cursors;
         files->cursors = cursor->next;
-        if (cursor->stream.release)
-            cursor->stream.release(&cursor->stream);
+        end_scan(cursor);
         free(cursor);
     }
     if (!files->complete)
@@ -80,135 +94,127 @@ static void forget(FileTable *files)
     unload(files);
     if (files->schema.release)
         files->schema.release(&files->schema);
-    if (files->dataset)
-        files->module->close(files->dataset);
+    if (files->source)
+        files->module->close(files->source);
     free(files->stamp);
-    files->dataset = NULL;
+    files->source = NULL;
     files->stamp = NULL;
 }
 
 void file_table_destroy(FileTable *files)
 {
-    if (files)
-        forget(files);
+    if (!files)
+        return;
+    forget(files);
+    spool_release(&files->spool);
     free(files);
 }
 
-static bool should_stop(const void *resources)
+static FileSet find_files(FileTable *files, Arena *arena, const ReadContext *context)
 {
-    return is_cancelled(resources);
+    if (!files->spool.path[0] && needs_spool(files->path) &&
+        !spool_fill(&files->spool, files->path, context, arena->error)) {
+        spool_release(&files->spool);
+        fail_with_error(arena);
+    }
+    FileSet set = file_set_find(arena, files->path, files->format);
+    if (files->spool.path[0])
+        set.paths[0] = files->spool.path;
+    if (files->options)
+        set.options = *files->options;
+    return set;
 }
 
-static ReadContext read_context(const Resources *resources, Error *error)
+typedef struct {
+    FileTable *files;
+    const Resources *resources;
+} Refresh;
+
+static void refresh(Arena *arena, void *context)
 {
-    return (ReadContext){thread_pool_size(resources->threads), should_stop, resources, error};
+    const Refresh *request = context;
+    FileTable *files = request->files;
+    ReadContext reading = read_context(request->resources);
+    FileSet set = find_files(files, arena, &reading);
+    const char *stamp = file_set_stamp(arena, &set);
+    if (files->stamp && strcmp(stamp, files->stamp) == 0)
+        return;
+    forget(files);
+    files->module = formats_module_load(arena->error);
+    if (files->module)
+        files->source = files->module->open(&set, &reading, &files->schema, arena->error);
+    if (!files->source)
+        fail_with_error(arena);
+    files->stamp = strdup(stamp);
+    if (!files->stamp)
+        fail_for_memory(arena, files->path);
 }
 
 TableSource file_table_open(FileTable *files, Arena *arena, const Resources *resources,
                             const char *name)
 {
-    FileSet set = file_set_find(arena, files->path, files->format);
-    if (files->options)
-        set.options = *files->options;
-    const char *stamp = file_set_stamp(arena, &set);
-    if (!files->stamp || strcmp(stamp, files->stamp) != 0) {
-        forget(files);
-        ReadContext context = read_context(resources, arena->error);
-        files->module = formats_module_load(arena->error);
-        if (files->module)
-            files->dataset = files->module->open(&set, &context, &files->schema);
-        if (!files->dataset)
-            fail_with_error(arena);
-        files->stamp = strdup(stamp);
-        if (!files->stamp)
-            fail_for_memory(arena, files->path);
-    }
-    return schema_from_arrow(arena, name, &files->schema);
+    if (!arena_try(arena, arena->error, refresh, &(Refresh){files, resources}))
+        fail_to_load(files, arena, resources);
+    TableSource schema = schema_from_arrow(arena, name, &files->schema);
+    for (int index = 0; index < schema.column_count; index++)
+        if (files->module->is_hugeint(files->source, index))
+            schema.columns[index].type = TYPE(HUGEINT);
+    return schema;
 }
 
 size_t file_table_estimate(FileTable *files, Arena *arena, const Resources *resources,
                            const bool *used)
 {
-    (void)resources;
-    FileSet set = file_set_find(arena, files->path, files->format);
-    size_t bytes = 0, count = 0;
-    struct stat status;
-    for (size_t index = 0; index < set.path_count; index++)
-        bytes += stat(set.paths[index], &status) == 0 ? (size_t)status.st_size : 0;
-    for (int64_t index = 0; index < files->schema.n_children; index++)
-        count += used[index];
-    return 2 * bytes * count / (size_t)MAX(files->schema.n_children, 1);
+    OrdinalList columns = {0};
+    for (int index = 0; index < files->schema.n_children; index++)
+        if (used[index])
+            PUSH(arena, columns, index);
+    FileSelection selection = {.columns = columns.items, .column_count = columns.count};
+    ReadContext context = read_context(resources);
+    size_t bytes = 0;
+    if (!files->module->estimate(files->source, &selection, &context, &bytes, arena->error))
+        fail_to_load(files, arena, resources);
+    return bytes;
 }
 
 FileCursor *file_cursor_open(FileTable *files, Arena *arena, const Resources *resources,
                              const int *columns, int column_count, FileBounds bounds)
 {
-    (void)bounds;
     FileCursor *cursor = malloc(sizeof *cursor);
     if (!cursor)
         fail_for_memory(arena, files->path);
-    *cursor = (FileCursor){.next = files->cursors, .files = files, .resources = resources};
+    FileSelection selection = {columns, (size_t)column_count, bounds.items, bounds.count};
+    ReadContext context = read_context(resources);
+    FileScan *scan = files->module->begin_scan(files->source, &selection, &context, arena->error);
+    *cursor = (FileCursor){
+        files->cursors, files, {.module = files->module, .scan = scan, .resources = resources}};
     files->cursors = cursor;
-    ReadContext context = read_context(resources, &cursor->reading);
-    if (files->module->read(files->dataset, columns, column_count, &context, &cursor->stream))
-        return cursor;
-    *arena->error = cursor->reading;
-    fail_with_error(arena);
-}
-
-static int slab_schema(struct ArrowArrayStream *slab, struct ArrowSchema *schema)
-{
-    FileCursor *cursor = slab->private_data;
-    return cursor->stream.get_schema(&cursor->stream, schema);
-}
-
-static int slab_next(struct ArrowArrayStream *slab, struct ArrowArray *batch)
-{
-    FileCursor *cursor = slab->private_data;
-    batch->release = NULL;
-    if (cursor->rows_wanted <= 0)
-        return 0;
-    int code = cursor->stream.get_next(&cursor->stream, batch);
-    cursor->ended = !batch->release;
-    cursor->rows_wanted -= cursor->ended ? 0 : batch->length;
-    return code;
-}
-
-static const char *slab_error(struct ArrowArrayStream *slab)
-{
-    return ((FileCursor *)slab->private_data)->reading.message;
-}
-
-static void slab_release(struct ArrowArrayStream *slab)
-{
-    slab->release = NULL;
+    if (!scan)
+        fail_to_load(files, arena, resources);
+    return cursor;
 }
 
 bool file_cursor_append(FileCursor *cursor, Arena *arena, Table *table, size_t bytes)
 {
-    const FileTable *files = cursor->files;
-    Error storing = {0};
-    cursor->rows_wanted = (int64_t)(bytes / VALUE_BYTES) / MAX(table_column_count(table), 1) + 1;
-    struct ArrowArrayStream slab = {slab_schema, slab_next, slab_error, slab_release, cursor};
-    if (table_append_arrow(table, &slab, cursor->resources, &storing))
-        return !cursor->ended;
-    Error reading = cursor->reading;
-    if (reading.kind == ERROR_NONE && (storing.kind == ERROR_DATA || storing.kind == ERROR_FILE))
-        fail(arena, storing.kind, NO_SPAN, "cannot load \"%s\": %s", files->path, storing.message);
-    *arena->error = reading.kind == ERROR_NONE ? storing : reading;
-    fail_with_error(arena);
+    if (!file_rows_append(&cursor->rows, table, bytes, arena->error))
+        fail_to_load(cursor->files, arena, cursor->rows.resources);
+    if (cursor->rows.round.is_last)
+        end_scan(cursor);
+    return !cursor->rows.round.is_last;
 }
 
-/* Sets each `storage_column`, and returns whether every used column has one. */
-static bool find_loaded(const FileTable *files, TableSource *schema, const bool *used)
+/* Where each column is in what has been kept, or -1. Returns whether every used one is there. */
+static bool find_loaded(const FileTable *files, const TableSource *schema, const bool *used,
+                        int *places)
 {
     int next = 0, loaded_count = files->complete ? table_column_count(files->loaded) : 0;
     bool all_found = files->complete;
     for (int index = 0; index < schema->column_count; index++) {
-        SourceColumn *column = &schema->columns[index];
-        bool found = next < loaded_count &&
-                     strcmp(table_column(files->loaded, next)->name, column->name) == 0;
-        column->storage_column = found ? next++ : -1;
+        bool found = next < loaded_count && strcmp(table_column(files->loaded, next)->name,
+                                                   schema->columns[index].name) == 0;
+        if (places)
+            places[index] = found ? next : -1;
+        next += found;
         all_found = all_found && (found || !used[index]);
     }
     return all_found;
@@ -216,41 +222,39 @@ static bool find_loaded(const FileTable *files, TableSource *schema, const bool 
 
 bool file_table_has_loaded(const FileTable *files, const TableSource *schema, const bool *used)
 {
-    int next = 0, loaded_count = files->complete ? table_column_count(files->loaded) : 0;
-    for (int index = 0; index < schema->column_count; index++) {
-        if (next < loaded_count &&
-            strcmp(table_column(files->loaded, next)->name, schema->columns[index].name) == 0)
-            next++;
-        else if (used[index])
-            return false;
-    }
-    return files->complete;
+    return find_loaded(files, schema, used, NULL);
 }
 
-/* A table cannot gain a column, so those that it had are read again with the new ones. */
+/* A table cannot gain a column, so those that it had are read again with the new ones,
+ * if they are small beside the memory limit. */
 Table *file_table_load(FileTable *files, Arena *arena, const Resources *resources,
                        TableSource *schema, const bool *used, FileBounds bounds)
 {
-    if (find_loaded(files, schema, used))
-        return files->loaded;
-
     size_t width = (size_t)schema->column_count;
+    int *places = NEW_ARRAY(arena, int, width);
+    bool is_loaded = find_loaded(files, schema, used, places);
+    bool keeps_old = is_loaded || (files->complete && table_bytes(files->loaded) <
+                                                          memory_limit(resources->memory) / 4);
+
     TableSource wanted = {.name = schema->name, .columns = NEW_ARRAY(arena, SourceColumn, width)};
     int *ordinals = NEW_ARRAY(arena, int, width);
     for (int index = 0; index < schema->column_count; index++) {
         SourceColumn *column = &schema->columns[index];
-        if (used[index] || column->storage_column >= 0) {
+        column->storage_column = -1;
+        if (used[index] || (keeps_old && places[index] >= 0)) {
             column->storage_column = wanted.column_count++;
             wanted.columns[column->storage_column] = *column;
             ordinals[column->storage_column] = index;
         }
     }
+    if (is_loaded)
+        return files->loaded;
     unload(files);
     files->loaded = schema_create_table(arena, resources->memory, &wanted);
     FileCursor *cursor =
         file_cursor_open(files, arena, resources, ordinals, wanted.column_count, bounds);
     file_cursor_append(cursor, arena, files->loaded, SIZE_MAX);
-    files->complete = true;
+    files->complete = !cursor->rows.round.skipped_rows;
     return files->loaded;
 }
 
@@ -261,7 +265,9 @@ static Table *load_by_name(FileTable *files, Arena *arena, const Resources *reso
     bool *used = NEW_ARRAY(arena, bool, (size_t)schema.column_count);
     for (int index = 0; index < schema.column_count; index++)
         used[index] = is_listed(schema.columns[index].name, columns.items, columns.count);
-    return file_table_load(files, arena, resources, &schema, used, (FileBounds){0});
+    Table *table = file_table_load(files, arena, resources, &schema, used, (FileBounds){0});
+    file_table_finish(files);
+    return table;
 }
 
 const FileOperations file_table_operations = {load_by_name, file_table_destroy};

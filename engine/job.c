@@ -98,7 +98,6 @@ static bool plan_can_run_again(const Job *job)
 
 static void release(Job *job, bool succeeded)
 {
-    bool read_files = false;
     FOR_EACH (table, job->tables) {
         if (table->owns_table)
             table_destroy(table->table);
@@ -106,7 +105,6 @@ static void release(Job *job, bool succeeded)
             file_table_destroy(table->files);
         else if (table->files)
             file_table_finish(table->files);
-        read_files = read_files || table->path;
     }
     table_destroy(job->new_table);
     file_table_destroy(job->new_files);
@@ -115,8 +113,6 @@ static void release(Job *job, bool succeeded)
         plan_cache_keep(&job->connection->engine->plans, job->plan, job->arena);
     else
         arena_release(&job->arena);
-    if (read_files)
-        memory_trim(job->connection->resources.memory);
 }
 
 typedef struct {

@@ -1,5 +1,6 @@
 #include "formats/files.h"
 
+#include "formats/spool.h"
 #include "support/writer.h"
 
 #include <errno.h>
@@ -14,27 +15,53 @@ static const struct {
     const char *extension;
     FileFormat format;
 } extensions[] = {
-    {".parquet", FILE_PARQUET}, {".pq", FILE_PARQUET}, {".csv", FILE_CSV},     {".tsv", FILE_TSV},
-    {".json", FILE_JSON},       {".jsonl", FILE_JSON}, {".ndjson", FILE_JSON},
+    {".parquet", FILE_PARQUET}, {".pq", FILE_PARQUET},  {".csv", FILE_CSV},
+    {".tsv", FILE_TSV},         {".json", FILE_JSON},   {".jsonl", FILE_JSON},
+    {".ndjson", FILE_JSON},     {".arrow", FILE_ARROW}, {".arrows", FILE_ARROW},
+    {".feather", FILE_ARROW},   {".ipc", FILE_ARROW},
 };
+
+static const struct {
+    const char *extension, *codec;
+} compressions[] = {{".gz", "gzip"}, {".zst", "zstd"}, {".bz2", "bz2"}, {".lz4", "lz4"}};
+
+static const char no_data_file[] = "the folder holds no Parquet, CSV, TSV, JSON or Arrow file";
+
+/* Shortens the first `length` bytes of a path by an extension, if they end in it. */
+static bool drop_extension(const char *path, size_t *length, const char *extension)
+{
+    size_t size = strlen(extension);
+    bool found = size <= *length && strncasecmp(path + *length - size, extension, size) == 0;
+    *length -= found ? size : 0;
+    return found;
+}
+
+FileName file_name_parse(const char *path)
+{
+    FileName name = {FILE_UNKNOWN, NULL, strlen(path)};
+    for (size_t index = 0; !name.codec && index < COUNT_OF(compressions); index++)
+        if (drop_extension(path, &name.stem_length, compressions[index].extension))
+            name.codec = compressions[index].codec;
+    for (size_t index = 0; !name.format && index < COUNT_OF(extensions); index++)
+        if (drop_extension(path, &name.stem_length, extensions[index].extension))
+            name.format = extensions[index].format;
+    return name;
+}
 
 FileFormat file_format_of(const char *path)
 {
-    const char *extension = strrchr(path, '.');
-    for (size_t index = 0; extension && index < COUNT_OF(extensions); index++)
-        if (strcasecmp(extension, extensions[index].extension) == 0)
-            return extensions[index].format;
-    return FILE_UNKNOWN;
+    return file_name_parse(path).format;
 }
 
 const char *file_stem(Arena *arena, const char *path)
 {
+    if (strcmp(path, "-") == 0)
+        return "stdin";
     size_t length = strlen(path);
     while (length > 1 && path[length - 1] == '/')
         length--;
     char *stem = basename(arena_copy_string(arena, path, length));
-    if (file_format_of(stem) != FILE_UNKNOWN)
-        *strrchr(stem, '.') = '\0';
+    stem[file_name_parse(stem).stem_length] = '\0';
     return stem;
 }
 
@@ -67,7 +94,13 @@ static int compare_paths(const void *left, const void *right)
     return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
 
-/* Sorted by bytes, so that the order of rows does not depend on the locale. */
+/* By bytes, so that the order of rows does not depend on the locale. */
+static void sort_paths(PathList paths)
+{
+    if (paths.count > 0)
+        qsort((void *)paths.items, paths.count, sizeof(char *), compare_paths);
+}
+
 static PathList expand(Arena *arena, const char *pattern)
 {
     Expansion expansion = {0};
@@ -76,20 +109,61 @@ static PathList expand(Arena *arena, const char *pattern)
     globfree(&expansion.matches);
     if (exhausted || !copied)
         fail_out_of_memory(arena, arena_format(arena, "listing \"%s\"", pattern));
-    if (expansion.paths.count > 0)
-        qsort((void *)expansion.paths.items, expansion.paths.count, sizeof(char *), compare_paths);
+    sort_paths(expansion.paths);
     return expansion.paths;
+}
+
+/* The matches of `pattern` in a folder, whose own name is taken literally. */
+static PathList expand_in(Arena *arena, const char *folder, const char *pattern)
+{
+    Writer whole = {.arena = arena};
+    for (const char *at = folder; *at; at++)
+        write_format(&whole, strchr("*?[\\", *at) ? "\\%c" : "%c", *at);
+    write_format(&whole, !*folder || folder[strlen(folder) - 1] == '/' ? "%s" : "/%s", pattern);
+    return expand(arena, writer_string(&whole));
 }
 
 static PathList folder_entries(Arena *arena, const char *folder)
 {
-    if (access(folder, R_OK | X_OK) != 0)
+    if (access(*folder ? folder : ".", R_OK | X_OK) != 0)
         fail_to_read(arena, folder, strerror(errno));
-    Writer pattern = {.arena = arena};
-    for (const char *at = folder; *at; at++)
-        write_format(&pattern, strchr("*?[\\", *at) ? "\\%c" : "%c", *at);
-    write_string(&pattern, folder[strlen(folder) - 1] == '/' ? "*" : "/*");
-    return expand(arena, writer_string(&pattern));
+    return expand_in(arena, folder, "*");
+}
+
+/* Links are not followed, so that a cycle of them does no harm. */
+static void add_matches_below(Arena *arena, const char *folder, const char *pattern,
+                              PathList *matches)
+{
+    PathList here = expand_in(arena, folder, pattern), entries = folder_entries(arena, folder);
+    FOR_EACH (match, here)
+        if (!file_is_folder(match))
+            PUSH(arena, *matches, match);
+    struct stat status;
+    FOR_EACH (entry, entries)
+        if (lstat(entry, &status) == 0 && S_ISDIR(status.st_mode) && basename(entry)[0] != '_')
+            add_matches_below(arena, entry, pattern, matches);
+}
+
+/* A component of two stars stands for any number of folders. */
+static PathList expand_deeply(Arena *arena, const char *pattern)
+{
+    const char *stars = strstr(pattern, "**");
+    if (!stars || (stars > pattern && stars[-1] != '/') || (stars[2] && stars[2] != '/'))
+        return expand(arena, pattern);
+    if (strstr(stars + 2, "**"))
+        fail_to_read(arena, pattern, "a pattern can have ** only once");
+    PathList roots = {0}, matches = {0};
+    if (stars == pattern)
+        PUSH(arena, roots, "");
+    else
+        roots = expand(arena, arena_copy_string(arena, pattern, (size_t)(stars - pattern)));
+    FOR_EACH (root, roots)
+        if (stars[2] && stars[3])
+            add_matches_below(arena, root, stars + 3, &matches);
+        else
+            PUSH(arena, matches, *root ? root : ".");
+    sort_paths(matches);
+    return matches;
 }
 
 /* Spark and Hive keep markers and unfinished work under names that start with _. */
@@ -117,30 +191,36 @@ PathList folder_tables(Arena *arena, const char *folder)
             PUSH(arena, tables, entry);
     }
     if (tables.count == 0)
-        fail_to_read(arena, folder, "the folder holds no Parquet, CSV or TSV file");
+        fail_to_read(arena, folder, no_data_file);
     return tables;
+}
+
+/* Such as _SUCCESS. */
+static bool is_marker(const char *path)
+{
+    return basename(path)[0] == '_' && file_format_of(path) == FILE_UNKNOWN;
 }
 
 static PathList find_files(Arena *arena, const char *path)
 {
     PathList matches = {0}, files = {0};
-    if (access(path, F_OK) == 0)
+    if (strstr(path, "://") && access(path, F_OK) != 0)
+        fail_to_read(arena, path, "only local files can be read");
+    if (needs_spool(path) || access(path, F_OK) == 0)
         PUSH(arena, matches, path);
     else if (!strpbrk(path, "*?["))
         fail_to_read(arena, path, strerror(errno));
     else
-        matches = expand(arena, path);
+        matches = expand_deeply(arena, path);
 
     FOR_EACH (match, matches) {
         if (file_is_folder(match))
             add_data_files(arena, match, &files);
-        else
+        else if (match == path || !is_marker(match))
             PUSH(arena, files, match);
     }
     if (files.count == 0)
-        fail_to_read(arena, path,
-                     matches.count > 0 ? "the folder holds no Parquet, CSV or TSV file"
-                                       : "no file matches");
+        fail_to_read(arena, path, matches.count > 0 ? no_data_file : "no file matches");
     return files;
 }
 
@@ -148,8 +228,6 @@ static FileFormat common_format(Arena *arena, PathList files)
 {
     FileFormat format = file_format_of(files.items[0]);
     FOR_EACH (file, files) {
-        if (file_format_of(file) == FILE_UNKNOWN)
-            fail_to_read(arena, file, "its name does not end in .parquet, .csv or .tsv");
         if (file_format_of(file) != format)
             fail_to_read(arena, file,
                          arena_format(arena, "its format is not that of \"%s\"", files.items[0]));

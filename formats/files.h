@@ -6,14 +6,21 @@
 
 typedef LIST(const char *) PathList;
 
-/* By the extension, in any case. */
+/* What the extensions of a path say, in any case. */
+typedef struct {
+    FileFormat format;
+    const char *codec;  /* of a compressed file, or null */
+    size_t stem_length; /* of the path without them */
+} FileName;
+
+FileName file_name_parse(const char *path);
 FileFormat file_format_of(const char *path);
-/* The last component of a path, without the extension of a known format. */
+/* The last component of a path, without those extensions. */
 const char *file_stem(Arena *arena, const char *path);
 bool file_is_folder(const char *path);
 
 /* The files of one table, in order: a file, the matches of a glob, or the data
- * files in and below a folder. With FILE_UNKNOWN the extension gives the format.
+ * files in and below a folder. With FILE_UNKNOWN the extension gives the format, if it can.
  * Fails if there is no file. */
 FileSet file_set_find(Arena *arena, const char *path, FileFormat format);
 /* Text that differs once any of the files has been changed or replaced. */

@@ -1,6 +1,7 @@
-/* The boundary between C and the module that reads files through Apache Arrow
- * C++. The module is loaded on first use, so a program that reads no file never
- * pays for Arrow. No exception crosses this boundary. */
+/* The boundary between C and the module that reads and writes files through
+ * Apache Arrow C++. The module is loaded on first use, so a program that touches
+ * no file never pays for Arrow. No exception crosses this boundary: a call that
+ * fails fills its Error, and returns false or null. */
 #pragma once
 
 #include "include/tqp_arrow.h"
@@ -15,42 +16,82 @@ extern "C" {
 #include "support/file_bound.h"
 #include "support/file_options.h"
 
-typedef enum { FILE_UNKNOWN, FILE_PARQUET, FILE_CSV, FILE_TSV, FILE_JSON } FileFormat;
+typedef enum { FILE_UNKNOWN, FILE_PARQUET, FILE_CSV, FILE_TSV, FILE_JSON, FILE_ARROW } FileFormat;
 
 /* The files of one table. The first gives the columns, and the others match them by name. */
 typedef struct {
     const char **paths;
     size_t path_count;
-    FileFormat format;
+    FileFormat format;   /* if unknown, the first bytes of the first file decide */
     FileOptions options; /* the module copies what it keeps of them */
 } FileSet;
 
-/* What reading may use, and where it reports a failure. */
+/* The connection's threads and memory, as the module borrows them. */
 typedef struct {
     int threads;
+    size_t memory_limit;
+    const void *context; /* the first argument of each function */
     bool (*is_cancelled)(const void *context);
-    const void *context;
-    Error *error;
+    /* As `parallel_for`. */
+    bool (*run_tasks)(const void *context, int64_t count,
+                      bool (*task)(void *work, int worker, int64_t index), void *work);
+    /* As `memory_resize` and `memory_free`. */
+    void *(*resize)(const void *context, void *block, size_t bytes);
+    void (*release)(const void *context, void *block);
 } ReadContext;
 
-typedef struct Dataset Dataset;
+/* What to read. There may be no column. */
+typedef struct {
+    const int *columns;
+    size_t column_count;
+    const FileBound *bounds;
+    size_t bound_count;
+} FileSelection;
+
+/* A scan advances in rounds. Each offers the rows that the last one decoded, and the tasks that
+ * decode those after them. So all of a round's work can be done at once, on any threads. */
+typedef struct {
+    int64_t rows;
+    int64_t rows_ahead; /* that are known to come after these */
+    int task_count;     /* the dearest come first */
+    bool is_last;
+    bool skipped_rows; /* in this round or an earlier one */
+} ScanRound;
+
+/* Takes the next rows of a column. Their layout can change from one array to the next. */
+typedef bool (*ArrayConsumer)(void *context, const struct ArrowSchema *field,
+                              const struct ArrowArray *array, Error *error);
+
+typedef struct FileSource FileSource;
+typedef struct FileScan FileScan;
 
 typedef struct {
-    /* Finds the columns and their types, which for CSV means looking at every
-     * row. The caller releases `schema`. Returns null on failure. */
-    Dataset *(*open)(const FileSet *files, const ReadContext *context, struct ArrowSchema *schema);
-    /* Streams the given columns, which may be none, in the order of the files'
-     * rows. The dataset and the context's error must outlast the stream. */
-    bool (*read)(const Dataset *dataset, const int *columns, int column_count,
-                 const ReadContext *context, struct ArrowArrayStream *stream);
-    void (*close)(Dataset *dataset);
+    /* Finds the columns and their types, which for text means looking at every
+     * row. The caller releases `schema`. */
+    FileSource *(*open)(const FileSet *files, const ReadContext *context,
+                        struct ArrowSchema *schema, Error *error);
+    /* Arrow has no such type, and the schema calls it DECIMAL(38,0). */
+    bool (*is_hugeint)(const FileSource *source, int column);
+    /* About what the columns would take in a table. */
+    bool (*estimate)(const FileSource *source, const FileSelection *selection,
+                     const ReadContext *context, size_t *bytes, Error *error);
+    void (*close)(FileSource *source);
+
+    /* Rows come in the order of the files. The source must outlast the scan. */
+    FileScan *(*begin_scan)(const FileSource *source, const FileSelection *selection,
+                            const ReadContext *context, Error *error);
+    /* Every task of the round before must have succeeded. */
+    bool (*next_round)(FileScan *scan, ScanRound *round, Error *error);
+    bool (*run_task)(FileScan *scan, int task, Error *error);
+    bool (*deliver)(const FileScan *scan, int column, ArrayConsumer consume, void *context,
+                    Error *error);
+    void (*end_scan)(FileScan *scan);
 } FormatsModule;
 
 /* The module's only exported symbol. */
 __attribute__((visibility("default"))) extern const FormatsModule tqp_formats_module;
 
-/* Loads the module, which lies beside the library and then stays loaded.
- * Returns null on failure. */
+/* Loads the module, which lies beside the library and then stays loaded. */
 const FormatsModule *formats_module_load(Error *error);
 
 #ifdef __cplusplus

@@ -250,6 +250,8 @@ static Relation *bind_table_function(const Scope *outer, const Ast *call)
         {"generate_series", NULL, 0},
         {"read_parquet", "parquet", READS_PARQUET},
         {"parquet_scan", "parquet", READS_PARQUET},
+        {"read_arrow", "arrow", READS_PARQUET},
+        {"read_ipc", "arrow", READS_PARQUET},
         {"read_csv", "csv", READS_CSV},
         {"read_csv_auto", "csv", READS_CSV},
         {"read_json", "json", READS_JSON},

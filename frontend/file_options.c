@@ -35,9 +35,9 @@ static const struct {
 
 /* DuckDB's, which are refused by name and not as misspellings. */
 static const char *const unsupported_options[] = {
-    "auto_type_candidates", "binary_as_string",  "compression",   "file_row_number", "filename",
-    "files_to_sniff",       "hive_partitioning", "hive_types",    "maximum_depth",   "records",
-    "rejects_limit",        "rejects_scan",      "rejects_table",
+    "auto_type_candidates", "binary_as_string", "file_row_number", "files_to_sniff",
+    "hive_types",           "maximum_depth",    "records",         "rejects_limit",
+    "rejects_scan",         "rejects_table",
 };
 
 /* An option as it was written. */

@@ -8,6 +8,7 @@ typedef enum {
     READS_JSON = 1 << 1,
     READS_PARQUET = 1 << 2,
     READS_TEXT = READS_CSV | READS_JSON,
+    READS_ANY = READS_TEXT | READS_PARQUET,
 } FileReader;
 
 /* Each of `arguments` is `name = value` or `name := value`. Messages call what

@@ -81,34 +81,41 @@ static bool is_well_formed(const struct ArrowArray *array, ArrowField field, int
            arrow_has_buffers(array->dictionary, field.values);
 }
 
-static bool feed_from_arrow(const void *context, int index, Column *column, Error *error)
+bool column_append_arrow(Column *column, const struct ArrowSchema *field,
+                         const struct ArrowArray *array, int64_t offset, int64_t rows, Error *error)
 {
-    const Source *source = context;
-    const struct ArrowArray *batch = source->batch;
     Reader reader;
-    reader.array = batch->children[index];
+    reader.array = array;
     reader.column = column;
     reader.known_codes = NULL;
-    arrow_parse_field(source->schema->children[index], &reader.field);
-    if (!is_well_formed(reader.array, reader.field, batch->offset + batch->length))
+    arrow_parse_field(field, &reader.field);
+    if (!is_well_formed(reader.array, reader.field, offset + rows))
         return error_set(error, ERROR_FILE, NO_SPAN,
                          "the Arrow array of column \"%s\" is malformed", column->definition.name);
 
     /* Without this memory the load is slower, but still right. */
     const struct ArrowArray *dictionary = reader.array->dictionary;
     if (reader.field.has_dictionary && column->now.dictionary &&
-        dictionary->length / REMEMBERED_ENTRIES_PER_ROW <= batch->length)
+        dictionary->length / REMEMBERED_ENTRIES_PER_ROW <= rows)
         reader.known_codes =
             memory_allocate_zeroed(column->memory, (size_t)dictionary->length * sizeof(uint16_t));
 
     bool succeeded = true;
-    for (int64_t begin = 0; succeeded && begin < batch->length;) {
-        int count = column_piece_rows(column, batch->length - begin);
-        succeeded = read_piece(&reader, batch->offset + begin, count, error);
+    for (int64_t begin = 0; succeeded && begin < rows;) {
+        int count = column_piece_rows(column, rows - begin);
+        succeeded = read_piece(&reader, offset + begin, count, error);
         begin += count;
     }
     memory_free(column->memory, reader.known_codes);
     return succeeded;
+}
+
+static bool feed_from_arrow(const void *context, int index, Column *column, Error *error)
+{
+    const Source *source = context;
+    return column_append_arrow(column, source->schema->children[index],
+                               source->batch->children[index], source->batch->offset,
+                               source->batch->length, error);
 }
 
 static bool stream_error(struct ArrowArrayStream *stream, int code, Error *error)

@@ -31,7 +31,7 @@ void column_initialize(Column *column, MemoryPool *memory, const char *table_nam
         .range = EMPTY_RANGE,
         .open_chunk_range = EMPTY_RANGE,
     };
-    *column = (Column){definition, table_name, memory, NULL, empty, empty};
+    *column = (Column){definition, table_name, memory, NULL, empty, empty, 0};
 }
 
 void column_release(Column *column)
@@ -62,7 +62,21 @@ static bool resize_part(Column *column, int part, size_t capacity)
     return true;
 }
 
-/* An array grows by an eighth, which is enough because large ones grow without
+/* What an array that takes `needed` bytes now will take more, if the rows that are expected are
+ * like those so far. It is only a guess, so it may not bring memory near the limit. */
+static size_t expected_growth(const Column *column, int part, size_t needed)
+{
+    const ColumnState *state = &column->now;
+    bool is_per_row = part <= PART_VALIDITY || (part <= PART_TEXT_BYTES && !state->dictionary);
+    if (!is_per_row || column->expected_rows <= state->rows || state->rows < CHUNK_ROWS)
+        return 0;
+    double share = (double)(column->expected_rows - state->rows) / (double)state->rows;
+    double growth = (double)needed * share * (part == PART_TEXT_BYTES ? 1.03 : 1);
+    double room = (double)memory_limit(column->memory) / 2 - (double)memory_in_use(column->memory);
+    return growth < room ? (size_t)growth : 0;
+}
+
+/* Otherwise an array grows by an eighth, which is enough because large ones grow without
  * a copy. Near the limit it takes only what it needs. */
 void *column_extend(Column *column, int part, int64_t count)
 {
@@ -70,7 +84,8 @@ void *column_extend(Column *column, int part, int64_t count)
     size_t used = used_bytes(array);
     size_t needed = used + (size_t)count * machine_size(array->type);
     if (!array->data || needed > array->capacity) {
-        size_t spare = (size_t)capacity_for(column->resources, (int64_t)needed / 8, 0);
+        size_t wanted = MAX(needed / 8, expected_growth(column, part, needed));
+        size_t spare = (size_t)capacity_for(column->resources, (int64_t)wanted, 0);
         if (!resize_part(column, part, needed + spare) && !resize_part(column, part, needed))
             return NULL;
     }

@@ -44,6 +44,7 @@ typedef struct {
     MemoryPool *memory;
     const Resources *resources; /* of the append in progress */
     ColumnState now, saved;
+    int64_t expected_rows; /* at the end of the append in progress, if that is known */
 } Column;
 
 /* Room for one piece's values. */

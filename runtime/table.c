@@ -110,25 +110,41 @@ typedef struct {
     Table *table;
     ColumnFeeder feeder;
     const void *source;
+    SideWork side;
     const Resources *resources;
 } Feeding;
 
 static bool feed_column(void *context, int position, Error *error)
 {
     const Feeding *feeding = context;
-    int index = feeding->table->loading_order[position];
+    if (position < feeding->side.count)
+        return feeding->side.task(feeding->side.context, position, error);
+    int index = feeding->table->loading_order[position - feeding->side.count];
     Column *column = &feeding->table->columns[index];
     column->resources = feeding->resources;
     return feeding->feeder(feeding->source, index, column, error);
 }
 
+bool table_feed_beside(Table *table, ColumnFeeder feeder, const void *source, int64_t rows,
+                       SideWork side, const Resources *resources, Error *error)
+{
+    Feeding feeding = {table, feeder, source, side, resources};
+    table_announce_change(table);
+    table->provisional_rows += rows;
+    return for_each_column(side.count + table->column_count, side.count > 1 ? INT64_MAX : rows,
+                           feed_column, &feeding, resources, error);
+}
+
 bool table_feed(Table *table, ColumnFeeder feeder, const void *source, int64_t rows,
                 const Resources *resources, Error *error)
 {
-    Feeding feeding = {table, feeder, source, resources};
-    table_announce_change(table);
-    table->provisional_rows += rows;
-    return for_each_column(table->column_count, rows, feed_column, &feeding, resources, error);
+    return table_feed_beside(table, feeder, source, rows, (SideWork){0}, resources, error);
+}
+
+void table_expect_rows(Table *table, int64_t rows)
+{
+    for (int index = 0; index < table->column_count; index++)
+        table->columns[index].expected_rows = table->rows + table->provisional_rows + rows;
 }
 
 static bool commit_column(void *table, int index, Error *error)
@@ -149,6 +165,7 @@ bool table_settle(Table *table, bool succeeded, const Resources *resources)
         table->rows += table->provisional_rows;
     }
     table->provisional_rows = 0;
+    table_expect_rows(table, 0);
     return succeeded;
 }
 
@@ -249,6 +266,17 @@ const char *table_name(const Table *table)
 int64_t table_rows(const Table *table)
 {
     return table->rows;
+}
+
+size_t table_bytes(const Table *table)
+{
+    size_t bytes = 0;
+    for (int index = 0; index < table->column_count; index++) {
+        const Part *parts = table->columns[index].now.parts;
+        for (int part = 0; part < PART_COUNT; part++)
+            bytes += (size_t)parts[part].length * machine_size(parts[part].type);
+    }
+    return bytes;
 }
 
 int table_column_count(const Table *table)

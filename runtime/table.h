@@ -33,6 +33,8 @@ bool table_append(Table *table, const Batch *batch, const Resources *resources, 
 
 const char *table_name(const Table *table);
 int64_t table_rows(const Table *table);
+/* What its rows take, without spare capacity. */
+size_t table_bytes(const Table *table);
 int table_column_count(const Table *table);
 const ColumnDefinition *table_column(const Table *table, int column);
 ColumnFacts table_facts(const Table *table, int column);

@@ -28,7 +28,7 @@ class Splitter
 {
   public:
     Splitter(std::string file_path, char delimiter)
-        : path(std::move(file_path)), file(check(arrow::io::ReadableFile::Open(path), path))
+        : path(std::move(file_path)), file(open_input(path, arrow::default_memory_pool()))
     {
         arrow::util::InitializeUTF8();
         options.delimiter = delimiter;
@@ -189,7 +189,7 @@ class Splitter
         }
     }
 
-    std::shared_ptr<arrow::io::ReadableFile> file;
+    std::shared_ptr<arrow::io::InputStream> file;
     arrow::csv::ParseOptions options;
     std::string unparsed;
     int64_t lines_before = 0;
@@ -238,32 +238,21 @@ class CsvFile : public Piece
     std::vector<int> positions;
 };
 
-class CsvScan : public Scan
-{
-  public:
-    CsvScan(const Dataset &of_dataset, char field_delimiter, Schema selected)
-        : dataset(of_dataset), delimiter(field_delimiter), schema(std::move(selected))
-    {
-    }
-
+struct CsvScan : Scan {
     std::unique_ptr<Piece> next() override
     {
-        if (next_file == dataset.paths.size())
-            return nullptr;
-        return std::make_unique<CsvFile>(dataset.paths[next_file++], delimiter, schema);
+        return std::move(file);
     }
 
-  private:
-    const Dataset &dataset;
-    char delimiter;
-    Schema schema;
-    size_t next_file = 0;
+    std::unique_ptr<Piece> file;
 };
 
 struct CsvDataset : Dataset {
-    [[nodiscard]] std::unique_ptr<Scan> scan(Schema selected) const override
+    [[nodiscard]] std::unique_ptr<Scan> scan(const ScanRequest &request) const override
     {
-        return std::make_unique<CsvScan>(*this, delimiter, std::move(selected));
+        auto scan = std::make_unique<CsvScan>();
+        scan->file = std::make_unique<CsvFile>(paths[request.file], delimiter, request.selected);
+        return scan;
     }
 
     char delimiter = ',';
@@ -316,9 +305,11 @@ Schema schema_from(const std::vector<std::string> &names, const Evidence &eviden
 
 } // namespace
 
-std::unique_ptr<Dataset> open_csv(std::vector<std::string> paths, char delimiter, bool all_text,
-                                  const ReadContext &context)
+std::unique_ptr<Dataset> open_csv(const FileSet &files, const ReadContext &context)
 {
+    std::vector<std::string> paths(files.paths, files.paths + files.path_count);
+    char delimiter = files.format == FILE_TSV ? '\t' : ',';
+    bool all_text = files.options.given[OPTION_TYPES].count > 0;
     std::vector<std::string> names = distinct_names(Splitter(paths.front(), delimiter).names);
     Evidence evidence(names.size());
     Schema as_text = schema_from(names, evidence);

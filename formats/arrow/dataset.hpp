@@ -2,12 +2,17 @@
 // exceptions; module.cpp turns them into error values.
 #pragma once
 
+#include "formats/arrow/bounds.hpp"
 #include "formats/module.h"
 
+#include <arrow/io/interfaces.h>
+#include <arrow/memory_pool.h>
 #include <arrow/record_batch.h>
 #include <arrow/result.h>
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 
+#include <functional>
 #include <memory>
 #include <stdexcept>
 #include <string>
@@ -16,10 +21,11 @@
 namespace formats
 {
 
-// A batch holds at most about this many rows, and bytes of its file.
-constexpr int64_t batch_row_limit = 1 << 17;
-constexpr int64_t batch_byte_limit = 1 << 25;
+// Eight bytes for each of this many rows, and a few more, are still a small block of the pool.
+constexpr int64_t batch_row_limit = (1 << 17) - 64;
 
+using Array = std::shared_ptr<arrow::Array>;
+using ArrowType = std::shared_ptr<arrow::DataType>;
 using Batch = std::shared_ptr<arrow::RecordBatch>;
 using Schema = std::shared_ptr<arrow::Schema>;
 
@@ -58,39 +64,110 @@ inline void check_cancelled(const ReadContext &context)
         throw Failure(ERROR_CANCELLED, "the query was cancelled");
 }
 
-// Rows that can be decoded while other pieces are: a row group, or a CSV file.
+// Lends Arrow the connection's memory, so that its limit holds. It must outlast its buffers.
+class Memory : public arrow::MemoryPool
+{
+  public:
+    explicit Memory(const ReadContext &read_context) : context(read_context)
+    {
+    }
+
+    arrow::Status Allocate(int64_t size, int64_t alignment, uint8_t **out) override;
+    arrow::Status Reallocate(int64_t old_size, int64_t new_size, int64_t alignment,
+                             uint8_t **block) override;
+    void Free(uint8_t *block, int64_t size, int64_t alignment) override;
+    [[nodiscard]] int64_t bytes_allocated() const override;
+    [[nodiscard]] int64_t total_bytes_allocated() const override;
+    [[nodiscard]] int64_t num_allocations() const override;
+    [[nodiscard]] std::string backend_name() const override;
+
+  private:
+    ReadContext context;
+    arrow::internal::MemoryPoolStats counts;
+};
+
+// Runs work(0) to work(count - 1) on the connection's threads, and throws the first one's failure.
+// A Piece cannot call this, since it runs on those threads itself.
+void in_parallel(const ReadContext &context, size_t count, const std::function<void(size_t)> &work);
+
+// A file's bytes, decompressed if they begin as those of a compressed file do.
+std::shared_ptr<arrow::io::InputStream> open_input(const std::string &path,
+                                                   arrow::MemoryPool *memory);
+// The same for a reader that jumps about. A compressed file is unpacked to a temporary one.
+std::shared_ptr<arrow::io::RandomAccessFile> open_seekable(const std::string &path,
+                                                           arrow::MemoryPool *memory);
+FileFormat format_by_contents(const std::string &path, arrow::MemoryPool *memory);
+int64_t file_size(const std::string &path);
+
+// Rows that can be decoded while other pieces are, such as a row group or a block of text.
 struct Piece {
     virtual ~Piece() = default;
-    // Null after the last batch.
+    // Null after the last batch. A column may have any layout of its type.
     virtual Batch next() = 0;
     // Whether `next` is already known to have no more rows.
     [[nodiscard]] virtual bool finished() const = 0;
+
+    // A piece may divide the work on its next batch into parts, which are decoded side by side
+    // before `next` is called. This gives about the bytes that each part decodes to.
+    [[nodiscard]] virtual std::vector<int64_t> part_sizes() const
+    {
+        return {};
+    }
+    virtual void decode_part(size_t /*part*/)
+    {
+    }
+    // Whether more than one batch is known to remain, so that later pieces would only wait.
+    [[nodiscard]] virtual bool is_long() const
+    {
+        return false;
+    }
 };
 
-// The pieces of a dataset, in order.
+// The pieces of one file, in order. They may outlast it.
 struct Scan {
     virtual ~Scan() = default;
     // Null after the last piece.
     virtual std::unique_ptr<Piece> next() = 0;
+
+    int64_t known_rows = 0; // in all pieces, if the file tells
+    bool skips_rows = false;
 };
 
-// Makes names distinct without regard to case, and gives one to a column that has none.
-std::vector<std::string> distinct_names(const std::vector<std::string> &names);
-// Where each field of `wanted` is among the columns of one file.
-std::vector<int> match_columns(const arrow::Schema &wanted, const std::vector<std::string> &names,
-                               const std::string &path);
-
-std::unique_ptr<Dataset> open_parquet(std::vector<std::string> paths);
-std::unique_ptr<Dataset> open_csv(std::vector<std::string> paths, char delimiter, bool all_text,
-                                  const ReadContext &context);
+struct ScanRequest {
+    size_t file;
+    Schema selected; // some of the dataset's fields, or none
+    const std::vector<Bound> &bounds;
+    int64_t batch_bytes; // about the most that a batch should take
+    arrow::MemoryPool *memory;
+};
 
 } // namespace formats
 
+// Files of one format.
 struct Dataset {
     virtual ~Dataset() = default;
-    // `selected` has some of the fields of `schema`.
-    [[nodiscard]] virtual std::unique_ptr<formats::Scan> scan(formats::Schema selected) const = 0;
+    [[nodiscard]] virtual std::unique_ptr<formats::Scan>
+    scan(const formats::ScanRequest &request) const = 0;
+    // About what the columns would take in a table. By default, their share of the files' bytes.
+    [[nodiscard]] virtual double estimate(const arrow::Schema &selected,
+                                          arrow::MemoryPool *memory) const;
 
     std::vector<std::string> paths;
     formats::Schema schema;
 };
+
+namespace formats
+{
+
+// Makes names distinct without regard to case, and gives one to a column that has none.
+std::vector<std::string> distinct_names(const std::vector<std::string> &names);
+// Where each field of `wanted` is among the columns of one file. If it `may_lack` some, they are
+// -1.
+std::vector<int> match_columns(const arrow::Schema &wanted, const std::vector<std::string> &names,
+                               const std::string &path, bool may_lack = false);
+
+std::unique_ptr<Dataset> open_parquet(const FileSet &files, const ReadContext &context);
+std::unique_ptr<Dataset> open_ipc(const FileSet &files, const ReadContext &context);
+std::unique_ptr<Dataset> open_csv(const FileSet &files, const ReadContext &context);
+
+} // namespace formats

@@ -1,164 +1,145 @@
-// Parquet files. Each row group is a piece.
+// Parquet files. Each row group is a piece, and each of its columns a part. A
+// long row group is decoded a batch at a time, holding only a page of each column.
 
-#include "formats/arrow/dataset.hpp"
+#include "formats/arrow/parquet.hpp"
 
-#include <arrow/array.h>
-#include <arrow/compute/cast.h>
-#include <arrow/io/file.h>
-#include <parquet/arrow/reader.h>
+#include "formats/arrow/columns.hpp"
+
 #include <parquet/arrow/schema.h>
 #include <parquet/exception.h>
+#include <parquet/file_reader.h>
+#include <parquet/size_statistics.h>
+#include <parquet/statistics.h>
 
 #include <algorithm>
+#include <numeric>
+#include <utility>
 
 namespace formats
 {
 namespace
 {
 
-using FileReader = parquet::arrow::FileReader;
+// Pages that are larger pass this buffer by.
+constexpr int64_t read_buffer_bytes = 1 << 16;
 
-// Plain text takes four bytes a value for its lengths alone. A column that takes
-// less than two is therefore mostly codes, and its dictionaries are small.
-bool has_small_dictionary(const parquet::FileMetaData &metadata, int leaf)
-{
-    // Arrow cannot decode these into a dictionary.
-    auto is_delta = [](parquet::Encoding::type encoding) {
-        return encoding == parquet::Encoding::DELTA_BYTE_ARRAY ||
-               encoding == parquet::Encoding::DELTA_LENGTH_BYTE_ARRAY;
-    };
-    if (!metadata.schema()->Column(leaf)->logical_type()->is_string())
-        return false;
-    double bytes = 0;
-    for (int group = 0; group < metadata.num_row_groups(); group++) {
-        auto chunk = metadata.RowGroup(group)->ColumnChunk(leaf);
-        if (std::ranges::any_of(chunk->encodings(), is_delta))
-            return false;
-        bytes += static_cast<double>(chunk->total_uncompressed_size());
-    }
-    return bytes / 2 < static_cast<double>(metadata.num_rows());
-}
+// What the end of a file says.
+struct Footer {
+    explicit Footer(std::shared_ptr<parquet::FileMetaData> file_metadata);
 
-// A whole row group where that is within the limits, since pieces that end
-// after one batch keep every thread busy.
-int64_t batch_rows(const parquet::FileMetaData &metadata)
-{
-    int64_t rows = 8 * batch_row_limit;
-    for (int index = 0; index < metadata.num_row_groups(); index++) {
-        auto group = metadata.RowGroup(index);
-        if (group->total_byte_size() > batch_byte_limit)
-            rows =
-                std::min(rows, group->num_rows() / (group->total_byte_size() / batch_byte_limit));
-    }
-    return std::max<int64_t>(rows, 1);
-}
-
-std::shared_ptr<FileReader> open_file(const std::string &path)
-{
-    parquet::ReaderProperties properties;
-    properties.enable_buffered_stream();
-    properties.set_buffer_size(1 << 18);
-    properties.set_page_checksum_verification(true);
-    parquet::arrow::FileReaderBuilder builder;
-    arrow::Status opened =
-        builder.Open(check(arrow::io::ReadableFile::Open(path), path), properties);
-    if (!opened.ok() && !opened.IsOutOfMemory())
-        fail_to_read(path, "it is not a Parquet file, or it is damaged or cut short",
-                     opened.message().substr(0, opened.message().find('\n')));
-    check(opened, path);
-
-    const auto metadata = builder.raw_reader()->metadata();
-    parquet::ArrowReaderProperties decoding(/*use_threads=*/false);
-    decoding.set_pre_buffer(false);
-    decoding.set_batch_size(batch_rows(*metadata));
-    decoding.set_smallest_decimal_enabled(true);
-    decoding.set_arrow_extensions_enabled(false);
-    decoding.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
-    for (int leaf = 0; leaf < metadata->num_columns(); leaf++)
-        decoding.set_read_dictionary(
-            leaf, metadata->schema()->Column(leaf)->logical_type()->is_string() &&
-                      has_small_dictionary(*metadata, leaf));
-    return check(builder.properties(decoding)->Build(), path);
-}
-
-// Parquet's lower layers throw, and their messages do not name the file.
-template <typename Work> auto naming_file(const std::string &path, Work work)
-{
-    try {
-        return work();
-    } catch (const parquet::ParquetException &exception) {
-        fail_to_read(path, exception.what());
-    }
-}
-
-Schema file_schema(FileReader &reader, const std::string &path)
-{
+    std::shared_ptr<parquet::FileMetaData> metadata;
     Schema schema;
-    check(reader.GetSchema(&schema), path);
-    return schema;
-}
+    std::vector<int> leaves; // for each field, its column in the file, or -1 if it is nested
+};
 
-const arrow::DataType &without_dictionary(const std::shared_ptr<arrow::DataType> &type)
+Footer::Footer(std::shared_ptr<parquet::FileMetaData> file_metadata)
+    : metadata(std::move(file_metadata))
 {
-    if (type->id() != arrow::Type::DICTIONARY)
-        return *type;
-    return *static_cast<const arrow::DictionaryType &>(*type).value_type();
+    parquet::ArrowReaderProperties properties;
+    properties.set_arrow_extensions_enabled(false);
+    properties.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
+    parquet::arrow::SchemaManifest manifest;
+    PARQUET_THROW_NOT_OK(parquet::arrow::SchemaManifest::Make(
+        metadata->schema(), metadata->key_value_metadata(), properties, &manifest));
+
+    arrow::FieldVector fields;
+    for (const parquet::arrow::SchemaField &found : manifest.schema_fields) {
+        const auto *column =
+            found.is_leaf() ? metadata->schema()->Column(found.column_index) : nullptr;
+        bool is_interval =
+            column &&
+            (column->logical_type()->is_interval() ||
+             (column->logical_type()->is_string() && stands_for(*found.field, "INTERVAL")));
+        fields.push_back(is_interval ? found.field->WithType(arrow::month_day_nano_interval())
+                                     : found.field);
+        leaves.push_back(found.column_index);
+    }
+    schema = arrow::schema(fields);
 }
 
-// Whether a cast between the types either keeps a value exactly or fails.
-bool same_family(const arrow::DataType &left, const arrow::DataType &right)
+// `known` is the file's footer, if that has been read before.
+std::unique_ptr<parquet::ParquetFileReader> open_file(const std::string &path, const Footer *known,
+                                                      arrow::MemoryPool *memory)
 {
-    auto is_text = [](const arrow::DataType &type) {
-        return arrow::is_string(type.id()) || type.id() == arrow::Type::STRING_VIEW;
-    };
-    auto is_blob = [](const arrow::DataType &type) {
-        return arrow::is_binary(type.id()) || type.id() == arrow::Type::BINARY_VIEW;
-    };
-    return left.Equals(right) || (is_text(left) && is_text(right)) ||
-           (is_blob(left) && is_blob(right)) ||
-           (arrow::is_integer(left.id()) && arrow::is_integer(right.id())) ||
-           (arrow::is_decimal(left.id()) && arrow::is_decimal(right.id()));
+    parquet::ReaderProperties properties(memory);
+    properties.enable_buffered_stream();
+    properties.set_buffer_size(read_buffer_bytes);
+    properties.set_page_checksum_verification(true);
+    auto input = open_seekable(path, memory);
+    try {
+        return parquet::ParquetFileReader::Open(input, properties,
+                                                known ? known->metadata : nullptr);
+    } catch (const parquet::ParquetException &exception) {
+        const auto *failure = dynamic_cast<const parquet::ParquetStatusException *>(&exception);
+        if (failure && failure->status().IsOutOfMemory())
+            throw;
+        std::string reason = exception.what();
+        fail_to_read(path, "it is not a Parquet file, or it is damaged or cut short",
+                     reason.substr(0, reason.find('\n')));
+    }
 }
 
-// One file, with the table's columns found in it.
+// One file, with the selected columns found in it.
 struct File {
-    File(const std::string &file_path, const arrow::Schema &selected)
-        : path(file_path), reader(open_file(path))
+    File(std::string file_path, const std::shared_ptr<const Footer> &known,
+         const ScanRequest &request, bool may_lack)
+        : path(std::move(file_path)), memory(request.memory),
+          reader(open_file(path, known.get(), memory)),
+          footer(known ? known : std::make_shared<Footer>(reader->metadata())),
+          map(request.selected, *footer->schema, path, may_lack)
     {
-        Schema schema = file_schema(*reader, path);
-        for (int position : match_columns(selected, schema->field_names(), path)) {
-            const arrow::Field &wanted = *selected.field(static_cast<int>(places.size()));
-            const arrow::DataType &found = without_dictionary(schema->field(position)->type());
-            const arrow::DataType &expected = without_dictionary(wanted.type());
-            if (found.id() != arrow::Type::NA && !same_family(found, expected))
-                fail_to_read(path, "column \"" + wanted.name() + "\" is " + found.ToString() +
-                                       " here, but " + expected.ToString() +
-                                       " in the table's first file");
-            int leaf = reader->manifest().schema_fields[position].column_index;
-            places.push_back(static_cast<int>(std::ranges::find(leaves, leaf) - leaves.begin()));
-            if (places.back() == std::ssize(leaves))
-                leaves.push_back(leaf);
-        }
     }
 
     std::string path;
-    std::shared_ptr<FileReader> reader;
-    std::vector<int> leaves; // each is read once, however often it is selected
-    std::vector<int> places; // of the selected columns, among the leaves
+    arrow::MemoryPool *memory;
+    std::unique_ptr<parquet::ParquetFileReader> reader;
+    std::shared_ptr<const Footer> footer;
+    ColumnMap map;
 };
 
 class RowGroup : public Piece
 {
   public:
-    RowGroup(std::shared_ptr<const File> of_file, int group_index, Schema selected)
-        : file(std::move(of_file)), index(group_index), schema(std::move(selected)),
-          rows_left(file->reader->parquet_reader()->metadata()->RowGroup(index)->num_rows())
+    RowGroup(std::shared_ptr<const File> of_file, int index, int64_t batch_bytes)
+        : file(std::move(of_file)), group(file->reader->RowGroup(index)),
+          rows_left(group->metadata()->num_rows()), arrays(file->map.positions.size())
     {
+        double row_bytes = 1;
+        for (size_t column = 0; column < arrays.size(); column++) {
+            if (file->map.positions[column] < 0)
+                continue;
+            parts.push_back(make_part(column));
+            row_bytes += parts.back().row_bytes;
+        }
+        // Batches of equal length leave no scrap at the end.
+        auto fitting = static_cast<int64_t>(static_cast<double>(batch_bytes) / row_bytes);
+        int64_t batches = (rows_left - 1) / std::clamp<int64_t>(fitting, 1, batch_row_limit) + 1;
+        batch_rows = (rows_left - 1) / batches + 1;
+    }
+
+    [[nodiscard]] std::vector<int64_t> part_sizes() const override
+    {
+        std::vector<int64_t> sizes(parts.size());
+        for (size_t part = 0; part < parts.size(); part++)
+            sizes[part] =
+                static_cast<int64_t>(parts[part].row_bytes * static_cast<double>(next_rows()));
+        return sizes;
+    }
+
+    void decode_part(size_t index) override
+    {
+        Part &part = parts[index];
+        Array array = decode(part);
+        arrays[part.column] = file->map.conform(part.column, array, file->memory);
+        if (!is_long())
+            part.reader = nullptr;
     }
 
     Batch next() override
     {
-        return finished() ? nullptr : naming_file(file->path, [this] { return decode(); });
+        int64_t rows = next_rows();
+        rows_left -= rows;
+        return make_batch(rows, std::exchange(arrays, arrow::ArrayVector(arrays.size())));
     }
 
     [[nodiscard]] bool finished() const override
@@ -166,90 +147,207 @@ class RowGroup : public Piece
         return rows_left == 0;
     }
 
-  private:
-    Batch decode()
+    [[nodiscard]] bool is_long() const override
     {
-        if (!batches)
-            batches = check(file->reader->GetRecordBatchReader({index}, file->leaves), file->path);
-        Batch batch = check(batches->Next(), file->path);
-        if (!batch || batch->num_rows() > rows_left)
-            fail_to_read(file->path, "a row group does not have the rows that the footer states");
-        check(batch->Validate(), file->path);
-        rows_left -= batch->num_rows();
-
-        arrow::ArrayVector columns(file->places.size());
-        for (int column = 0; column < schema->num_fields(); column++)
-            columns[column] =
-                conform(batch->column(file->places[column]), schema->field(column)->type());
-        return arrow::RecordBatch::Make(schema, batch->num_rows(), columns);
+        return rows_left > batch_rows;
     }
 
-    // A later file may store a column in another layout than the first did.
-    [[nodiscard]] std::shared_ptr<arrow::Array>
-    conform(const std::shared_ptr<arrow::Array> &column,
-            const std::shared_ptr<arrow::DataType> &type) const
+  private:
+    struct Part {
+        size_t column; // among the selected ones
+        const arrow::Field &field;
+        int leaf;
+        double row_bytes;
+        std::unique_ptr<ChunkReader> reader;
+    };
+
+    // A row takes a word in its array, and its share of the pages, or of the text that they hold.
+    [[nodiscard]] Part make_part(size_t column) const
     {
-        if (column->type()->Equals(*type))
-            return column;
-        auto plain = check(arrow::compute::Cast(*column, &without_dictionary(type)), file->path);
-        return check(arrow::compute::Cast(*plain, type), file->path);
+        int position = file->map.positions[column], leaf = file->footer->leaves[position];
+        const arrow::Field &field = *file->footer->schema->field(position);
+        auto chunk = group->metadata()->ColumnChunk(leaf);
+        if (chunk->num_values() != rows_left || chunk->total_uncompressed_size() < 0)
+            fail_as_damaged(field, "it does not have the rows that the footer states");
+        double stored =
+            static_cast<double>(chunk->total_uncompressed_size()) / static_cast<double>(rows_left);
+        return {column, field, leaf, sizeof(int64_t) + stored, nullptr};
+    }
+
+    Array decode(Part &part)
+    {
+        try {
+            if (!part.reader)
+                part.reader = make_chunk_reader(
+                    *group->metadata()->schema()->Column(part.leaf), part.field.type(),
+                    group->GetColumnPageReader(part.leaf), file->memory);
+            return part.reader->read(next_rows());
+        } catch (const parquet::ParquetStatusException &exception) {
+            if (exception.status().IsOutOfMemory())
+                throw;
+            fail_as_damaged(part.field, exception.status().message());
+        } catch (const parquet::ParquetException &exception) {
+            fail_as_damaged(part.field, exception.what());
+        }
+    }
+
+    [[noreturn]] void fail_as_damaged(const arrow::Field &field, const std::string &reason) const
+    {
+        fail_to_read(file->path, "column \"" + field.name() +
+                                     "\" is damaged: " + reason.substr(0, reason.find('\n')));
+    }
+
+    [[nodiscard]] int64_t next_rows() const
+    {
+        return std::min(rows_left, batch_rows);
     }
 
     std::shared_ptr<const File> file;
-    int index;
-    Schema schema;
-    int64_t rows_left;
-    std::unique_ptr<arrow::RecordBatchReader> batches;
+    std::shared_ptr<parquet::RowGroupReader> group;
+    int64_t rows_left, batch_rows = 0;
+    std::vector<Part> parts;
+    arrow::ArrayVector arrays;
 };
 
 class ParquetScan : public Scan
 {
   public:
-    ParquetScan(const Dataset &of_dataset, Schema selected)
-        : dataset(of_dataset), schema(std::move(selected))
+    ParquetScan(std::shared_ptr<const File> of_file, const arrow::Schema &table,
+                const ScanRequest &request)
+        : file(std::move(of_file)), batch_bytes(request.batch_bytes)
     {
+        const parquet::FileMetaData &metadata = *file->footer->metadata;
+        for (int group = metadata.num_row_groups() - 1; group >= 0; group--)
+            if (row_count(group) > 0)
+                groups.push_back(group);
+        for (const Bound &bound : request.bounds)
+            skip_groups(table.GetFieldByName(bound.column), bound);
+        for (int group : groups)
+            if (__builtin_add_overflow(known_rows, row_count(group), &known_rows))
+                fail_to_read(file->path, "its footer is damaged");
     }
 
     std::unique_ptr<Piece> next() override
     {
-        while (!file || next_group == file->reader->num_row_groups()) {
-            if (next_file == dataset.paths.size())
-                return nullptr;
-            const std::string &path = dataset.paths[next_file++];
-            file = naming_file(path, [&] { return std::make_shared<File>(path, *schema); });
-            next_group = 0;
-        }
-        return std::make_unique<RowGroup>(file, next_group++, schema);
+        if (groups.empty())
+            return nullptr;
+        int group = groups.back();
+        groups.pop_back();
+        return std::make_unique<RowGroup>(file, group, batch_bytes);
     }
 
   private:
-    const Dataset &dataset;
-    Schema schema;
+    [[nodiscard]] int64_t row_count(int group) const
+    {
+        int64_t rows = file->footer->metadata->RowGroup(group)->num_rows();
+        if (rows < 0)
+            fail_to_read(file->path, "its footer is damaged");
+        return rows;
+    }
+
+    void skip_groups(const std::shared_ptr<arrow::Field> &field, const Bound &bound)
+    {
+        const Footer &footer = *file->footer;
+        int position = match_columns(arrow::Schema({field}), footer.schema->field_names(),
+                                     file->path, true)[0];
+        if (position < 0 || footer.leaves[position] < 0)
+            return;
+        ArrowType type = value_type(footer.schema->field(position)->type());
+        if (!stored_alike(*canonical_type(type), *field->type()))
+            return;
+        auto is_unwanted = [&](int group) {
+            return !may_hold(*footer.metadata, group, footer.leaves[position], type, bound);
+        };
+        skips_rows = std::erase_if(groups, is_unwanted) > 0 || skips_rows;
+    }
+
     std::shared_ptr<const File> file;
-    size_t next_file = 0;
-    int next_group = 0;
+    int64_t batch_bytes;
+    std::vector<int> groups; // that remain, the next one last
 };
 
-struct ParquetDataset : Dataset {
-    [[nodiscard]] std::unique_ptr<Scan> scan(Schema selected) const override
-    {
-        return std::make_unique<ParquetScan>(*this, std::move(selected));
+// What a chunk's texts take side by side. Where the file does not say, its extremes give a guess.
+double expanded_text_bytes(const parquet::ColumnChunkMetaData &chunk)
+{
+    auto sizes = chunk.size_statistics();
+    if (sizes && sizes->unencoded_byte_array_data_bytes)
+        return static_cast<double>(*sizes->unencoded_byte_array_data_bytes);
+    auto extremes = chunk.is_stats_set() ? chunk.encoded_statistics() : nullptr;
+    size_t length = extremes ? std::max(extremes->min().size(), extremes->max().size()) : 0;
+    return std::max(static_cast<double>(chunk.total_uncompressed_size()),
+                    static_cast<double>(length) * static_cast<double>(chunk.num_values()));
+}
+
+// A table narrows its integers, so this errs on the large side. It keeps text as codes only while
+// there are few different ones, which is sure only if the file's dictionaries are small together.
+double table_bytes(const Footer &footer, int position)
+{
+    constexpr double small_dictionary_bytes = 1 << 17;
+    const parquet::FileMetaData &metadata = *footer.metadata;
+    int leaf = footer.leaves[position];
+    auto rows = static_cast<double>(metadata.num_rows());
+    ArrowType type = canonical_type(footer.schema->field(position)->type());
+    if (!arrow::is_base_binary_like(type->id())) {
+        const parquet::ColumnDescriptor &column = *metadata.schema()->Column(leaf);
+        int width = parquet::GetTypeByteSize(column.physical_type());
+        return rows * (column.type_length() > 0 ? column.type_length() : width);
     }
+    double entries = 0, stored = 0, expanded = 0;
+    for (int group = 0; group < metadata.num_row_groups(); group++) {
+        auto chunk = metadata.RowGroup(group)->ColumnChunk(leaf);
+        entries += chunk->has_dictionary_page()
+                       ? static_cast<double>(chunk->data_page_offset()) -
+                             static_cast<double>(chunk->dictionary_page_offset())
+                       : static_cast<double>(chunk->total_uncompressed_size());
+        stored += static_cast<double>(chunk->total_uncompressed_size());
+        expanded += expanded_text_bytes(*chunk);
+    }
+    return 2 * rows + (entries < small_dictionary_bytes ? stored : expanded);
+}
+
+struct ParquetDataset : TypedDataset {
+    [[nodiscard]] std::unique_ptr<Scan> scan(const ScanRequest &request) const override
+    {
+        auto file =
+            std::make_shared<File>(paths[request.file], request.file == 0 ? first_footer : nullptr,
+                                   request, unites_columns);
+        return std::make_unique<ParquetScan>(file, *schema, request);
+    }
+
+    // The largest file stands for all.
+    [[nodiscard]] double estimate(const arrow::Schema &selected,
+                                  arrow::MemoryPool *memory) const override
+    {
+        std::vector<double> sizes(paths.size());
+        std::ranges::transform(paths, sizes.begin(), file_size);
+        size_t largest = std::ranges::max_element(sizes) - sizes.begin();
+        Footer footer = largest == 0
+                            ? *first_footer
+                            : Footer(open_file(paths[largest], nullptr, memory)->metadata());
+        double bytes = 0;
+        for (int position :
+             match_columns(selected, footer.schema->field_names(), paths[largest], true))
+            if (position >= 0 && footer.leaves[position] >= 0)
+                bytes += table_bytes(footer, position);
+        return bytes * std::reduce(sizes.begin(), sizes.end()) / sizes[largest];
+    }
+
+    std::shared_ptr<const Footer> first_footer;
 };
 
 } // namespace
 
-std::unique_ptr<Dataset> open_parquet(std::vector<std::string> paths)
+std::unique_ptr<Dataset> open_parquet(const FileSet &files, const ReadContext &context)
 {
-    Schema stored = file_schema(*open_file(paths.front()), paths.front());
-    arrow::FieldVector fields;
-    for (const std::string &name : distinct_names(stored->field_names()))
-        fields.push_back(
-            arrow::field(name, stored->field(static_cast<int>(fields.size()))->type()));
-
     auto dataset = std::make_unique<ParquetDataset>();
-    dataset->paths = std::move(paths);
-    dataset->schema = arrow::schema(fields);
+    dataset->find_schema(files, context, [&](size_t file) {
+        // A footer keeps hold of the pool that it was read with, and the first outlasts the query.
+        auto reader = open_file(files.paths[file], nullptr, arrow::system_memory_pool());
+        auto footer = std::make_shared<Footer>(reader->metadata());
+        if (file == 0)
+            dataset->first_footer = footer;
+        return footer->schema;
+    });
     return dataset;
 }
 

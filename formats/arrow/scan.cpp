@@ -1,0 +1,181 @@
+#include "formats/arrow/scan.hpp"
+
+#include <arrow/util/byte_size.h>
+
+#include <algorithm>
+#include <numeric>
+#include <span>
+#include <utility>
+
+using namespace formats;
+
+namespace
+{
+
+// A round is long enough to hide the wait at its end, and short enough to stay in the cache.
+constexpr int64_t bytes_per_thread = 4 << 20;
+constexpr int64_t batch_byte_limit = 32 << 20;
+constexpr size_t window_limit = 256;
+// Two rounds are in memory, and so is what decoding one of them needs.
+constexpr size_t rounds_per_memory_limit = 24;
+// What a piece without parts is taken to decode to, and what it goes on to if its batches are
+// small.
+constexpr int64_t usual_piece_bytes = 2 << 20;
+
+} // namespace
+
+FileScan::FileScan(const FileSource &of_source, const FileSelection &selection,
+                   const ReadContext &read_context)
+    : source(of_source), context(read_context), memory(context),
+      round_byte_limit(static_cast<int64_t>(context.memory_limit / rounds_per_memory_limit)),
+      stored(source.stored_columns(selection))
+{
+    for (int column : std::span(selection.columns, selection.column_count))
+        origins.push_back({source.path_column(column),
+                           stored->GetFieldIndex(source.schema->field(column)->name())});
+    for (const FileBound &given : std::span(selection.bounds, selection.bound_count)) {
+        Bound bound = make_bound(*source.schema->field(given.column), given);
+        if (const PathColumn *column = source.path_column(given.column))
+            path_bounds.emplace_back(column, bound);
+        else
+            stored_bounds.push_back(bound);
+    }
+}
+
+bool FileScan::is_wanted(size_t file) const
+{
+    return std::ranges::all_of(path_bounds, [file](const auto &entry) {
+        const std::optional<Value> &value = entry.first->values[file];
+        return value && entry.second.overlaps(value, value);
+    });
+}
+
+std::unique_ptr<Piece> FileScan::next_piece()
+{
+    for (;;) {
+        check_cancelled(context);
+        if (std::unique_ptr<Piece> piece = file_scan ? file_scan->next() : nullptr)
+            return piece;
+        file_scan = nullptr;
+        if (files_begun == source.dataset->paths.size())
+            return nullptr;
+        size_t file = files_begun++;
+        if (is_wanted(file))
+            file_scan =
+                source.dataset->scan({file, stored, stored_bounds,
+                                      std::min(round_byte_limit, batch_byte_limit), &memory});
+        skipped_rows = skipped_rows || !file_scan || file_scan->skips_rows;
+        rows_ahead += file_scan ? file_scan->known_rows : 0;
+    }
+}
+
+// A piece's batches wait until all pieces before it have ended.
+void FileScan::collect()
+{
+    offered.clear();
+    for (Slot &slot : window) {
+        if (std::exchange(slot.in_parts, false))
+            slot.ready.push_back(slot.piece->next());
+        if (slot.piece && slot.piece->finished())
+            slot.piece = nullptr;
+    }
+    while (!window.empty()) {
+        Slot &front = window.front();
+        for (Batch &batch : std::exchange(front.ready, {}))
+            offered.push_back({front.file, std::move(batch)});
+        if (front.piece)
+            return;
+        window.pop_front();
+    }
+}
+
+// Returns about the bytes that the slot then holds.
+int64_t FileScan::add_tasks(Slot &slot)
+{
+    if (!slot.piece || !slot.ready.empty())
+        return usual_piece_bytes;
+    std::vector<int64_t> sizes = slot.piece->part_sizes();
+    slot.in_parts = !sizes.empty();
+    if (!slot.in_parts)
+        sizes = {usual_piece_bytes};
+    for (size_t part = 0; part < sizes.size(); part++)
+        tasks.push_back({&slot, part, sizes[part]});
+    return std::reduce(sizes.begin(), sizes.end());
+}
+
+// Where memory allows, each thread gets a piece, since one column may be most of the work.
+void FileScan::plan()
+{
+    tasks.clear();
+    int64_t bytes = 0, last_bytes = 0;
+    for (Slot &slot : window)
+        bytes += last_bytes = add_tasks(slot);
+    auto has_room = [&] {
+        const Piece *last = window.back().piece.get();
+        bool is_enough =
+            bytes >= context.threads * bytes_per_thread && std::ssize(window) >= context.threads;
+        return !is_enough && bytes + last_bytes <= round_byte_limit &&
+               window.size() < window_limit && !(last && last->is_long());
+    };
+    while (window.empty() || has_room()) {
+        std::unique_ptr<Piece> piece = next_piece();
+        if (!piece)
+            break;
+        window.push_back({files_begun - 1, std::move(piece), {}});
+        bytes += last_bytes = add_tasks(window.back());
+    }
+    std::ranges::stable_sort(tasks, std::greater(), &Task::bytes);
+}
+
+ScanRound FileScan::next_round()
+{
+    check_cancelled(context);
+    collect();
+    plan();
+    int64_t rows = 0;
+    for (const Rows &some : offered)
+        rows += some.batch->num_rows();
+    rows_ahead = std::max<int64_t>(rows_ahead - rows, 0);
+    return {rows, rows_ahead, static_cast<int>(tasks.size()), window.empty(), skipped_rows};
+}
+
+void FileScan::run_task(size_t index)
+{
+    check_cancelled(context);
+    Slot &slot = *tasks[index].slot;
+    if (slot.in_parts) {
+        slot.piece->decode_part(tasks[index].part);
+        return;
+    }
+    constexpr int64_t batch_overhead = 1024;
+    for (int64_t bytes = 0; bytes < usual_piece_bytes && !slot.piece->finished();) {
+        Batch batch = slot.piece->next();
+        if (!batch) {
+            slot.piece = nullptr;
+            return;
+        }
+        bytes += arrow::util::TotalBufferSize(*batch) + batch->num_rows() + batch_overhead;
+        slot.ready.push_back(std::move(batch));
+    }
+}
+
+arrow::ArrayVector FileScan::arrays(size_t column) const
+{
+    Origin origin = origins[column];
+    arrow::ArrayVector found;
+    for (const auto &[file, batch] : offered)
+        found.push_back(origin.path_column
+                            ? origin.path_column->repeat(file, batch->num_rows(), &memory)
+                            : batch->column(origin.stored));
+    return found;
+}
+
+const std::string &FileScan::newest_path() const
+{
+    return source.dataset->paths[std::max<size_t>(files_begun, 1) - 1];
+}
+
+const std::string &FileScan::task_path(size_t index) const
+{
+    return source.dataset->paths[tasks[index].slot->file];
+}
