@@ -21,13 +21,14 @@ static void insert_point(Printer *printer, int count)
     *place = '.';
 }
 
-void tqp_format_decimal(Text *result, TextHeap *heap, const Int128 *value, int32_t scale)
+static OUT_OF_LINE void format_any_decimal(Text *result, TextHeap *heap, Int128 value,
+                                           int32_t scale)
 {
     const uint64_t chunk = UINT64_C(10000000000000000000);
     const int chunk_digits = 19;
     int places = (int)clamp_between(scale, 0, DECIMAL_DIGIT_LIMIT);
     Printer printer = {0, {0}};
-    Uint128 magnitude = print_sign(&printer, *value);
+    Uint128 magnitude = print_sign(&printer, value);
     if (magnitude < chunk) {
         print_digits(&printer, (uint64_t)magnitude, places + 1);
     } else {
@@ -37,6 +38,22 @@ void tqp_format_decimal(Text *result, TextHeap *heap, const Int128 *value, int32
     if (places > 0)
         insert_point(&printer, places);
     printer_finish(&printer, result, heap);
+}
+
+void tqp_format_decimal(Text *result, TextHeap *heap, const Int128 *value, int32_t scale)
+{
+    if (scale != 0 || *value != (int64_t)*value) {
+        format_any_decimal(result, heap, *value, scale);
+        return;
+    }
+    int sign = *value < 0;
+    uint64_t magnitude = (uint64_t)(sign ? -*value : *value);
+    int count = count_digits(magnitude);
+    char *target = text_allocate(result, heap, sign + count);
+    if (!target)
+        return;
+    target[0] = '-';
+    write_digits(target + sign, magnitude, count);
 }
 
 /* The digits not yet printed are rest / unit. Anything less than margin / unit

@@ -5,6 +5,17 @@
 #include "templates/big.h"
 #include "templates/scanner.h"
 
+enum {
+    /* The most digits, and the highest power of five, that fit 64 bits. */
+    WORD_DIGIT_LIMIT = 19,
+    WORD_FIVES_LIMIT = 27,
+    /* No value halfway between two doubles has more significant digits. */
+    HALFWAY_DIGIT_LIMIT = 768,
+    /* With its point beyond these, a numeral is zero or infinite as a double. */
+    LOWEST_POINT = -323,
+    HIGHEST_POINT = 309,
+};
+
 int64_t tqp_parse_boolean(const Text *text)
 {
     if (text_is_word(text, "true") || text_is_word(text, "t") || text_is_word(text, "yes") ||
@@ -123,22 +134,40 @@ static Int128 scan_decimal(Scanner *scanner, int32_t scale)
     return negative && magnitude != FAILED_I128 ? -magnitude : magnitude;
 }
 
-void tqp_parse_decimal(Int128 *result, const Text *text, int32_t scale)
+static OUT_OF_LINE Int128 parse_any_decimal(Text text, int32_t scale)
 {
-    Scanner scanner = scanner_over(text);
-    *result = scan_decimal(&scanner, scale);
+    Scanner scanner = scanner_over(&text);
+    return scan_decimal(&scanner, scale);
 }
 
-enum {
-    /* The most digits, and the highest power of five, that fit 64 bits. */
-    WORD_DIGIT_LIMIT = 19,
-    WORD_FIVES_LIMIT = 27,
-    /* No value halfway between two doubles has more significant digits. */
-    HALFWAY_DIGIT_LIMIT = 768,
-    /* With its point beyond these, a numeral is zero or infinite as a double. */
-    LOWEST_POINT = -323,
-    HIGHEST_POINT = 309,
-};
+/* Adds digits to `value`, and returns where they end. */
+static inline int64_t add_plain_digits(Text text, int64_t offset, uint64_t *value)
+{
+    for (; offset < text.length && ascii_is_digit(text.bytes[offset]); offset++)
+        *value = *value * 10 + (uint64_t)(text.bytes[offset] - '0');
+    return offset;
+}
+
+/* Most numerals are a few plain digits, which fit a word and need no rounding. */
+void tqp_parse_decimal(Int128 *result, const Text *text, int32_t scale)
+{
+    Text source = *text;
+    uint64_t value = 0;
+    int64_t begin = source.length > 0 && source.bytes[0] == '-', places = 0;
+    int64_t point = add_plain_digits(source, begin, &value), end = point;
+    if (point < source.length && source.bytes[point] == '.') {
+        end = add_plain_digits(source, point + 1, &value);
+        places = end - point - 1;
+    }
+    if (end < source.length || point == begin || places > scale ||
+        point - begin + scale > WORD_DIGIT_LIMIT) {
+        *result = parse_any_decimal(source, scale);
+        return;
+    }
+    for (; places < scale; places++)
+        value *= 10;
+    *result = begin ? -(Int128)value : (Int128)value;
+}
 
 /* The numeral is its digits times 10^exponent, which is 5^exponent * 2^exponent. */
 static Binary short_numeral_to_binary(Numeral numeral, int exponent)

@@ -24,6 +24,7 @@
 /* The alignment keeps `bytes_word` from reading before the start of a table. */
 #define CONSTANT_TABLE static __device__ const __attribute__((aligned(16)))
 #define OUT_OF_LINE __noinline__
+#define UNROLLED
 
 /* Neither of the two counts of zeros accepts 0. */
 static inline int bits_leading_zeros(uint64_t bits)
@@ -72,6 +73,8 @@ static inline uint64_t bytes_reversed(uint64_t word)
 
 #define CONSTANT_TABLE static const
 #define OUT_OF_LINE __attribute__((noinline))
+/* Goes before a loop of at most 64 rounds. */
+#define UNROLLED _Pragma("GCC unroll 64")
 
 static inline int bits_leading_zeros(uint64_t bits)
 {

@@ -20,16 +20,32 @@ static inline void print_word(Printer *printer, const char *word)
         print_byte(printer, *word++);
 }
 
+static inline int count_digits(uint64_t value)
+{
+    int count = 1;
+    for (; value >= 10000; value /= 10000)
+        count += 4;
+    return count + (value >= 10) + (value >= 100) + (value >= 1000);
+}
+
+static inline void write_digits(char *target, uint64_t value, int count)
+{
+    for (; count >= 2; count -= 2, value /= 100) {
+        uint32_t pair = (uint32_t)(value % 100);
+        target[count - 2] = (char)('0' + pair / 10);
+        target[count - 1] = (char)('0' + pair % 10);
+    }
+    if (count > 0)
+        target[0] = (char)('0' + value);
+}
+
 /* Pads with zeros on the left, to at least `width` digits. */
 static inline void print_digits(Printer *printer, uint64_t value, int width)
 {
-    int count = 1;
-    for (uint64_t rest = value; rest >= 10; rest /= 10)
-        count++;
+    int count = count_digits(value);
     count = count < width ? width : count;
+    write_digits(printer->bytes + printer->length, value, count);
     printer->length += count;
-    for (int place = 1; place <= count; place++, value /= 10)
-        printer->bytes[printer->length - place] = (char)('0' + value % 10);
 }
 
 /* Prints the minus of a negative value, and returns the magnitude. */

@@ -1,5 +1,5 @@
 /* New text from pieces of old. Each template measures its result first, so that
- * it takes exactly that much from the heap. */
+ * it takes little more than that from the heap. */
 
 #include "templates/text.h"
 
@@ -59,13 +59,33 @@ static OUT_OF_LINE int64_t translate_characters(char *target, Text text, Text fr
     return length;
 }
 
+/* If only ASCII is replaced, and only by ASCII, other characters pass as bytes. Returns the length.
+ */
+static inline int64_t translate_bytes(char *target, Text text, Text from, Text to)
+{
+    int64_t length = 0;
+    for (int64_t offset = 0; offset < text.length; offset++) {
+        char byte = text.bytes[offset];
+        uint64_t marks = window_first(window_match(from.bytes, 0xFF, (uint8_t)byte), from.length);
+        int place = bits_trailing_zeros(marks | UINT64_C(1) << 63);
+        char replacement = to.bytes[place];
+        target[length] = (char)(marks ? replacement : byte);
+        length += (marks == 0) | (place < to.length);
+    }
+    return length;
+}
+
 void tqp_text_translate(Text *result, TextHeap *heap, const Text *text, const Text *characters,
                         const Text *replacements)
 {
     Text source = *text, from = *characters, to = *replacements;
-    char *target = text_allocate(result, heap, translate_characters(0, source, from, to));
+    bool by_bytes = from.length > 0 && from.length <= MATCH_WINDOW &&
+                    utf8_is_ascii(from.bytes, from.length) && utf8_is_ascii(to.bytes, to.length);
+    int64_t room = by_bytes ? source.length : translate_characters(0, source, from, to);
+    char *target = text_allocate(result, heap, room);
     if (target)
-        translate_characters(target, source, from, to);
+        result->length = by_bytes ? translate_bytes(target, source, from, to)
+                                  : translate_characters(target, source, from, to);
 }
 
 static inline char *append_copies(char *target, Text text, int64_t count)

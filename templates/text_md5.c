@@ -36,6 +36,7 @@ static inline uint64_t md5_message_word(Text text, int64_t offset, int64_t messa
 static inline void md5_absorb(uint32_t *state, const uint32_t *block)
 {
     uint32_t first = state[0], second = state[1], third = state[2], fourth = state[3];
+    UNROLLED
     for (int step = 0; step < MD5_STEPS; step++) {
         int stage = step / 16;
         uint32_t mixed = stage == 0   ? (second & third) | (~second & fourth)

@@ -93,6 +93,11 @@ void tqp_text_reverse(Text *result, TextHeap *heap, const Text *text)
         reverse_clusters(target, source);
         return;
     }
-    for (int64_t offset = 0; offset < source.length; offset++)
+    int64_t offset = 0;
+    for (; offset + 8 <= source.length; offset += 8) {
+        uint64_t word = bytes_reversed(bytes_word(source.bytes + source.length - 8 - offset));
+        bytes_copy(target + offset, &word, sizeof word);
+    }
+    for (; offset < source.length; offset++)
         target[offset] = source.bytes[source.length - 1 - offset];
 }

@@ -86,6 +86,19 @@ int64_t tqp_text_position(const Text *text, const Text *needle)
     return end < 0 ? 0 : utf8_count(text->bytes, end - needle->length) + 1;
 }
 
+/* The first place from `offset` on where a pattern that starts with `byte` may match. */
+static inline int64_t next_start(const Text *text, int64_t offset, char byte, const Text *escape)
+{
+    if (byte == '%' || byte == '_' || (escape->length == 1 && byte == escape->bytes[0]))
+        return offset;
+    for (; offset < text->length; offset += MATCH_WINDOW) {
+        uint64_t marks = window_match(text->bytes + offset, 0xFF, (uint8_t)byte);
+        if (window_first(marks, text->length - offset))
+            return offset + bits_trailing_zeros(marks);
+    }
+    return text->length;
+}
+
 /* On a mismatch only the latest % takes one more character: whatever an
  * earlier one could take, this one can too. That bounds the work by the
  * product of the two lengths. As in DuckDB, a pattern that ends in its escape
@@ -113,7 +126,9 @@ int32_t tqp_text_like(const Text *text, const Text *pattern, const Text *escape)
             offset++;
             step++;
         } else if (retry_step >= 0) {
-            offset = retry_offset = utf8_next(*text, retry_offset);
+            retry_offset = utf8_next(*text, retry_offset);
+            offset = retry_offset =
+                next_start(text, retry_offset, pattern->bytes[retry_step], escape);
             step = retry_step;
         } else {
             return 0;

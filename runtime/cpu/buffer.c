@@ -173,10 +173,10 @@ Sink *buffer_create(const ProgramState *state, const Resources *resources, Holdi
     size_t *widths = hold_new(holdings, (size_t)state->field_count, sizeof *widths);
     if (!buffer || !widths)
         return NULL;
-    *buffer =
-        (Buffer){.sink = {open_buffer, seal_buffer, destroy_buffer, state, resources, expect_rows},
-                 .guessed = {.holdings = {.pool = resources->memory}},
-                 .limit = state->rows < 0 ? INT64_MAX : state->rows};
+    *buffer = (Buffer){
+        .sink = {open_buffer, seal_buffer, destroy_buffer, state, resources, .expect = expect_rows},
+        .guessed = {.holdings = {.pool = resources->memory}},
+        .limit = state->rows < 0 ? INT64_MAX : state->rows};
     for (int field = 0; field < state->field_count; field++)
         widths[field] = machine_size(state->fields[field].type);
     bool ready = pieces_initialise(&buffer->store, widths, state->field_count, resources);

@@ -218,8 +218,10 @@ Sink *best_buffer_create(const ProgramState *state, const ProgramState *order,
         hold_zeroed(holdings, (size_t)worker_count(resources), sizeof *candidates);
     if (!buffer || !candidates)
         return NULL;
-    *buffer = (BestBuffer){
-        {open_buffer, seal_buffer, destroy_buffer, state, resources, NULL}, order, candidates};
+    *buffer =
+        (BestBuffer){{open_buffer, seal_buffer, destroy_buffer, state, .resources = resources},
+                     order,
+                     candidates};
     return &buffer->sink;
 }
 

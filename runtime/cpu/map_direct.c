@@ -33,6 +33,11 @@ static void *open_map(Sink *sink, Worker *worker)
     return copy_for((DirectMap *)sink, worker->number);
 }
 
+static OwnEntries own_entries(Sink *sink, const Worker *worker)
+{
+    return (OwnEntries){((DirectMap *)sink)->copies[worker->number], sink->state->rows, 0};
+}
+
 static void merge_range(void *context, int64_t begin, int64_t end)
 {
     const DirectMap *map = context;
@@ -75,6 +80,8 @@ Sink *direct_map_create(const ProgramState *state, const Resources *resources, H
     char **copies = hold_zeroed(holdings, (size_t)worker_count(resources), sizeof *copies);
     if (!map || !copies)
         return NULL;
-    *map = (DirectMap){{open_map, seal_map, destroy_map, state, resources, NULL}, .copies = copies};
+    *map =
+        (DirectMap){{open_map, seal_map, destroy_map, state, resources, .own_entries = own_entries},
+                    .copies = copies};
     return entry_layout_initialise(&map->layout, state, holdings) ? &map->sink : NULL;
 }

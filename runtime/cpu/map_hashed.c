@@ -145,6 +145,14 @@ static void *open_map(Sink *sink, Worker *worker)
     return upserter;
 }
 
+static OwnEntries own_entries(Sink *sink, const Worker *worker)
+{
+    const HashedUpserter *upserter = ((HashedMap *)sink)->upserters[worker->number];
+    const GroupTable *table = &upserter->table;
+    return (OwnEntries){table->count > 0 ? group_table_entry(table, 1) : NULL, table->count,
+                        upserter->partitions ? upserter->partitions->records : 0};
+}
+
 static bool seal_small_tables(HashedMap *map)
 {
     GroupTable *total = &map->used[0]->table;
@@ -290,10 +298,11 @@ Sink *hashed_map_create(const ProgramState *state, const Resources *resources, H
     GroupTable *merge_tables = hold_new(holdings, workers, sizeof *merge_tables);
     if (!map || !upserters || !merge_tables)
         return NULL;
-    *map = (HashedMap){.sink = {open_map, seal_map, destroy_map, state, resources, NULL},
-                       .upserters = upserters,
-                       .used = upserters + workers,
-                       .merge_tables = merge_tables};
+    *map = (HashedMap){
+        .sink = {open_map, seal_map, destroy_map, state, resources, .own_entries = own_entries},
+        .upserters = upserters,
+        .used = upserters + workers,
+        .merge_tables = merge_tables};
     for (size_t worker = 0; worker < workers; worker++)
         merge_tables[worker] = (GroupTable){.layout = &map->layout, .pool = resources->memory};
     return entry_layout_initialise(&map->layout, state, holdings) ? &map->sink : NULL;

@@ -142,7 +142,7 @@ Sink *run_map_create(const ProgramState *state, const Resources *resources, Hold
     RunMap *map = hold_new(holdings, 1, sizeof *map);
     if (!map)
         return NULL;
-    *map = (RunMap){.sink = {open_map, seal_map, destroy_map, state, resources, NULL}};
+    *map = (RunMap){.sink = {open_map, seal_map, destroy_map, state, .resources = resources}};
     bool ready = entry_layout_initialise(&map->layout, state, holdings) &&
                  pieces_initialise(&map->store, &map->layout.bytes, 1, resources);
     return ready ? &map->sink : NULL;

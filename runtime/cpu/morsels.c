@@ -7,6 +7,7 @@
 
 #include "runtime/cpu/execution.h"
 #include "runtime/cpu/screen.h"
+#include "runtime/cpu/text_collector.h"
 #include "runtime/cpu/vectors.h"
 #include "runtime/ranges.h"
 #include "support/arena.h"
@@ -73,6 +74,7 @@ static bool prepare_arguments(const Run *run, Worker *worker)
         bindings[number] = bind_for(run, worker, &kernel->bindings[number]);
     worker->arguments = (KernelArguments){
         bindings, frame, screen, vector_routines(worker->resources), &worker->heap, {NULL, 0}};
+    begin_collecting_text(worker);
     return worker->stop == STOP_NONE;
 }
 
@@ -97,6 +99,8 @@ static int64_t run_morsel(const Run *run, Worker *worker, int64_t morsel)
     /* The detail of a failed check may lie in the heap, and is read when the kernel has ended. */
     if (run->kernel->drops_text && worker->stop != STOP_CHECK)
         worker_free_text_after(worker, mark);
+    else if (run->kernel->makes_text && worker->stop == STOP_NONE)
+        collect_text(run->execution, run->kernel, worker);
     return rows;
 }
 

@@ -42,6 +42,7 @@ static bool grow_heap(TextHeap *heap, int64_t bytes)
     char *chunk = hold_new(&worker->texts, size, 1);
     if (!chunk)
         return worker_out_of_memory(worker, "computing text");
+    worker->text_bytes += size;
     heap->next = chunk;
     heap->end = chunk + size;
     if ((int64_t)worker->text_chunk_bytes <
@@ -52,13 +53,15 @@ static bool grow_heap(TextHeap *heap, int64_t bytes)
 
 TextMark worker_mark_text(const Worker *worker)
 {
-    return (TextMark){worker->heap, worker->texts.count, worker->text_chunk_bytes};
+    return (TextMark){worker->heap, worker->texts.count, worker->text_chunk_bytes,
+                      worker->text_bytes};
 }
 
 void worker_free_text_after(Worker *worker, TextMark mark)
 {
     holdings_release_after(&worker->texts, mark.chunks);
     worker->heap = mark.heap;
+    worker->text_bytes = mark.bytes;
     worker->text_chunk_bytes = mark.chunk_bytes;
 }
 

@@ -17,11 +17,24 @@ typedef enum {
     STOP_TEXT_TOO_LONG,
 } Stop;
 
+/* How far a worker's text heap had got. */
+typedef struct {
+    TextHeap heap;
+    size_t chunks, chunk_bytes, bytes;
+} TextMark;
+
+/* For text_collector.c. */
+typedef struct {
+    TextMark mark;     /* after which text may be freed */
+    size_t kept_bytes; /* when they were last measured */
+    int64_t moved_out; /* as OwnEntries has it, at the mark */
+} TextCollection;
+
 typedef struct {
     alignas(64) TextHeap heap;
     HostCache host_cache;
     Holdings texts;
-    size_t text_chunk_bytes;
+    size_t text_chunk_bytes, text_bytes; /* of the next chunk, and of all so far */
 
     int number;
     const Resources *resources;
@@ -34,6 +47,7 @@ typedef struct {
     /* These last for one step. */
     Holdings scratch;
     KernelArguments arguments;
+    TextCollection collection;
     Stop stop;
     const char *activity; /* that ran out of memory */
     int check;            /* that failed */
@@ -48,15 +62,15 @@ void *worker_out_of_memory(Worker *worker, const char *activity);
 /* For loops that a morsel's size does not bound. Returns false once it has stopped the worker. */
 bool worker_may_continue(Worker *worker);
 
-/* How far a worker's text heap had got. */
-typedef struct {
-    TextHeap heap;
-    size_t chunks, chunk_bytes;
-} TextMark;
-
 TextMark worker_mark_text(const Worker *worker);
 /* Frees the text that has been made since the mark. */
 void worker_free_text_after(Worker *worker, TextMark mark);
+
+/* The entries of a map that one worker still writes to, and how many it has let go of. */
+typedef struct {
+    char *entries;
+    int64_t count, moved_out;
+} OwnEntries;
 
 /* A buffer or a map, until it is sealed. */
 typedef struct Sink Sink;
@@ -71,6 +85,8 @@ struct Sink {
     /* Null, or called before each kernel that writes to it. `rows` are those of the
      * kernel's source if it writes one for each of them, and otherwise 0. */
     void (*expect)(Sink *sink, int64_t rows);
+    /* Null unless it is a map whose entries lie side by side. The worker has opened it. */
+    OwnEntries (*own_entries)(Sink *sink, const Worker *worker);
 };
 
 /* Each returns null for want of memory. The sink lies in `holdings`, and its

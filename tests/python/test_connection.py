@@ -188,6 +188,20 @@ def test_text_that_is_only_tested_is_not_kept(tier: str) -> None:
             con.execute(f"SELECT sum(({text})::INTEGER) FROM range({rows})")
 
 
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("SELECT max(i || 'x') FROM numbers", "9x"),
+        ("SELECT (i % 1000) || 'x' AS key FROM numbers GROUP BY key ORDER BY key DESC LIMIT 1", "9x"),
+        ("SELECT i FROM numbers ORDER BY i * 7919 % 1000, i DESC LIMIT 1", 3_999_000),
+    ],
+)
+def test_rows_that_lose_are_not_kept(query: str, expected: object) -> None:
+    with tqpc.connect(memory_limit="16MB", threads=2) as con:
+        con.execute("CREATE VIEW numbers AS SELECT range AS i FROM range(4000000)")
+        assert con.execute(query).fetchall() == [(expected,)]
+
+
 def test_smallest_capacities_waste_little_on_text() -> None:
     with tqpc.connect(memory_limit="10MB", threads=2) as con:
         con.set("smallest_capacities", "true")
