@@ -104,7 +104,7 @@ SPECIALISED int64_t first_reaching(TreeKind kind, TreeRun run, Int128 bound)
     const Tree *tree = run.tree;
     int level = 0;
     for (int64_t item = run.begin; item << level * TREE_SHIFT < run.end;) {
-        if (item == tree_level_items(tree, level)) {
+        if (level > 0 && item == tree_level_items(tree, level)) {
             item <<= TREE_SHIFT;
             level--;
         } else if (!falls_short(kind, tree_node(kind, tree->tails[level], item), bound)) {
@@ -131,18 +131,19 @@ int64_t tqp_tree_find_reaching(const Text *tree, int64_t begin, int64_t end, con
                                       : first_reaching(TREE_MAX_WIDE, run, *bound);
 }
 
-/* One of `number` and `text` is null. */
-SPECIALISED int64_t tree_search(TreeRun run, const Int128 *number, const Text *text,
-                                bool passes_equals)
+/* `bound` points to a Text or an Int128. */
+SPECIALISED int64_t tree_search(TreeRun run, const void *bound, bool is_text, bool passes_equals)
 {
     const Tree *tree = run.tree;
     int64_t first = run.begin;
     for (int64_t count = run.end - first; count > 0; count /= 2) {
         int64_t middle = first + count / 2;
         bool before;
-        if (text) {
+        if (is_text) {
+            const Text *text = (const Text *)bound;
             before = tqp_text_compare((const Text *)tree->values + middle, text) < passes_equals;
         } else {
+            const Int128 *number = (const Int128 *)bound;
             Int128 value = integer_at(tree->type, tree->values, middle);
             before = passes_equals ? value <= *number : value < *number;
         }
@@ -153,22 +154,22 @@ SPECIALISED int64_t tree_search(TreeRun run, const Int128 *number, const Text *t
 
 int64_t tqp_tree_find(const Text *tree, int64_t begin, int64_t end, const Int128 *bound)
 {
-    return tree_search(tree_run(tree, begin, end), bound, 0, false);
+    return tree_search(tree_run(tree, begin, end), bound, false, false);
 }
 
 int64_t tqp_tree_find_above(const Text *tree, int64_t begin, int64_t end, const Int128 *bound)
 {
-    return tree_search(tree_run(tree, begin, end), bound, 0, true);
+    return tree_search(tree_run(tree, begin, end), bound, false, true);
 }
 
 int64_t tqp_tree_find_text(const Text *tree, int64_t begin, int64_t end, const Text *bound)
 {
-    return tree_search(tree_run(tree, begin, end), 0, bound, false);
+    return tree_search(tree_run(tree, begin, end), bound, true, false);
 }
 
 int64_t tqp_tree_find_text_above(const Text *tree, int64_t begin, int64_t end, const Text *bound)
 {
-    return tree_search(tree_run(tree, begin, end), 0, bound, true);
+    return tree_search(tree_run(tree, begin, end), bound, true, true);
 }
 
 int64_t tqp_tree_nth(const Text *tree, int64_t begin, int64_t end, int64_t number)
