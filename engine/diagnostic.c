@@ -49,7 +49,8 @@ typedef struct {
 static Place locate(const tqp_script *script, Span span)
 {
     const char *text = script->text, *text_end = text + script->length;
-    Place place = {text, text + MIN((size_t)span.begin, script->length), .line = 1, .column = 1};
+    Place place = {text, text + MIN((size_t)span.begin, script->length),
+                   .line = 1 + script->lines_before, .column = 1};
     for (const char *at = text; at < place.begin; at += character_at(at, text_end).bytes) {
         place.column++;
         if (*at == '\n') {

@@ -39,6 +39,7 @@ static void run(Job *job, Query *query, const PlannedQuery **planned, Receiver r
     QueryOptions options = job_options(job);
     if (!*planned)
         *planned = query_plan(query, &options);
+    progress_begin(&connection->progress, "compiling", 0, 0);
     query_run(arena, *planned, &options, connection->engine->jit, gpu, &connection->resources,
               &job->timing, arena == &job->arena && job->script && job->script->time_steps,
               receiver.consume, receiver.context);
@@ -138,7 +139,9 @@ bool job_run(tqp_connection *connection, const tqp_script *script, void (*work)(
              void *context, Error *error)
 {
     Attempt attempt = {{job_environment(), connection, script, .timing.steps = ""}, work, context};
+    progress_begin(&connection->progress, "planning", 0, 0);
     bool succeeded = arena_try(&attempt.job.arena, error, attempt_work, &attempt);
     release(&attempt.job, succeeded);
+    progress_end(&connection->progress);
     return succeeded;
 }

@@ -68,10 +68,12 @@ static TableSource *open_files(Job *job, JobTable *table, const char *name, Span
 {
     double start = clock_seconds();
     Opening opening = {&job->connection->resources, table, name};
+    progress_begin(&job->connection->progress, "examining files", 0, 0);
     if (!arena_try(&job->arena, job->arena.error, read_schema, &opening)) {
         job->arena.error->span = span;
         fail_with_error(&job->arena);
     }
+    progress_begin(&job->connection->progress, "planning", 0, 0);
     job->timing.load_seconds += clock_seconds() - start;
     return &table->source;
 }

@@ -240,39 +240,46 @@ static Relation *bind_series(const Scope *outer, const Ast *call)
     return relation;
 }
 
+static const struct {
+    const char *name, *format; /* a series has no format */
+    FileReader reader;
+} table_functions[] = {
+    {"range", NULL, 0},
+    {"generate_series", NULL, 0},
+    {"read_parquet", "parquet", READS_PARQUET},
+    {"parquet_scan", "parquet", READS_PARQUET},
+    {"read_arrow", "arrow", READS_PARQUET},
+    {"read_ipc", "arrow", READS_PARQUET},
+    {"read_csv", "csv", READS_CSV},
+    {"read_csv_auto", "csv", READS_CSV},
+    {"read_json", "json", READS_JSON},
+    {"read_json_auto", "json", READS_JSON},
+    {"read_ndjson", "json", READS_JSON},
+    {"read_ndjson_auto", "json", READS_JSON},
+};
+
+NameList table_function_names(Arena *arena)
+{
+    NameList names = {0};
+    for (size_t index = 0; index < COUNT_OF(table_functions); index++)
+        PUSH(arena, names, table_functions[index].name);
+    return names;
+}
+
 static Relation *bind_table_function(const Scope *outer, const Ast *call)
 {
-    static const struct {
-        const char *name, *format; /* a series has no format */
-        FileReader reader;
-    } functions[] = {
-        {"range", NULL, 0},
-        {"generate_series", NULL, 0},
-        {"read_parquet", "parquet", READS_PARQUET},
-        {"parquet_scan", "parquet", READS_PARQUET},
-        {"read_arrow", "arrow", READS_PARQUET},
-        {"read_ipc", "arrow", READS_PARQUET},
-        {"read_csv", "csv", READS_CSV},
-        {"read_csv_auto", "csv", READS_CSV},
-        {"read_json", "json", READS_JSON},
-        {"read_json_auto", "json", READS_JSON},
-        {"read_ndjson", "json", READS_JSON},
-        {"read_ndjson_auto", "json", READS_JSON},
-    };
     static const char *const unsupported[] = {"read_text", "unnest"};
-    NameList known = {0};
-    for (size_t index = 0; index < COUNT_OF(functions); index++) {
-        const char *format = functions[index].format;
-        if (strcmp(call->text, functions[index].name) == 0)
-            return format ? bind_reader(outer, call, format, functions[index].reader)
+    for (size_t index = 0; index < COUNT_OF(table_functions); index++) {
+        const char *format = table_functions[index].format;
+        if (strcmp(call->text, table_functions[index].name) == 0)
+            return format ? bind_reader(outer, call, format, table_functions[index].reader)
                           : bind_series(outer, call);
-        PUSH(outer->arena, known, functions[index].name);
     }
     if (is_listed(call->text, unsupported, COUNT_OF(unsupported)))
         fail(outer->arena, ERROR_UNSUPPORTED, call->span,
              "the table function \"%s\" is not supported", call->text);
-    fail_for_name(outer->arena, call->span, call->text, known, "there is no table function \"%s\"",
-                  call->text);
+    fail_for_name(outer->arena, call->span, call->text, table_function_names(outer->arena),
+                  "there is no table function \"%s\"", call->text);
 }
 
 static Relation *bind_source(const Scope *outer, const Ast *node)

@@ -1,7 +1,8 @@
 /* Builds calls. A name is looked up among the synonyms, then among the rules, and
  * last among the rows of ir/functions.def. The rules for choices are here too. */
 
-#include "frontend/vocabulary.h"
+#include "frontend/frontend.h"
+#include "frontend/group_calls.h"
 
 #include <string.h>
 
@@ -169,6 +170,13 @@ static void add_function_names(Arena *arena, NameList *names)
         for (const Synonym *synonym = (*subject)->synonyms; synonym->name; synonym++)
             PUSH(arena, *names, synonym->name);
     }
+}
+
+NameList function_names(Arena *arena)
+{
+    NameList names = group_function_names(arena);
+    add_function_names(arena, &names);
+    return names;
 }
 
 Expression *call_by_name(Arena *arena, const char *name, ExpressionList arguments, Span span)

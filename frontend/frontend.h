@@ -17,6 +17,30 @@ bool ast_is_query(const AstStatement *statement);
 /* The name from a `-- name: x` comment before the statement, or null. */
 const char *ast_statement_name(const AstStatement *statement);
 
+typedef enum {
+    LEXICAL_KEYWORD,
+    LEXICAL_NAME,
+    LEXICAL_STRING,
+    LEXICAL_OTHER,
+    LEXICAL_UNCLOSED, /* a string, quoted name or comment that runs to the end of the text */
+} LexicalKind;
+
+typedef struct {
+    LexicalKind kind;
+    Span span;
+} SourceToken;
+
+typedef LIST(SourceToken) SourceTokens;
+
+/* The tokens of any text, be it valid or not. */
+SourceTokens list_tokens(Arena *arena, const char *text, size_t length);
+
+/* The words that are built in. A function's name may come more than once. */
+NameList keyword_names(Arena *arena);
+NameList known_type_names(Arena *arena);
+NameList function_names(Arena *arena);
+NameList table_function_names(Arena *arena);
+
 /* A parameter, and the type that a cast directly on it gives it: TYPE_NULL if none does. */
 typedef struct {
     const char *name;

@@ -1,5 +1,6 @@
 /* The keywords. The grammar says which of them may also be names. */
 
+#include "frontend/frontend.h"
 #include "frontend/grammar.h"
 #include "support/names.h"
 
@@ -220,4 +221,13 @@ const char *misspelled_keyword(const char *word)
             return keyword->word;
     }
     return NULL;
+}
+
+NameList keyword_names(Arena *arena)
+{
+    NameList names = {0};
+    for (size_t index = 0; index < COUNT_OF(keywords); index++)
+        if (keywords[index].token != TOKEN_RESERVED)
+            PUSH(arena, names, keywords[index].word);
+    return names;
 }

@@ -39,10 +39,15 @@ void add_statement(Parser *parser, Ast *root, Span span)
     parser->question_marks = 0;
 }
 
-Script parse_script(Arena *arena, const char *text, size_t length)
+void check_text_length(Arena *arena, size_t length)
 {
     if (length > INT32_MAX / 2)
         fail(arena, ERROR_UNSUPPORTED, NO_SPAN, "the SQL text is longer than 1 GiB");
+}
+
+Script parse_script(Arena *arena, const char *text, size_t length)
+{
+    check_text_length(arena, length);
     check_encoding(arena, text, (int32_t)length);
 
     Parser parser = {

@@ -26,6 +26,8 @@ typedef struct {
     Script script;
 } Parser;
 
+/* Fails unless every place in a text of this length fits a Span. */
+void check_text_length(Arena *arena, size_t length);
 /* Points the scanner at `buffer`, which it may write to and which ends in two NULs. */
 void lexer_start(Parser *parser, char *buffer, size_t size);
 /* The token of a keyword, or that of an identifier. */

@@ -1,6 +1,7 @@
 /* Type names, numeric literals, conversions and common types. */
 
 #include "frontend/types.h"
+#include "frontend/frontend.h"
 #include "support/names.h"
 
 #include <stdlib.h>
@@ -48,6 +49,14 @@ static const char *const unsupported_types[] = {
 
 enum { DEFAULT_PRECISION = 18, DEFAULT_SCALE = 3, FLOAT_BITS = 24, TIMESTAMP_DIGITS = 6 };
 
+NameList known_type_names(Arena *arena)
+{
+    NameList names = {0};
+    for (size_t index = 0; index < COUNT_OF(type_names); index++)
+        PUSH(arena, names, type_names[index].name);
+    return names;
+}
+
 static TypeKind find_type(Arena *arena, const Ast *type)
 {
     for (size_t index = 0; index < COUNT_OF(type_names); index++)
@@ -55,11 +64,8 @@ static TypeKind find_type(Arena *arena, const Ast *type)
             return type_names[index].kind;
     if (is_listed(type->text, unsupported_types, COUNT_OF(unsupported_types)))
         fail(arena, ERROR_UNSUPPORTED, type->span, "the type %s is not supported", type->text);
-
-    NameList known = {0};
-    for (size_t index = 0; index < COUNT_OF(type_names); index++)
-        PUSH(arena, known, type_names[index].name);
-    fail_for_name(arena, type->span, type->text, known, "there is no type \"%s\"", type->text);
+    fail_for_name(arena, type->span, type->text, known_type_names(arena), "there is no type \"%s\"",
+                  type->text);
 }
 
 static int type_argument(Arena *arena, const Ast *type, size_t index, const char *role, int least,

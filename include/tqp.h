@@ -53,7 +53,8 @@ typedef struct {
     const char *name; /* for error messages, such as the file's path */
     const tqp_parameter *parameters;
     size_t parameter_count;
-    bool time_steps; /* fills tqp_timing.steps */
+    bool time_steps;      /* fills tqp_timing.steps */
+    int32_t lines_before; /* if the text is part of a file: added to the line of an error */
     /* Sees each statement's result, which is borrowed for the call. Returning
      * false ends the script with TQP_ERROR_CANCELLED. It must not use the connection. */
     bool (*on_result)(void *context, tqp_result *result);
@@ -108,6 +109,43 @@ TQP_API tqp_status tqp_compile(tqp_connection *connection, const tqp_script *scr
                                size_t script_count, const tqp_compile_options *options,
                                tqp_compiled *compiled, tqp_error *error);
 TQP_API void tqp_compiled_release(tqp_compiled *compiled);
+
+/* For editors */
+
+typedef enum {
+    TQP_TOKEN_KEYWORD,
+    TQP_TOKEN_NAME, /* perhaps in double quotes */
+    TQP_TOKEN_STRING,
+    TQP_TOKEN_OTHER,    /* a number, a parameter, a symbol, or something that SQL does not allow */
+    TQP_TOKEN_UNCLOSED, /* a string, quoted name or comment that runs to the end of the text */
+} tqp_token_kind;
+
+typedef struct {
+    tqp_token_kind kind;
+    const char *text; /* points into the caller's, and includes any quotes */
+    size_t length;
+} tqp_token;
+
+/* Shows each token of the text, in order, without the spaces and comments between them.
+ * The text need not be valid SQL. It fails only for want of memory, or on too long a text. */
+TQP_API tqp_status tqp_tokenize(const char *text, size_t length,
+                                void (*on_token)(void *context, tqp_token token), void *context,
+                                tqp_error *error);
+
+typedef enum {
+    TQP_WORD_KEYWORD,
+    TQP_WORD_TYPE,
+    TQP_WORD_FUNCTION, /* or macro */
+    TQP_WORD_TABLE,    /* or view */
+    TQP_WORD_TABLE_FUNCTION,
+} tqp_word_kind;
+
+/* Shows each word that has a meaning on this connection, in no order and some more than once.
+ * `on_word` borrows the word for the call, and must not use the connection. */
+TQP_API tqp_status tqp_list_words(tqp_connection *connection,
+                                  void (*on_word)(void *context, tqp_word_kind kind,
+                                                  const char *word),
+                                  void *context, tqp_error *error);
 
 /* Describes what this machine has: CPU, LLVM, NVRTC, driver, GPUs and cache.
  * The caller releases the text. Returns null when out of memory. */

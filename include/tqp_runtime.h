@@ -21,8 +21,8 @@
  * tqp_run of a program from an object file, tqp_register and tqp_register_columns.
  * A run keeps the tables that it found, even if they are replaced meanwhile. Runs on
  * GPUs or over attached files take turns, and freeing a replaced table waits for them.
- * Any other call needs the connection to itself, but for tqp_cancel and
- * tqp_memory_*, which may overlap anything except tqp_close.
+ * Any other call needs the connection to itself, but for tqp_cancel, tqp_progress_of
+ * and tqp_memory_*, which may overlap anything except tqp_close.
  *
  * A result is used by one thread at a time. Different connections share nothing. */
 #pragma once
@@ -88,6 +88,16 @@ TQP_API void tqp_close(tqp_connection *connection);
 /* Makes every call that is in progress end soon with TQP_ERROR_CANCELLED. Calls
  * that start later are not affected. Safe from any thread, and from a signal handler. */
 TQP_API void tqp_cancel(tqp_connection *connection);
+
+typedef struct {
+    const char *activity;     /* a literal, such as "sorting"; null if no query is in progress */
+    int32_t step, step_count; /* of the query's program, from 1; both are 0 outside of one */
+    int64_t rows, total_rows; /* of this activity; the total is 0 if it is not known */
+} tqp_progress;
+
+/* How far the query in progress has come, or any of them if there are several. It serves a
+ * display: its fields are read one by one, and a total may be an estimate. Safe from any thread. */
+TQP_API tqp_progress tqp_progress_of(const tqp_connection *connection);
 
 /* Bytes of the connection's memory pool, now and at most so far. */
 TQP_API uint64_t tqp_memory_in_use(const tqp_connection *connection);

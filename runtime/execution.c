@@ -41,8 +41,18 @@ static double seconds_working(const Stepper *stepper)
     return clock_seconds() - stepper->actions->seconds_compiling(stepper->context);
 }
 
+static void announce(const Stepper *stepper, const Step *step)
+{
+    const Program *program = stepper->program;
+    progress_begin(stepper->resources->progress,
+                   step->kind == STEP_RUN ? "scanning"
+                                          : state_activity(&program->states[step->subject]),
+                   (int)(step - program->steps) + 1, program->step_count);
+}
+
 static bool take_step(const Stepper *stepper, const Step *step, int64_t *rows)
 {
+    announce(stepper, step);
     double started = stepper->profile ? seconds_working(stepper) : 0;
     if (!check_not_cancelled(stepper->resources, stepper->error) || !act(stepper, *step, rows))
         return false;
@@ -104,8 +114,10 @@ bool run_steps(const Program *program, const StepActions *actions, void *context
 {
     if (profile)
         memset(profile, 0, (size_t)program->step_count * sizeof *profile);
-    return take_steps(&(Stepper){program, actions, context, resources, profile, error},
-                      program->steps, program->steps + program->step_count) != STEPS_FAILED;
+    Outcome outcome = take_steps(&(Stepper){program, actions, context, resources, profile, error},
+                                 program->steps, program->steps + program->step_count);
+    progress_begin(resources->progress, ACTIVITY_COLLECTING, 0, 0);
+    return outcome != STEPS_FAILED;
 }
 
 const char *state_activity(const ProgramState *state)

@@ -3,6 +3,7 @@
 
 #include "runtime/cpu/level.h"
 #include "runtime/memory.h"
+#include "runtime/progress.h"
 #include "runtime/threads.h"
 #include "support/type.h"
 
@@ -20,6 +21,7 @@ typedef struct {
     bool smallest_capacities;
     /* The highest that code may use: the processor's, unless the target is lower. */
     CpuLevel cpu_level;
+    Progress *progress; /* may be null */
 } Resources;
 
 static inline bool is_cancelled(const Resources *resources)

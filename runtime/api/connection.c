@@ -14,6 +14,7 @@ static bool start(tqp_connection *connection, tqp_options options, Error *error)
     catalog_initialise(&connection->catalog);
     atomic_init(&connection->cancellations, 0);
     connection->resources.cancellations = &connection->cancellations;
+    connection->resources.progress = &connection->progress;
     connection->resources.memory = memory_pool_create(options.memory_limit);
     connection->resources.cpu_level = processor_level();
     if (!connection->resources.memory)
@@ -78,6 +79,15 @@ void tqp_close(tqp_connection *connection)
 void tqp_cancel(tqp_connection *connection)
 {
     connection->cancellations++;
+}
+
+tqp_progress tqp_progress_of(const tqp_connection *connection)
+{
+    const Progress *progress = &connection->progress;
+    if (progress->files.done > 0)
+        return (tqp_progress){"reading files", 0, 0, progress->files.done, progress->files.total};
+    return (tqp_progress){progress->activity, progress->step, progress->step_count,
+                          progress->scan.done, progress->scan.total};
 }
 
 uint64_t tqp_memory_in_use(const tqp_connection *connection)

@@ -13,6 +13,7 @@ struct tqp_connection {
     /* For a call that has the connection to itself. The others take a copy. */
     Resources resources;
     atomic_uint cancellations;
+    Progress progress;
     Catalog catalog;
 
     Gpu *gpu; /* null until a GPU is needed */

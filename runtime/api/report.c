@@ -8,6 +8,8 @@
 
 _Static_assert(TQP_ERROR_INTERNAL == (tqp_status)ERROR_INTERNAL, "statuses are the kinds of error");
 
+enum { LINE_BYTES = 800 };
+
 void page_print(Page *page, const char *format, ...)
 {
     va_list arguments;
@@ -45,7 +47,17 @@ void page_print_line(Page *page, const char *label, const char *text)
     if (text[0] == '\0')
         return;
     page_print(page, "%s: ", label);
-    page_print_visibly(page, text, text + strlen(text));
+    /* Escapes are longer than what they stand for, and must leave room for the other lines. */
+    const char *end = text + strlen(text),
+               *limit = page->next + MIN(page->end - page->next, LINE_BYTES);
+    for (int bytes; text < end && page->next < limit; text += bytes) {
+        Character character = character_at(text, end);
+        bytes = character.bytes;
+        if (character.stand_in && !strchr("\t\n\r", *text))
+            page_print(page, bytes == 1 ? "\\x%02x" : "\\u%04x", (unsigned char)text[bytes - 1]);
+        else
+            page_print_visibly(page, text, text + bytes);
+    }
     page_print(page, "\n");
 }
 

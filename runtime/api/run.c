@@ -129,6 +129,7 @@ tqp_status run_compiled(Executor executor, tqp_connection *connection, const tqp
     bool succeeded = arena_try(&arena, &failure, attempt_run, &attempt);
 
     execution_destroy(attempt.execution);
+    progress_end(&connection->progress);
     if (attempt.has_turn)
         pthread_mutex_unlock(&connection->catalog.turn);
     for (int number = 0; attempt.entries && number < program->table_count; number++)

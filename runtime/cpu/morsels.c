@@ -116,6 +116,7 @@ static bool take_morsels(void *context, int worker_number, int64_t task)
         if (morsel >= run->morsel_count)
             break;
         scanned += run_morsel(run, worker, morsel);
+        progress_advance(worker->resources->progress, worker->morsel_end - worker->morsel_begin);
         int64_t last = *last_needed;
         while (worker->stop != STOP_NONE && worker->morsel < last &&
                !atomic_compare_exchange_weak(last_needed, &last, worker->morsel))
@@ -207,6 +208,7 @@ bool run_kernel(CpuExecution *execution, const ProgramKernel *kernel, KernelFunc
     int limited = limited_buffer(execution->program, kernel);
     run.limited = limited < 0 ? NULL : execution->states[limited].sink;
     execution->last_needed_morsel = INT64_MAX;
+    progress_expect(execution->resources.progress, run.rows);
     parallel_for(execution->resources.threads, plan_morsels(&run, *rows), take_morsels, &run);
     *rows = run.rows_scanned;
     return finish_run(&run, error);

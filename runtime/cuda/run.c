@@ -213,6 +213,7 @@ static void finish_launch(Run *run, Share *share)
     switch (launch_finish(&share->launcher, rows.end < share->rows.end, &failure)) {
     case LAUNCH_KEPT:
         run->scanned += unskipped_rows(run, rows);
+        progress_advance(run->attempt->resources->progress, rows.end - rows.begin);
         share->rows.begin = rows.end;
         share->span = MIN(share->span * SPAN_GROWTH, share->longest);
         break;
@@ -282,6 +283,7 @@ int64_t gpu_run_kernel(Attempt *attempt, int number)
         find_skipped_chunks(&run, rows);
     if (has_enough(&run))
         return 0;
+    progress_expect(attempt->resources->progress, rows);
     open_shares(&run, number, rows, unskipped_rows(&run, (RowRange){0, rows}));
     drive_shares(&run);
     /* Devices wait side by side, so only the longest wait counts. */
