@@ -39,15 +39,15 @@ def _frame(draw: Draw, unit: str, offsets: tuple[object, ...], is_long: bool) ->
 
 
 def _distances(key: Expression) -> tuple[object, ...]:
-    """DuckDB fails where a key and its offset overflow the key's type."""
+    """DuckDB fails where a key and its offset overflow the key's type, and at 0 misses peers."""
     if key.kind in (Kind.DATE, Kind.TIMESTAMP):
         return "INTERVAL 1 DAY", "INTERVAL 6 HOUR", "INTERVAL 1 MONTH"
     if key.kind is Kind.DECIMAL and key.magnitude * 10**key.scale < 10**16:
-        return 0, 1, 0.5
+        return 1, 0.5
     if key.kind is Kind.FLOAT and key.magnitude < 10**5:
-        return 0, 1, "25e-2"
+        return 1, "25e-2"
     fits = key.kind is Kind.INTEGER and holds(key.room, (key.span[0] - 10, key.span[1] + 10))
-    return (0, 1, 2, 10) if fits else ()
+    return (1, 2, 10) if fits else ()
 
 
 class Windows:
