@@ -24,6 +24,7 @@ function(tqp_use_pyarrow target)
   target_link_libraries(${target} PRIVATE ${libraries})
 endfunction()
 
+find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
 file(GLOB module_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/formats/arrow/*.cpp)
 add_library(tqp_formats_arrow MODULE ${module_sources})
 set(module_exports ${PROJECT_SOURCE_DIR}/formats/arrow/exports.map)
@@ -31,7 +32,7 @@ set_target_properties(tqp_formats_arrow PROPERTIES
   CXX_STANDARD 20 CXX_STANDARD_REQUIRED ON CXX_EXTENSIONS OFF CXX_SCAN_FOR_MODULES OFF
   LINK_DEPENDS ${module_exports})
 target_link_options(tqp_formats_arrow PRIVATE LINKER:--version-script=${module_exports})
-target_link_libraries(tqp_formats_arrow PRIVATE tqp_support Threads::Threads)
+target_link_libraries(tqp_formats_arrow PRIVATE tqp_support ${UTF8PROC_LIBRARY} Threads::Threads)
 # The loops that decode pages rely on the vectoriser.
 target_compile_options(tqp_formats_arrow PRIVATE -ftree-vectorize)
 if(TQP_SANITIZE)

@@ -1,17 +1,13 @@
-// CSV and TSV files with a header. Each file is a piece.
-//
-// Arrow splits the fields, but its guesses at types come from the first rows
-// and round long numbers. So the files are read twice: once to prove a type for
-// each column, and once to convert.
+// Delimited text. Arrow splits the fields, a block at a time. A block that is
+// not strict, or has a row of the wrong width or an empty one, is first written
+// out again in strict form, which is where a bad row gets its message.
 
-#include "formats/arrow/csv_types.hpp"
-#include "formats/arrow/dataset.hpp"
+#include "formats/arrow/csv_layout.hpp"
+#include "formats/arrow/text_table.hpp"
 
 #include <arrow/csv/parser.h>
-#include <arrow/io/file.h>
-#include <arrow/util/utf8.h>
 
-#include <algorithm>
+#include <utf8proc.h>
 
 namespace formats
 {
@@ -20,310 +16,338 @@ namespace
 
 using arrow::csv::BlockParser;
 
-constexpr size_t block_bytes = 1 << 20;
-constexpr size_t row_byte_limit = 1 << 30;
+constexpr size_t head_bytes = 1 << 16, block_bytes = 1 << 17, block_bytes_per_column = 1 << 9;
+// No UTF-8 text has this byte, so rewritten fields need no quotes for it.
+constexpr char rewritten_delimiter = '\xFF';
 
-// Splits a file into its header and blocks of rows.
-class Splitter
+// In lower case and without accents, with an underscore for spaces and no other marks.
+std::string normalized(const std::string &name)
+{
+    utf8proc_uint8_t *mapped = nullptr;
+    auto steps = UTF8PROC_DECOMPOSE | UTF8PROC_STRIPMARK | UTF8PROC_CASEFOLD | UTF8PROC_NULLTERM;
+    if (utf8proc_map(reinterpret_cast<const utf8proc_uint8_t *>(name.c_str()), 0, &mapped,
+                     static_cast<utf8proc_option_t>(steps)) < 0)
+        throw std::bad_alloc();
+    std::unique_ptr<char, void (*)(void *)> folded(reinterpret_cast<char *>(mapped), std::free);
+
+    std::string result;
+    bool after_space = false;
+    for (char byte : std::string_view(folded.get())) {
+        bool is_kept = is_digit(byte) || (byte >= 'a' && byte <= 'z') || byte == '_';
+        if (is_kept && (result.empty() ? is_digit(byte) : after_space))
+            result += '_';
+        if (is_kept)
+            result += byte;
+        after_space = !is_kept && (after_space || is_blank(byte) || is_line_break(byte));
+    }
+    return result;
+}
+
+struct CsvFile : TextFile {
+    CsvFile(const std::string &file_path, const TextOptions &text_options, arrow::MemoryPool *pool)
+        : TextFile(file_path, text_options), layout(read_layout(pool))
+    {
+        if (layout.names.empty())
+            fail_to_read(path, "the file is empty");
+        start = layout.start;
+        names = layout.names;
+        if (options.normalize_names)
+            std::ranges::transform(names, names.begin(), normalized);
+        name_the_rest();
+    }
+
+    size_t cut(Chunk &chunk) const override;
+    std::unique_ptr<Rows> split(Chunk &chunk, arrow::MemoryPool *pool) const override;
+
+    // With one column, an empty line is a NULL.
+    [[nodiscard]] bool skips_empty_row(size_t cell_count) const
+    {
+        if (cell_count != layout.width)
+            return true;
+        return layout.width > 1 && !options.null_texts && options.auto_detect;
+    }
+
+    Layout layout;
+
+  private:
+    Layout read_layout(arrow::MemoryPool *pool) const
+    {
+        TextInput input(path, options, pool);
+        std::string head;
+        for (size_t size = head_bytes;; size *= 4) {
+            head += input.read(size - head.size());
+            bool is_complete = head.size() < size;
+            std::optional<Layout> found = locate(head, 0, [&] {
+                size_t lines = is_complete ? head.size() : head.find_last_of("\r\n") + 1;
+                check_encoding(std::string_view(head).substr(0, lines));
+                return find_layout(head, is_complete, options);
+            });
+            if (found)
+                return *found;
+            if (size >= options.row_byte_limit)
+                fail_for_long_row(0);
+        }
+    }
+
+    // As DuckDB does: column0, or column00 where there are more than ten.
+    void name_the_rest()
+    {
+        size_t digits = std::to_string(names.size() - 1).size();
+        for (size_t column = 0; column < names.size(); column++) {
+            std::string number = std::to_string(column);
+            unnamed_count = names[column].empty() && column > 0 ? unnamed_count + 1 : 0;
+            if (names[column].empty())
+                names[column] = "column" + std::string(digits - number.size(), '0') + number;
+        }
+        names = distinct_names(names);
+    }
+};
+
+class CsvRows : public Rows
 {
   public:
-    Splitter(std::string file_path, char delimiter)
-        : path(std::move(file_path)), file(open_input(path, arrow::default_memory_pool()))
+    CsvRows(const CsvFile &csv_file, const Chunk &chunk, arrow::MemoryPool *pool)
+        : file(csv_file), layout(file.layout), memory(pool), is_irregular(chunk.is_irregular),
+          block_size(std::max(block_bytes, block_bytes_per_column * layout.width))
     {
-        arrow::util::InitializeUTF8();
-        options.delimiter = delimiter;
-        options.newlines_in_values = true;
-        read_more();
-        if (unparsed.starts_with("\xEF\xBB\xBF"))
-            consume(3);
-        consume(unparsed.find_first_not_of("\r\n"));
-        read_header();
+        names = file.names;
+        rest = chunk.view();
     }
 
-    // Null at the end of the file.
-    std::unique_ptr<BlockParser> next_block(int64_t row_limit = batch_row_limit)
+    size_t next_block() override
     {
-        if (unparsed.size() < block_bytes && !at_end)
-            read_more();
-        while (!finished()) {
-            std::unique_ptr<BlockParser> block = parse(row_limit);
-            if (block->num_rows() > 0)
-                return block;
+        while (!rest.empty()) {
+            block = rest;
+            if (is_irregular || !split_directly())
+                split_rewritten();
+            gathered.resize(static_cast<size_t>(parser->num_rows()));
+            if (!gathered.empty())
+                return gathered.size();
         }
-        return nullptr;
+        return 0;
     }
 
-    [[nodiscard]] bool finished() const
+    Fields fields(size_t column) override
     {
-        return at_end && unparsed.empty();
+        const TextOptions &options = file.options;
+        bool is_never_null = std::ranges::any_of(options.never_null, [&](const std::string &name) {
+            return same_word(name, names[column]);
+        });
+        Field *out = gathered.data();
+        if (!layout.is_padded && !is_never_null && !options.null_texts &&
+            !options.allow_quoted_nulls) {
+            visit(column, [&](std::string_view text, bool is_quoted) {
+                *out++ = field_of(text, text.empty() && !is_quoted);
+            });
+            return gathered;
+        }
+        visit(column, [&](std::string_view text, bool is_quoted) {
+            if (layout.is_padded && column > 0 && !is_quoted)
+                text.remove_prefix(std::min(text.size(), text.find_first_not_of(' ')));
+            bool is_missing = !is_quoted && text == missing_field;
+            *out++ = field_of(is_missing ? "" : text,
+                              !is_never_null && (is_missing || is_null(text, is_quoted)));
+        });
+        return gathered;
     }
 
-    template <typename Visitor> void visit(const BlockParser &block, int column, Visitor visitor)
+    [[nodiscard]] const char *start_of(size_t row) const override
     {
-        auto on_field = [&](const uint8_t *bytes, uint32_t size, bool quoted, auto...) {
-            check(visitor(std::string_view(reinterpret_cast<const char *>(bytes), size), quoted),
-                  path);
+        RowScanner scanner(layout.dialect, block, true);
+        for (size_t passed = 0; passed <= row && scanner.next();)
+            passed += !is_skipped(scanner);
+        return scanner.start;
+    }
+
+  private:
+    // What pads a short row where the empty field is not NULL. It is no UTF-8 either.
+    static constexpr std::string_view missing_field = "\xFE";
+
+    static Field field_of(std::string_view text, bool is_null)
+    {
+        return {text.data(), is_null ? 0 : static_cast<uint32_t>(text.size()),
+                is_null ? Field::null : Field::untyped};
+    }
+
+    [[nodiscard]] bool is_null(std::string_view text, bool is_quoted) const
+    {
+        const TextOptions &options = file.options;
+        if (is_quoted && !options.allow_quoted_nulls.value_or(!text.empty()))
+            return false;
+        return options.null_texts ? std::ranges::count(*options.null_texts, text) > 0
+                                  : text.empty();
+    }
+
+    template <typename Visitor> void visit(size_t column, Visitor visitor) const
+    {
+        auto on_field = [&](const uint8_t *bytes, uint32_t size, bool is_quoted, auto...) {
+            visitor(std::string_view(reinterpret_cast<const char *>(bytes), size), is_quoted);
             return arrow::Status::OK();
         };
-        check(block.VisitColumn(column, on_field), path);
+        check(parser->VisitColumn(static_cast<int32_t>(column), on_field), file.path);
     }
 
-    std::string path;
-    std::vector<std::string> names;
-
-  private:
-    // The last row is given a line break if it lacks one. Whatever is left
-    // unparsed at the end can then only be an open quote.
-    void read_more()
+    arrow::Status parse(std::string_view text, char delimiter, uint32_t &used)
     {
-        size_t kept = unparsed.size(), wanted = std::max(block_bytes, kept);
-        if (kept >= row_byte_limit)
-            fail_to_read(path, "the row on " + line_at(0) + " is longer than 1 GiB");
-        unparsed.resize(kept + wanted);
-        int64_t got = check(file->Read(static_cast<int64_t>(wanted), &unparsed[kept]), path);
-        unparsed.resize(kept + static_cast<size_t>(got));
-        at_end = unparsed.size() < kept + wanted;
-        if (at_end && !unparsed.empty() && unparsed.back() != '\n')
-            unparsed += '\n';
+        arrow::csv::ParseOptions options;
+        options.delimiter = delimiter;
+        options.quoting = layout.dialect.quote != '\0';
+        options.quote_char = layout.dialect.quote;
+        options.newlines_in_values = true;
+        options.ignore_empty_lines = layout.width > 1;
+        parser.emplace(memory, options, static_cast<int32_t>(layout.width), -1, INT32_MAX);
+        return parser->Parse(text, &used);
     }
 
-    // Takes whole rows from the text that has been read, or reads more if it has none.
-    std::unique_ptr<BlockParser> parse(int64_t row_limit)
+    bool split_directly()
     {
-        options.invalid_row_handler = [this](const arrow::csv::InvalidRow &row) {
-            return reject(row);
-        };
-        auto block = std::make_unique<BlockParser>(
-            options, names.empty() ? -1 : static_cast<int32_t>(names.size()), -1,
-            static_cast<int32_t>(row_limit));
-        // A carriage return at the end may be half of a line break.
-        std::string_view text(unparsed.data(), unparsed.size() - unparsed.ends_with('\r'));
+        std::string_view text = rest.substr(0, block_size);
+        text.remove_suffix(text.size() < rest.size() && text.ends_with('\r'));
         uint32_t used = 0;
-        // Arrow takes an unfinished first row for an error, where more text may finish it.
-        arrow::Status parsed = block->Parse(text, &used);
-        if (!names.empty() || !parsed.IsInvalid())
-            check(parsed, path);
-        check_encoding(text.substr(0, used));
-
-        if (used == 0 && at_end)
-            fail_to_read(path, "a quote in the row on " + line_at(0) + " is never closed");
-        consume(used);
-        if (used == 0)
-            read_more();
-        return block;
+        arrow::Status parsed = parse(text, layout.dialect.delimiter[0], used);
+        if (parsed.IsInvalid())
+            return false;
+        check(parsed, file.path);
+        if (used == 0 || has_empty_row() || has_value_beyond_names())
+            return false;
+        rest.remove_prefix(used);
+        return true;
     }
 
-    void consume(size_t bytes)
+    // The first column nearly always shows that there is none.
+    bool has_empty_row()
     {
-        lines_before += std::ranges::count(std::string_view(unparsed).substr(0, bytes), '\n');
-        unparsed.erase(0, bytes);
-    }
-
-    [[nodiscard]] std::string line_at(size_t offset) const
-    {
-        auto breaks = std::ranges::count(std::string_view(unparsed).substr(0, offset), '\n');
-        return "line " + std::to_string(lines_before + breaks + 1);
-    }
-
-    void check_encoding(std::string_view text) const
-    {
-        auto is_text = [](std::string_view part) {
-            return arrow::util::ValidateUTF8(part) && part.find('\0') == std::string_view::npos;
-        };
-        if (is_text(text))
-            return;
-        size_t start = 0, end = text.find('\n');
-        while (is_text(text.substr(start, end - start))) {
-            start = end + 1;
-            end = text.find('\n', start);
-        }
-        fail_to_read(path, line_at(start) + " is not UTF-8 text", "save the file as UTF-8");
-    }
-
-    // A line of spaces is no row at all.
-    [[nodiscard]] arrow::csv::InvalidRowResult reject(const arrow::csv::InvalidRow &row) const
-    {
-        if (trim(row.text).empty())
-            return arrow::csv::InvalidRowResult::Skip;
-        auto fields = [](int32_t count) {
-            return std::to_string(count) + (count == 1 ? " field" : " fields");
-        };
-        fail_to_read(path,
-                     line_at(static_cast<size_t>(row.text.data() - unparsed.data())) + " has " +
-                         fields(row.actual_columns) + ", but the header has " +
-                         fields(row.expected_columns),
-                     row.expected_columns == 1 ? "the first line must name the columns" : "");
-    }
-
-    void read_header()
-    {
-        std::unique_ptr<BlockParser> header = next_block(1);
-        if (!header)
-            fail_to_read(path, "the file is empty");
-        for (int column = 0; column < header->num_cols(); column++)
-            visit(*header, column, [this](std::string_view name, bool) {
-                names.emplace_back(trim(name));
-                return arrow::Status::OK();
+        if (!file.skips_empty_row(layout.width))
+            return false;
+        filled.assign(static_cast<size_t>(parser->num_rows()), 0);
+        for (size_t column = 0; column < layout.width; column++) {
+            uint8_t *is_filled = filled.data(), all_are = 1;
+            visit(column, [&](std::string_view text, bool is_quoted) {
+                all_are &= *is_filled++ |= is_quoted || !trim(text).empty();
             });
-        // With one column, an empty line is a NULL.
-        options.ignore_empty_lines = names.size() > 1;
-        check_separator();
-        if (names.size() > 1 &&
-            std::all_of(names.begin() + 1, names.end(), std::mem_fn(&std::string::empty)))
-            fail_to_read(path, "the first line does not name the columns",
-                         "remove any title or empty rows above the header");
+            if (all_are)
+                return false;
+        }
+        return true;
     }
 
-    // A header that holds more of another separator than of ours was written with that one.
-    void check_separator() const
+    [[nodiscard]] bool has_value_beyond_names() const
     {
-        static constexpr std::pair<char, const char *> separators[] = {
-            {';', "semicolons"}, {'\t', "tabs"}, {'|', "vertical bars"}, {',', "commas"}};
-        for (auto [separator, plural] : separators) {
-            size_t count = 0;
-            for (const std::string &name : names)
-                count += static_cast<size_t>(std::ranges::count(name, separator));
-            if (separator != options.delimiter && count >= names.size())
-                fail_to_read(path, std::string("its fields are separated by ") + plural,
-                             "fields are read between commas, or between tabs in a .tsv file");
+        bool found = false;
+        if (layout.width > names.size())
+            visit(names.size(), [&](std::string_view text, bool) { found |= !trim(text).empty(); });
+        return found;
+    }
+
+    void split_rewritten()
+    {
+        rewritten.clear();
+        RowScanner scanner(layout.dialect, rest, true);
+        while (rewritten.size() < block_size && scanner.next())
+            if (!is_skipped(scanner))
+                rewrite_row(scanner);
+        rest = scanner.rest;
+        uint32_t used = 0;
+        check(parse(rewritten, rewritten_delimiter, used), file.path);
+    }
+
+    [[nodiscard]] bool is_skipped(const RowScanner &scanner) const
+    {
+        return scanner.is_empty() && file.skips_empty_row(scanner.cells.size());
+    }
+
+    void rewrite_row(const RowScanner &scanner)
+    {
+        check_width(scanner);
+        for (size_t column = 0; column < layout.width; column++) {
+            if (column < scanner.cells.size())
+                rewrite_cell(scanner, scanner.cells[column]);
+            else if (file.options.null_texts && column < names.size())
+                rewritten += missing_field;
+            rewritten += column + 1 < layout.width ? rewritten_delimiter : '\n';
         }
     }
 
-    std::shared_ptr<arrow::io::InputStream> file;
-    arrow::csv::ParseOptions options;
-    std::string unparsed;
-    int64_t lines_before = 0;
-    bool at_end = false;
-};
-
-class CsvFile : public Piece
-{
-  public:
-    CsvFile(const std::string &path, char delimiter, Schema selected)
-        : splitter(path, delimiter), schema(std::move(selected)),
-          positions(match_columns(*schema, splitter.names, path))
+    void rewrite_cell(const RowScanner &scanner, Cell cell)
     {
-    }
-
-    Batch next() override
-    {
-        std::unique_ptr<BlockParser> block = splitter.next_block();
-        if (!block)
-            return nullptr;
-        arrow::ArrayVector columns;
-        for (int column = 0; column < schema->num_fields(); column++)
-            columns.push_back(convert(*block, positions[column], schema->field(column)->type()));
-        return arrow::RecordBatch::Make(schema, block->num_rows(), columns);
-    }
-
-    [[nodiscard]] bool finished() const override
-    {
-        return splitter.finished();
-    }
-
-  private:
-    std::shared_ptr<arrow::Array> convert(const BlockParser &block, int position,
-                                          const std::shared_ptr<arrow::DataType> &type)
-    {
-        auto builder = check(arrow::MakeBuilder(type), splitter.path);
-        check(builder->Reserve(block.num_rows()), splitter.path);
-        splitter.visit(block, position, [&, id = type->id()](std::string_view field, bool quoted) {
-            return append_field(*builder, id, field, quoted);
-        });
-        return check(builder->Finish(), splitter.path);
-    }
-
-    Splitter splitter;
-    Schema schema;
-    std::vector<int> positions;
-};
-
-struct CsvScan : Scan {
-    std::unique_ptr<Piece> next() override
-    {
-        return std::move(file);
-    }
-
-    std::unique_ptr<Piece> file;
-};
-
-struct CsvDataset : Dataset {
-    [[nodiscard]] std::unique_ptr<Scan> scan(const ScanRequest &request) const override
-    {
-        auto scan = std::make_unique<CsvScan>();
-        scan->file = std::make_unique<CsvFile>(paths[request.file], delimiter, request.selected);
-        return scan;
-    }
-
-    char delimiter = ',';
-};
-
-using Evidence = std::vector<TypeEvidence>;
-
-// Taking a row of data for the header would lose that row. The first line is
-// data if it fits the type of every column that is not text.
-void check_has_header(const Splitter &splitter, const std::vector<int> &positions,
-                      Evidence evidence)
-{
-    bool has_typed_value = false;
-    for (size_t column = 0; column < evidence.size(); column++) {
-        const std::string &name = splitter.names[positions[column]];
-        if (name.empty() || evidence[column].type()->id() == arrow::Type::STRING)
-            continue;
-        evidence[column].observe(name);
-        if (evidence[column].type()->id() == arrow::Type::STRING)
+        char quote = layout.dialect.quote;
+        if (!cell.is_quoted) {
+            rewritten += cell.raw;
             return;
-        has_typed_value = true;
+        }
+        rewritten += quote;
+        if (!layout.dialect.escape)
+            rewritten += cell.raw;
+        else
+            for (char byte : scanner.text_of(cell))
+                rewritten.append(byte == quote ? 2 : 1, byte);
+        rewritten += quote;
     }
-    if (has_typed_value)
-        fail_to_read(splitter.path, "the first line looks like data, and not like a header",
-                     "start the file with a line of column names that are not numbers or dates");
+
+    // A row that has an empty field too many is as bad as any: an unquoted separator
+    // may have pushed its values along.
+    void check_width(const RowScanner &scanner) const
+    {
+        size_t count = scanner.cells.size(), wanted = layout.width;
+        if (count == wanted && count > names.size() && !trim(scanner.cells.back().raw).empty())
+            wanted = names.size();
+        if (count == wanted || (count < wanted && file.options.null_padding))
+            return;
+        const char *model = file.options.names_are_all                    ? "there must be "
+                            : layout.has_header && wanted == names.size() ? "the header has "
+                                                                          : "the first row has ";
+        const char *hint =
+            count < wanted ? "with null_padding = true in read_csv, missing fields are NULL"
+            : wanted == 1
+                ? "in read_csv, skip = N passes over a title, and delim sets the separator"
+                : "a field that holds the separator needs quotes around it";
+        throw Flaw{scanner.start,
+                   "has " + counted(count, "field") + ", but " + model + std::to_string(wanted),
+                   hint};
+    }
+
+    const CsvFile &file;
+    const Layout &layout;
+    arrow::MemoryPool *memory;
+    bool is_irregular;
+    size_t block_size;
+
+    std::string_view block; // from its first row to the end of the chunk
+    std::optional<BlockParser> parser;
+    std::string rewritten;
+    std::vector<uint8_t> filled;
+    std::vector<Field> gathered;
+};
+
+// A misplaced quote is left for `split` to find, so that a flaw in an earlier row comes first.
+size_t CsvFile::cut(Chunk &chunk) const
+{
+    std::string_view text = chunk.view();
+    std::optional<size_t> size = strict_rows_size(text, layout.dialect, chunk.is_last);
+    chunk.is_irregular = !size;
+    if (size || chunk.is_last)
+        return size.value_or(text.size());
+    RowScanner scanner(layout.dialect, text, false);
+    try {
+        while (scanner.next()) {
+        }
+    } catch (const Flaw &) {
+        if (scanner.rest.data() == text.data())
+            return text.find_last_of("\r\n") + 1;
+    }
+    return static_cast<size_t>(scanner.rest.data() - text.data());
 }
 
-void gather_evidence(Splitter &splitter, const arrow::Schema &schema, const ReadContext &context,
-                     Evidence &evidence)
+std::unique_ptr<Rows> CsvFile::split(Chunk &chunk, arrow::MemoryPool *pool) const
 {
-    std::vector<int> positions = match_columns(schema, splitter.names, splitter.path);
-    while (std::unique_ptr<BlockParser> block = splitter.next_block()) {
-        check_cancelled(context);
-        for (size_t column = 0; column < evidence.size(); column++)
-            splitter.visit(*block, positions[column], [&](std::string_view field, bool) {
-                evidence[column].observe(field);
-                return arrow::Status::OK();
-            });
-    }
-    check_has_header(splitter, positions, evidence);
-}
-
-Schema schema_from(const std::vector<std::string> &names, const Evidence &evidence)
-{
-    arrow::FieldVector fields(names.size());
-    for (size_t column = 0; column < names.size(); column++)
-        fields[column] = arrow::field(names[column], evidence[column].type());
-    return arrow::schema(fields);
+    return std::make_unique<CsvRows>(*this, chunk, pool);
 }
 
 } // namespace
 
 std::unique_ptr<Dataset> open_csv(const FileSet &files, const ReadContext &context)
 {
-    std::vector<std::string> paths(files.paths, files.paths + files.path_count);
-    char delimiter = files.format == FILE_TSV ? '\t' : ',';
-    bool all_text = files.options.given[OPTION_TYPES].count > 0;
-    std::vector<std::string> names = distinct_names(Splitter(paths.front(), delimiter).names);
-    Evidence evidence(names.size());
-    Schema as_text = schema_from(names, evidence);
-    if (!all_text) {
-        for (const std::string &path : paths) {
-            Splitter splitter(path, delimiter);
-            gather_evidence(splitter, *as_text, context, evidence);
-        }
-    }
-    auto dataset = std::make_unique<CsvDataset>();
-    dataset->paths = std::move(paths);
-    dataset->schema = schema_from(names, evidence);
-    dataset->delimiter = delimiter;
-    return dataset;
+    return open_text(files, context, open_as<CsvFile>);
 }
 
 } // namespace formats

@@ -169,5 +169,6 @@ std::vector<int> match_columns(const arrow::Schema &wanted, const std::vector<st
 std::unique_ptr<Dataset> open_parquet(const FileSet &files, const ReadContext &context);
 std::unique_ptr<Dataset> open_ipc(const FileSet &files, const ReadContext &context);
 std::unique_ptr<Dataset> open_csv(const FileSet &files, const ReadContext &context);
+std::unique_ptr<Dataset> open_json(const FileSet &files, const ReadContext &context);
 
 } // namespace formats

@@ -15,6 +15,7 @@ std::unique_ptr<Dataset> open_dataset(FileSet files, const ReadContext &context)
     switch (files.format) {
     case FILE_PARQUET: return open_parquet(files, context);
     case FILE_ARROW: return open_ipc(files, context);
+    case FILE_JSON: return open_json(files, context);
     default: return open_csv(files, context);
     }
 }

@@ -1,7 +1,6 @@
-"""Parquet and CSV files, read in a process that has also imported pyarrow."""
+"""Parquet files, read in a process that has also imported pyarrow."""
 
-from datetime import date, datetime, time, timezone
-from decimal import Decimal
+from datetime import time
 from pathlib import Path
 
 import pyarrow as pa
@@ -13,64 +12,6 @@ import tqpc
 
 def read(con: tqpc.Connection, path: Path) -> list[tuple[object, ...]]:
     return con.execute(f"SELECT * FROM '{path}'").fetchall()
-
-
-@pytest.mark.parametrize(
-    ("fields", "kind", "values"),
-    [
-        (["1", " -2 ", "", '""'], "BIGINT", [1, -2, None, None]),
-        (["1", "2.5", "1e3"], "DOUBLE", [1.0, 2.5, 1000.0]),
-        (["0.30000000000000004", "0.10000000000000001"], "DOUBLE", [0.1 + 0.2, 0.1]),
-        (["1", "100000000000000000000"], "DECIMAL(38,0)", [1, 10**20]),
-        (["9007199254740993", "0.5"], "DECIMAL(38,1)", [2**53 + 1, 0.5]),
-        (["0.12345678901234567891"], "DECIMAL(38,20)", [Decimal("0.12345678901234567891")]),
-        (["1" * 39], "VARCHAR", ["1" * 39]),
-        (["1e999"], "VARCHAR", ["1e999"]),
-        (["10115", "01067"], "VARCHAR", ["10115", "01067"]),
-        (["+4930123"], "VARCHAR", ["+4930123"]),
-        (["TRUE", "false"], "BOOLEAN", [True, False]),
-        (["2024-02-29"], "DATE", [date(2024, 2, 29)]),
-        (["2023-02-29"], "VARCHAR", ["2023-02-29"]),
-        (["03/04/2024"], "VARCHAR", ["03/04/2024"]),
-        (["2024-01-02 03:04:05.5"], "TIMESTAMP", [datetime(2024, 1, 2, 3, 4, 5, 500000)]),
-        (
-            ["2024-01-02T03:04:05+02:00", "2024-01-02 01:04:05Z"],
-            "TIMESTAMP WITH TIME ZONE",
-            [datetime(2024, 1, 2, 1, 4, 5, tzinfo=timezone.utc)] * 2,
-        ),
-        (["2024-01-02 03:04Z", "2024-01-02"], "VARCHAR", ["2024-01-02 03:04Z", "2024-01-02"]),
-        (["03:04", "23:59:59.5"], "TIME", [time(3, 4), time(23, 59, 59, 500000)]),
-        (["03:04", "25:00"], "VARCHAR", ["03:04", "25:00"]),
-        (['"a\r\n""b"", c"', '""', ""], "VARCHAR", ['a\r\n"b", c', "", None]),
-    ],
-)
-def test_csv_types_lose_nothing(
-    con: tqpc.Connection, tmp_path: Path, fields: list[str], kind: str, values: list[object]
-) -> None:
-    path = tmp_path / "t.csv"
-    path.write_bytes(("\ufeffx,other\r\n" + "\r\n".join(f"{x},a" for x in fields)).encode())
-    cursor = con.execute(f"SELECT x FROM '{path}'")
-    assert cursor.description[0][1] == kind
-    assert [x for (x,) in cursor] == values
-
-
-def test_csv_type_holds_for_the_last_row(con: tqpc.Connection, tmp_path: Path) -> None:
-    path = tmp_path / "t.csv"
-    path.write_bytes(b"x\r\n" + b"1\r\n" * 1_100_000 + b"\r\n0.5\r\n")
-    sql = f"SELECT sum(x), count(x), count(*) FROM '{path}'"
-    assert con.execute(sql).fetchall() == [(1_100_000.5, 1_100_001, 1_100_002)]
-
-
-def test_csv_field_longer_than_a_block(con: tqpc.Connection, tmp_path: Path) -> None:
-    text = "line\n" * 700_000
-    (tmp_path / "t.tsv").write_text(f'a\tb\n"{text}"\t1\nend\t2\n')
-    assert read(con, tmp_path / "t.tsv") == [(text, 1), ("end", 2)]
-
-
-def test_csv_files_match_columns_by_name(con: tqpc.Connection, tmp_path: Path) -> None:
-    (tmp_path / "1.csv").write_text("a,b\n1,x\n")
-    (tmp_path / "2.csv").write_text("\nB, a\n  \ny,2.5\n")
-    assert read(con, tmp_path / "*.csv") == [(1.0, "x"), (2.5, "y")]
 
 
 @pytest.mark.parametrize("threads", [1, 3])

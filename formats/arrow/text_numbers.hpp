@@ -1,0 +1,157 @@
+// Numbers as people write them: 1234.5, 1234,5, 1,234.5 or 1.234,5.
+#pragma once
+
+#include "formats/arrow/text_field.hpp"
+
+#include <array>
+#include <bit>
+#include <optional>
+
+namespace formats
+{
+
+struct NumberStyle {
+    char point = '.';
+    bool allowed = true;
+    // What separates thousands. Without it, the marks that usually go with the point do.
+    std::optional<std::string> thousands;
+};
+
+enum StyleName : uint8_t { point_style, comma_style };
+using NumberStyles = std::array<NumberStyle, 2>;
+
+// Up to 19 digits, perhaps with a minus and a point. Nearly every number is one.
+struct PlainNumber {
+    uint64_t digits = 0;
+    int whole_digits = 0, fraction_digits = 0;
+    bool negative = false, has_point = false;
+};
+
+namespace detail
+{
+
+// One to eight bytes, in the high end of a word, without reading beyond them.
+inline uint64_t load_short(const char *bytes, size_t size)
+{
+    size_t unused = 64 - 8 * size;
+    if (size >= 4)
+        return uint64_t{load<uint32_t>(bytes)} << unused |
+               uint64_t{load<uint32_t>(bytes + size - 4)} << 32;
+    auto placed = [&](size_t at) { return uint64_t{load<uint8_t>(bytes + at)} << 8 * at; };
+    return (placed(0) | placed(size / 2) | placed(size - 1)) << unused;
+}
+
+// Takes all the digits at once, since a loop would mispredict its end on most values.
+inline bool read_short(std::string_view text, char point, PlainNumber &number)
+{
+    int size = static_cast<int>(text.size());
+    uint64_t word = load_short(text.data(), text.size()) ^ each_byte('0') << (64 - 8 * size);
+    uint64_t others = (word | (word + each_byte(0x80 - 10))) & each_byte(0x80);
+    number.whole_digits = size;
+    if (others) {
+        int place = std::countr_zero(others) / 8;
+        number.has_point = true;
+        number.fraction_digits = 7 - place;
+        number.whole_digits = size - 1 - number.fraction_digits;
+        if ((others & (others - 1)) || size == 1 ||
+            text[static_cast<size_t>(number.whole_digits)] != point)
+            return false;
+        uint64_t before = (uint64_t{1} << 8 * place) - 1;
+        word = (word & before) << 8 | (word & ~before << 8);
+    }
+    word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FF;
+    word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFF;
+    number.digits = static_cast<uint32_t>(word * 10000 + (word >> 32));
+    return true;
+}
+
+inline bool read_long(std::string_view text, char point, PlainNumber &number)
+{
+    size_t at = 0;
+    auto take_digits = [&] {
+        size_t first = at;
+        for (; at < text.size() && is_digit(text[at]); at++)
+            number.digits = number.digits * 10 + static_cast<unsigned>(text[at] - '0');
+        return static_cast<int>(at - first);
+    };
+    number.whole_digits = take_digits();
+    number.has_point = at < text.size() && text[at] == point;
+    at += number.has_point;
+    number.fraction_digits = take_digits();
+    return at == text.size() && number.whole_digits + number.fraction_digits <= 19;
+}
+
+} // namespace detail
+
+// `text` is not empty, and `number` is new.
+[[gnu::always_inline]] inline bool read_plain(std::string_view text, char point,
+                                              PlainNumber &number)
+{
+    number.negative = text.front() == '-';
+    text.remove_prefix(number.negative);
+    if (text.size() > 8)
+        return detail::read_long(text, point, number);
+    return !text.empty() && detail::read_short(text, point, number);
+}
+
+// Each is exact.
+constexpr std::array<double, 20> powers_of_ten = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,
+                                                  1e7,  1e8,  1e9,  1e10, 1e11, 1e12, 1e13,
+                                                  1e14, 1e15, 1e16, 1e17, 1e18, 1e19};
+
+// The number as C writes it, with a point and no separators, if it is one in that style.
+std::optional<std::string> standard_number(std::string_view text, const NumberStyle &style);
+// From that form. Nothing if it is out of range.
+template <typename Float> std::optional<Float> read_float(std::string_view standard);
+
+// What is true of some numbers, which is enough to choose a type that loses no digit.
+struct NumberShape {
+    void merge(const NumberShape &other);
+
+    int whole_digits = 0, fraction_digits = 0;
+    bool has_point = false, has_groups = false, has_plus = false, has_minus = false;
+    bool needs_float = false; // for an exponent, an infinity or NaN
+    bool fits_integer = true, fits_double = true;
+};
+
+// What a column's numbers are in either style, for as long as the style reads them all.
+class NumberEvidence
+{
+  public:
+    explicit NumberEvidence(const NumberStyles &styles);
+
+    // Returns false, and learns nothing, if it is no number in a style that is left.
+    [[gnu::always_inline]] bool observe(std::string_view text, const NumberStyles &styles)
+    {
+        return observe_plain(text) || observe_in_each_style(text, styles);
+    }
+    void merge(const NumberEvidence &later);
+    [[nodiscard]] NumberShape shape(StyleName style) const;
+
+    std::array<bool, 2> holds;
+    std::string example; // the first number that the two styles read differently
+
+  private:
+    [[gnu::always_inline]] bool observe_plain(std::string_view text)
+    {
+        PlainNumber number;
+        if (!read_plain(text, holds[point_style] ? '.' : ',', number) ||
+            (number.has_point && holds[point_style] && holds[comma_style]) ||
+            (text[number.negative] == '0') & (number.whole_digits > 1) ||
+            (number.digits >= always_kept && !adds_no_doubt(number)))
+            return false;
+        plain.whole_digits = std::max(plain.whole_digits, number.whole_digits);
+        plain.fraction_digits = std::max(plain.fraction_digits, number.fraction_digits);
+        plain.has_point |= number.has_point;
+        plain.has_minus |= number.negative;
+        return true;
+    }
+    [[nodiscard]] bool adds_no_doubt(PlainNumber number) const;
+    bool observe_in_each_style(std::string_view text, const NumberStyles &styles);
+
+    static constexpr uint64_t always_kept = 1'000'000'000'000'000; // by a double: 15 digits
+    NumberShape plain;                                             // belongs to both styles
+    std::array<NumberShape, 2> shapes;
+};
+
+} // namespace formats
