@@ -6,4 +6,5 @@
 int command_run(const Options *options);
 int command_explain(const Options *options);
 int command_compile(const Options *options);
+int command_shell(const Options *options);
 int command_doctor(const Options *options);

@@ -20,7 +20,7 @@ static int keep_script(Session *session, tqp_script *script)
     size_t size = (script->length ? script->length : strlen(script->text)) + 1;
     char *copy = malloc(size);
     if (!copy)
-        return complain(STATUS_FAILED, "out of memory");
+        return complain_of_memory();
     sources->scripts[sources->count] = *script;
     sources->scripts[sources->count++].text = memcpy(copy, script->text, size);
     return STATUS_OK;
@@ -87,7 +87,7 @@ int command_compile(const Options *options)
 
     sources.scripts = calloc(options->input_count, sizeof(tqp_script));
     if (!sources.scripts)
-        return complain(STATUS_FAILED, "out of memory");
+        return complain_of_memory();
     int status = session_run(options, keep_script, write_code, &sources);
     while (sources.count > 0)
         free((char *)sources.scripts[--sources.count].text);

@@ -9,7 +9,7 @@ int command_doctor(const Options *options)
         return complain(STATUS_USAGE, "tqpc doctor takes no input");
     char *text = tqp_describe_machine();
     if (!text)
-        return complain(STATUS_FAILED, "out of memory");
+        return complain_of_memory();
     printf("tqpc    %s\n%s", tqp_version(), text);
     tqp_text_release(text);
     return output_flush(stdout, NULL);

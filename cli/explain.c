@@ -2,6 +2,7 @@
 
 #include "cli/commands.h"
 #include "cli/session.h"
+#include "cli/visible.h"
 
 static int explain_script(Session *session, tqp_script *script)
 {
@@ -12,7 +13,7 @@ static int explain_script(Session *session, tqp_script *script)
     if (tqp_explain(session->connection, script, stage, &text, &error) != TQP_OK)
         return complain_of(&error);
     if (text[0])
-        fputs(text, session_next_output(session));
+        print_lines(session_next_output(session), text);
     tqp_text_release(text);
     return output_flush(session->output.stream, session->output.path);
 }

@@ -7,14 +7,14 @@
 
 static const struct {
     const char *name;
-    int (*run)(const Options *options); /* null for a command that is refused by name */
+    int (*run)(const Options *options);
     unsigned option_groups;
 } commands[] = {
     {"run", command_run, TAKES_OUTPUT},
     {"explain", command_explain, TAKES_STAGE | TAKES_TARGET},
     {"compile", command_compile, TAKES_TARGET | TAKES_EMIT},
     {"doctor", command_doctor, TAKES_NO_SQL},
-    {"shell", NULL, 0},
+    {"shell", command_shell, TAKES_OUTPUT | TAKES_NO_SQL},
 };
 
 static const char usage[] =
@@ -26,6 +26,7 @@ static const char usage[] =
     "                        [--prefix NAME] [--depfile FILE]\n"
     "  tqpc explain INPUT... [--stage ast|plan|pipelines|kernels|llvm|asm|cuda]\n"
     "                        [--target TARGET]\n"
+    "  tqpc shell   [INPUT]... a prompt, with the options of run; also plain `tqpc`\n"
     "  tqpc doctor             what was found: CPU, LLVM, NVRTC, driver, GPUs, cache\n"
     "\n"
     "Inputs:\n"
@@ -66,10 +67,9 @@ static int print_version(void)
 
 static int run_command(size_t command, int count, char **arguments)
 {
-    if (!commands[command].run)
-        return complain(STATUS_USAGE, "tqpc %s is not supported", commands[command].name);
     Options options;
-    int status = options_parse(&options, count, arguments, commands[command].option_groups);
+    int status = options_parse(&options, commands[command].name, count, arguments,
+                               commands[command].option_groups);
     if (status == STATUS_OK)
         status = options.help      ? print_help()
                  : options.version ? print_version()
@@ -80,17 +80,14 @@ static int run_command(size_t command, int count, char **arguments)
 
 int main(int count, char **arguments)
 {
-    if (count < 2)
-        return complain(
-            STATUS_USAGE,
-            "tqpc shell is not supported; give a command: run, compile, explain or doctor");
-    const char *name = arguments[1];
-    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0)
+    /* Messages are escaped a character at a time, but should be written whole. */
+    setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
+    int is_named = count > 1 && arguments[1][0] != '-';
+    const char *name = is_named ? arguments[1] : "shell";
+    if (strcmp(name, "help") == 0)
         return print_help();
-    if (strcmp(name, "--version") == 0)
-        return print_version();
     for (size_t index = 0; index < sizeof commands / sizeof commands[0]; index++)
         if (strcmp(name, commands[index].name) == 0)
-            return run_command(index, count - 1, arguments + 1);
+            return run_command(index, count - is_named, arguments + is_named);
     return complain(STATUS_USAGE, "there is no command \"%s\"", name);
 }

@@ -1,7 +1,10 @@
 #include "cli/options.h"
 
+#include "cli/visible.h"
+
 #include <errno.h>
 #include <getopt.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,10 +13,12 @@
 
 int complain(int status, const char *format, ...)
 {
+    char message[2 * PATH_MAX];
     va_list arguments;
     va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
     fputs("error: ", stderr);
-    vfprintf(stderr, format, arguments);
+    print_visibly(stderr, message, strlen(message), "", INT64_MAX);
     fputs(status == STATUS_USAGE ? "\nhint: see tqpc --help\n" : "\n", stderr);
     va_end(arguments);
     return status;
@@ -21,8 +26,13 @@ int complain(int status, const char *format, ...)
 
 int complain_of(const tqp_error *error)
 {
-    fputs(error->text, stderr);
+    print_lines(stderr, error->text);
     return error->kind == TQP_ERROR_USAGE ? STATUS_USAGE : STATUS_FAILED;
+}
+
+int complain_of_memory(void)
+{
+    return complain(STATUS_FAILED, "out of memory");
 }
 
 /* What getopt gives for an argument that is not an option. */
@@ -166,7 +176,7 @@ static int disable_pass(Options *options, const char *name)
 {
     char *all;
     if (asprintf(&all, "%s,%s", options->disabled_passes ? options->disabled_passes : "", name) < 0)
-        return complain(STATUS_FAILED, "out of memory");
+        return complain_of_memory();
     free(options->disabled_passes);
     options->disabled_passes = all;
     return STATUS_OK;
@@ -199,7 +209,8 @@ static int apply(Options *options, int option, char *value)
     return STATUS_OK;
 }
 
-static int parse_arguments(Options *options, int count, char **arguments, unsigned groups)
+static int parse_arguments(Options *options, const char *command, int count, char **arguments,
+                           unsigned groups)
 {
     int status = STATUS_OK;
     while (status == STATUS_OK) {
@@ -214,7 +225,7 @@ static int parse_arguments(Options *options, int count, char **arguments, unsign
         if (option == OPTION_UNAVAILABLE)
             return complain(STATUS_USAGE, "%s is not supported", written);
         if (group_of(option) & ~groups)
-            return complain(STATUS_USAGE, "tqpc %s does not take %s", arguments[0], written);
+            return complain(STATUS_USAGE, "tqpc %s does not take %s", command, written);
         status = apply(options, option, optarg);
     }
     /* Whatever follows -- is a file. */
@@ -223,13 +234,14 @@ static int parse_arguments(Options *options, int count, char **arguments, unsign
     return status;
 }
 
-int options_parse(Options *options, int count, char **arguments, unsigned groups)
+int options_parse(Options *options, const char *command, int count, char **arguments,
+                  unsigned groups)
 {
     *options = (Options){.inputs = calloc((size_t)count, sizeof *options->inputs),
                          .parameters = calloc((size_t)count, sizeof *options->parameters)};
     if (!options->inputs || !options->parameters)
-        return complain(STATUS_FAILED, "out of memory");
-    int status = parse_arguments(options, count, arguments, groups);
+        return complain_of_memory();
+    int status = parse_arguments(options, command, count, arguments, groups);
     if (status != STATUS_OK || options->help || options->version || (groups & TAKES_NO_SQL))
         return status;
     for (size_t index = 0; index < options->input_count; index++)
@@ -237,7 +249,7 @@ int options_parse(Options *options, int count, char **arguments, unsigned groups
             return STATUS_OK;
     return complain(STATUS_USAGE,
                     "there is no SQL to %s: give FILE.sql, -e SQL, or - for standard input",
-                    arguments[0]);
+                    command);
 }
 
 void options_release(Options *options)

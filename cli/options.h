@@ -36,9 +36,10 @@ typedef struct {
     bool timing, no_cache, help, version;
 } Options;
 
-/* `arguments[0]` is the command, which takes the options in `groups`. Returns
+/* Skips `arguments[0]`. The command takes the options in `groups`. Returns
  * an exit status. The caller releases the options either way. */
-int options_parse(Options *options, int count, char **arguments, unsigned groups);
+int options_parse(Options *options, const char *command, int count, char **arguments,
+                  unsigned groups);
 void options_release(Options *options);
 bool targets_gpu(const Options *options);
 /* The path in --data NAME=PATH, unless the = is part of a path, as in trips/year=2024. */
@@ -48,3 +49,4 @@ const char *data_path(const char *argument);
 __attribute__((format(printf, 2, 3))) int complain(int status, const char *format, ...);
 /* The same for a failure of the library, whose kind gives the status. */
 int complain_of(const tqp_error *error);
+int complain_of_memory(void);

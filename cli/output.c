@@ -8,6 +8,7 @@
 #include "cli/output.h"
 
 #include "cli/options.h"
+#include "cli/progress_bar.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -41,6 +42,7 @@ static void *watch(void *output)
     if (sigwait(&signals, &received) != 0 || received == SIGNAL_TO_RETURN)
         return NULL;
     discard(output);
+    progress_bar_erase();
     _exit(STATUS_AFTER_SIGNAL + received);
 }
 

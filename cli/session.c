@@ -20,9 +20,14 @@ static char *read_all(FILE *file, size_t *length)
     return NULL;
 }
 
+size_t byte_order_mark_length(const char *text)
+{
+    static const char mark[] = "\xEF\xBB\xBF";
+    return strncmp(text, mark, strlen(mark)) == 0 ? strlen(mark) : 0;
+}
+
 static int handle_file(Session *session, tqp_script *script, const char *path, ScriptHandler handle)
 {
-    static const char byte_order_mark[] = "\xEF\xBB\xBF";
     bool is_stdin = strcmp(path, "-") == 0;
     script->name = is_stdin ? "<stdin>" : path;
     FILE *file = is_stdin ? stdin : fopen(path, "r");
@@ -34,8 +39,7 @@ static int handle_file(Session *session, tqp_script *script, const char *path, S
     if (!text)
         return STATUS_FAILED;
 
-    size_t skipped =
-        strncmp(text, byte_order_mark, strlen(byte_order_mark)) == 0 ? strlen(byte_order_mark) : 0;
+    size_t skipped = byte_order_mark_length(text);
     script->text = text + skipped;
     script->length -= skipped;
     int status = handle(session, script);
@@ -53,11 +57,20 @@ static int handle_input(Session *session, Input input, ScriptHandler handle)
     return handle(session, &script);
 }
 
+tqp_status session_execute(Session *session, const tqp_script *script, tqp_result **result,
+                           tqp_error *error)
+{
+    monitor_start(&session->monitor, true);
+    tqp_status status = tqp_execute(session->connection, script, result, error);
+    monitor_stop(&session->monitor);
+    return status;
+}
+
 static int run_schema(Session *session, tqp_script *script)
 {
     tqp_error error;
-    return tqp_execute(session->connection, script, NULL, &error) == TQP_OK ? STATUS_OK
-                                                                            : complain_of(&error);
+    return session_execute(session, script, NULL, &error) == TQP_OK ? STATUS_OK
+                                                                    : complain_of(&error);
 }
 
 static int attach(Session *session, const char *argument)
@@ -66,9 +79,11 @@ static int attach(Session *session, const char *argument)
     bool is_named = path != argument;
     char *name = is_named ? strndup(argument, (size_t)(path - argument) - 1) : NULL;
     if (is_named && !name)
-        return complain(STATUS_FAILED, "out of memory");
+        return complain_of_memory();
     tqp_error error;
+    monitor_start(&session->monitor, true);
     tqp_status attached = tqp_attach(session->connection, name, path, &error);
+    monitor_stop(&session->monitor);
     free(name);
     return attached == TQP_OK ? STATUS_OK : complain_of(&error);
 }
@@ -108,20 +123,26 @@ static int handle_inputs(Session *session, ScriptHandler handle)
     return status;
 }
 
+int session_work(Session *session, ScriptHandler handle, int (*finish)(Session *))
+{
+    int status = open_connection(session);
+    session->monitor.connection = session->connection;
+    if (status == STATUS_OK)
+        status = handle_inputs(session, handle);
+    if (status == STATUS_OK && finish)
+        status = finish(session);
+    tqp_close(session->connection);
+    return status;
+}
+
 int session_run(const Options *options, ScriptHandler handle, int (*finish)(Session *),
                 void *context)
 {
-    Session session = {.options = options, .context = context};
+    Session session = {options, .monitor = monitor_create(NO_SIGNALS), .context = context};
     int status = output_open(&session.output, options->output);
-    if (status != STATUS_OK)
-        return status;
-    status = open_connection(&session);
-    if (status == STATUS_OK)
-        status = handle_inputs(&session, handle);
-    if (status == STATUS_OK && finish)
-        status = finish(&session);
-    tqp_close(session.connection);
-    return output_close(&session.output, status);
+    return status == STATUS_OK
+               ? output_close(&session.output, session_work(&session, handle, finish))
+               : status;
 }
 
 FILE *session_next_output(Session *session)

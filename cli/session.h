@@ -1,6 +1,7 @@
 /* What every command that takes SQL does around its own work. */
 #pragma once
 
+#include "cli/monitor.h"
 #include "cli/options.h"
 #include "cli/output.h"
 
@@ -8,6 +9,7 @@ typedef struct {
     const Options *options;
     tqp_connection *connection;
     Output output;
+    Monitor monitor;
     bool has_printed;
     void *context; /* the command's own */
 } Session;
@@ -20,5 +22,13 @@ typedef int (*ScriptHandler)(Session *session, tqp_script *script);
  * status. */
 int session_run(const Options *options, ScriptHandler handle, int (*finish)(Session *),
                 void *context);
+/* The same, for a session that has been given its options, output and monitor. */
+int session_work(Session *session, ScriptHandler handle, int (*finish)(Session *));
+/* tqp_execute, under the monitor. */
+tqp_status session_execute(Session *session, const tqp_script *script, tqp_result **result,
+                           tqp_error *error);
 /* The output's stream, after an empty line if something has been printed already. */
 FILE *session_next_output(Session *session);
+
+/* 0 unless the text starts with one. */
+size_t byte_order_mark_length(const char *text);

@@ -19,9 +19,10 @@ set_target_properties(tqp PROPERTIES LINKER_LANGUAGE CXX LINK_DEPENDS ${exports}
 # Whatever holds the engine loads this module at run time.
 add_dependencies(tqp_engine tqp_formats_arrow)
 
-file(GLOB cli_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cli/*.c)
+find_library(EDIT_LIBRARY edit REQUIRED)
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cli/*.c)
 add_executable(tqpc ${cli_sources})
-target_link_libraries(tqpc PRIVATE tqp ${UTF8PROC_LIBRARY} Threads::Threads)
+target_link_libraries(tqpc PRIVATE tqp ${EDIT_LIBRARY} ${UTF8PROC_LIBRARY} Threads::Threads)
 
 # The package is made of links, so that an edit to its sources needs no build.
 set(package ${PROJECT_BINARY_DIR}/python/tqpc)

@@ -44,6 +44,10 @@ static void skip_fault(Arena *arena, Scan *scan, Span span)
         token = (SourceToken){LEXICAL_UNCLOSED, {span.begin, scan->length}};
     else if (parser->text[span.end - 1] == '\'')
         token.span.end--; /* the prefix of a refused kind of string, which is yet to be closed */
+    /* Where nothing closes it, the lexer takes a doubled quote for an end and a beginning. */
+    if (is_quote && scan->tokens.count > 0 && LAST(scan->tokens).span.end == span.begin &&
+        text[-1] == text[0] && parser->text[LAST(scan->tokens).span.begin] == text[0])
+        token.span.begin = scan->tokens.items[--scan->tokens.count].span.begin;
     PUSH(arena, scan->tokens, token);
     /* The lexer left a NUL behind what it had read. */
     scan->buffer[parser->offset] = parser->text[parser->offset];

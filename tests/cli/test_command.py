@@ -1,7 +1,6 @@
 """The tqpc command, as a user runs it."""
 
 import json
-import os
 import signal
 import subprocess
 from pathlib import Path
@@ -10,13 +9,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-TQPC = Path(os.environ.get("TQPC", Path(__file__).parents[2] / "build" / "tqpc")).resolve()
+from tests.cli.terminal import TQPC
+
 MIXED = "SELECT * FROM (VALUES (1.50, 'a,\"b\"'), (NULL, ''), (-20.00, NULL)) t(n, word)"
-
-
-@pytest.fixture(autouse=True)
-def _in_empty_folder(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
-    monkeypatch.chdir(tmp_path)
 
 
 def tqpc(*arguments: str, stdin: str = "") -> subprocess.CompletedProcess[str]:
@@ -215,9 +210,9 @@ def test_missing_inputs() -> None:
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("", "command"),
         ("walk", '"walk"'),
-        ("shell", "shell is not supported"),
+        ("shell -o out.csv", "does not take -o"),
+        ("--stage plan", "tqpc shell does not take --stage"),
         ("run", "no SQL"),
         ("run plan.json", "Spark"),
         ("run - --colour", "--colour"),

@@ -38,6 +38,7 @@ static void ends_in_what_is_not_closed(void **state)
 {
     (void)state;
     assert_tokens("a 'b;\n", "n[a]u['b;\n]");
+    assert_tokens("'a''b''c", "u['a''b''c]");
     assert_tokens("a \"b;", "n[a]u[\"b;]");
     assert_tokens("a /* /* */ ;", "n[a]u[/* /* */ ;]");
 }
