@@ -89,9 +89,8 @@ tqp_add_layer(passes tqp_ir)
 tqp_add_layer(codegen tqp_ir tqp_runtime)
 tqp_add_layer(formats tqp_support)
 tqp_add_layer(engine tqp_frontend tqp_passes tqp_codegen tqp_formats tqp_cuda_compiler)
-if(NOT SKBUILD)
-  include(cmake/install.cmake)
-endif()
+include(cmake/install.cmake)
+include(cmake/python.cmake)
 
 option(TQP_TESTS "Build the tests, and register them and the lint checks with CTest"
   ${PROJECT_IS_TOP_LEVEL})

@@ -103,6 +103,7 @@ def assemble(root: Path, build: Path, generated_queries: int) -> None:
         shutil.copytree(CHECKOUT / package, root / "python" / Path(package).name, ignore=unwanted)
     [library] = root.glob("lib/libtqp.so*")
     (root / "python/tqpc/libtqp.so").symlink_to(f"../../lib/{library.name}")
+    shutil.copy(build / "python/tqpc/_native.abi3.so", root / "python/tqpc")
     shutil.copytree(CHECKOUT / "tests/sql", root / "tests/sql")
     generate_queries(root / "tests/generated", build, generated_queries)
     # From there, `bench` finds them as it does beside a checkout.

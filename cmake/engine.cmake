@@ -1,4 +1,4 @@
-# What users run: the shared library, the command and the Python package.
+# What users run: the shared library and the command.
 
 find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
 target_link_libraries(tqp_engine PUBLIC ${UTF8PROC_LIBRARY})
@@ -23,14 +23,3 @@ find_library(EDIT_LIBRARY edit REQUIRED)
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cli/*.c)
 add_executable(tqpc ${cli_sources})
 target_link_libraries(tqpc PRIVATE tqp ${EDIT_LIBRARY} ${UTF8PROC_LIBRARY} Threads::Threads)
-
-# The package is made of links, so that an edit to its sources needs no build.
-set(package ${PROJECT_BINARY_DIR}/python/tqpc)
-file(REMOVE_RECURSE ${package})
-file(MAKE_DIRECTORY ${package})
-file(GLOB package_files CONFIGURE_DEPENDS
-  ${PROJECT_SOURCE_DIR}/python/tqpc/*.py ${PROJECT_SOURCE_DIR}/python/tqpc/py.typed)
-foreach(target ${package_files} ${PROJECT_BINARY_DIR}/libtqp.so)
-  cmake_path(GET target FILENAME link)
-  file(CREATE_LINK ${target} ${package}/${link} SYMBOLIC)
-endforeach()

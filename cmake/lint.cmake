@@ -12,8 +12,8 @@ function(tqp_add_lint name program)
 endfunction()
 
 file(GLOB formatted CONFIGURE_DEPENDS samples/*/*.c)
-foreach(folder bench cli cmake codegen engine formats frontend include ir passes runtime support
-    templates tests)
+foreach(folder bench cli cmake codegen engine formats frontend include ir passes python runtime
+    support templates tests)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.c ${folder}/*.cpp)
   file(GLOB_RECURSE headers CONFIGURE_DEPENDS ${folder}/*.h ${folder}/*.hpp)
   file(GLOB_RECURSE kernels CONFIGURE_DEPENDS ${folder}/*.cu ${folder}/*.cuh)

@@ -39,10 +39,13 @@ static void run(Job *job, Query *query, const PlannedQuery **planned, Receiver r
     QueryOptions options = job_options(job);
     if (!*planned)
         *planned = query_plan(query, &options);
+    Resources resources = connection->resources;
+    resources.wants_tensors =
+        receiver.consume == job_keep_result && job->script && job->script->keep_on_gpu;
     progress_begin(&connection->progress, "compiling", 0, 0);
-    query_run(arena, *planned, &options, connection->engine->jit, gpu, &connection->resources,
-              &job->timing, arena == &job->arena && job->script && job->script->time_steps,
-              receiver.consume, receiver.context);
+    query_run(arena, *planned, &options, connection->engine->jit, gpu, &resources, &job->timing,
+              arena == &job->arena && job->script && job->script->time_steps, receiver.consume,
+              receiver.context);
 }
 
 void job_execute(Job *job, Query *query, Receiver receiver)
@@ -88,11 +91,11 @@ void job_publish(Job *job, CatalogEntry entry)
     job->new_files = NULL;
 }
 
-/* Files and the clock change without the connection's knowing. */
+/* Files, frames and the clock change without the connection's knowing. */
 static bool plan_can_run_again(const Job *job)
 {
     FOR_EACH (table, job->tables)
-        if (table->files)
+        if (table->files || table->frame)
             return false;
     return job->plan_is_new && !job->reads_clock;
 }
@@ -102,6 +105,7 @@ static void release(Job *job, bool succeeded)
     FOR_EACH (table, job->tables) {
         if (table->owns_table)
             table_destroy(table->table);
+        frame_table_close(table->frame);
         if (table->path)
             file_table_destroy(table->files);
         else if (table->files)

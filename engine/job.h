@@ -7,15 +7,17 @@
 
 #include "engine/connection.h"
 #include "engine/file_table.h"
+#include "engine/frame_table.h"
 #include "frontend/frontend.h"
 #include "support/clock.h"
 
 /* A table that the job's statement names. */
 typedef struct {
     TableSource source;
-    Table *table;     /* if it is in memory */
-    FileTable *files; /* otherwise */
-    const char *path; /* if the statement named files directly, in which case the job owns them */
+    Table *table;      /* if it is in memory */
+    FrameTable *frame; /* or in a frame */
+    FileTable *files;  /* otherwise */
+    const char *path;  /* if the statement named files directly, in which case the job owns them */
     FileFormat format;
     FileBounds bounds; /* by which the files' load may leave rows out */
     bool owns_table;

@@ -78,6 +78,14 @@ static TableSource *open_files(Job *job, JobTable *table, const char *name, Span
     return &table->source;
 }
 
+static TableSource *open_frame(Job *job, const char *name)
+{
+    JobTable *table = add_table(job);
+    table->frame = frame_table_hold(&job->arena, job->connection, name);
+    table->source = frame_table_describe(table->frame, &job->arena);
+    return &table->source;
+}
+
 static TableSource *find_table(Environment *environment, Arena *arena, const char *name, Span span)
 {
     (void)arena;
@@ -91,6 +99,8 @@ static TableSource *find_table(Environment *environment, Arena *arena, const cha
         return NULL;
     if (entry->table)
         return add_constrained_table(job, entry);
+    if (entry->frame)
+        return open_frame(job, name);
     JobTable *table = add_table(job);
     table->files = entry->files;
     return open_files(job, table, entry->name, span);
@@ -169,8 +179,9 @@ static void describe_table(void *context, Arena *arena, TableSource *source, con
             source->columns[index].storage_column = index;
     } else {
         double start = clock_seconds();
-        storage = file_table_load(table->files, arena, &job->connection->resources, source, used,
-                                  table->bounds);
+        storage = table->frame ? frame_table_load(table->frame, arena, source, used)
+                               : file_table_load(table->files, arena, &job->connection->resources,
+                                                 source, used, table->bounds);
         job->timing.load_seconds += clock_seconds() - start;
     }
     source->storage = storage;

@@ -50,9 +50,10 @@ static bool may_create(Job *job, const Statement *statement)
 static CatalogEntry *changeable_table(Job *job, const char *name, Span span)
 {
     CatalogEntry *entry = job_find_table(job, name);
-    if (entry->files) {
+    if (!entry->table) {
         error_set(job->arena.error, ERROR_QUERY, span,
-                  "table \"%s\" is read from files, and cannot be changed", entry->name);
+                  "table \"%s\" is read from %s, and cannot be changed", entry->name,
+                  entry->files ? "files" : "a registered frame");
         error_hint(job->arena.error, "CREATE TABLE ... AS SELECT makes a copy in memory");
         fail_with_error(&job->arena);
     }

@@ -44,6 +44,48 @@ TQP_API const char *tqp_optimisation_name(int32_t index);
 TQP_API tqp_status tqp_attach(tqp_connection *connection, const char *name, const char *path,
                               tqp_error *error);
 
+/* Frames: tables that stay in the caller's memory, and may change between statements. */
+
+typedef struct {
+    /* Arrays that make up the column, end to end, and their type. */
+    const struct ArrowSchema *schema;
+    const struct ArrowArray *const *arrays;
+    int64_t array_count;
+    /* NaN, a time of INT64_MIN and a negative dictionary index are NULL, as in pandas. */
+    bool marks_nulls;
+    /* For the arrays of NumPy and DLPack: each value is `stride` bytes after the one before, and
+     * the format may also be "?" for booleans in bytes or "E" for bfloat16. */
+    bool is_strided;
+    int64_t stride;
+    /* One strided array of numbers without NULLs, in the memory of CUDA device `gpu`. */
+    bool is_on_gpu;
+    int32_t gpu;
+} tqp_frame_column;
+
+/* These are called on the statement's thread, and must not use the connection. One that returns
+ * false fails the statement with TQP_ERROR_DATA. What they give must last, unchanged, until
+ * `finish`. tqp releases none of it. */
+typedef struct {
+    /* Once in each statement that names the table: a struct of its columns, and its rows. */
+    bool (*describe)(void *context, const struct ArrowSchema **schema, int64_t *rows);
+    /* For each column that the statement uses. `stream` is null, or the CUstream on which a GPU's
+     * memory will be read. It must be made to wait for whatever is still writing there. */
+    bool (*read)(void *context, int32_t index, void *stream, tqp_frame_column *column);
+    /* After each `describe`, when nothing is being read any more. */
+    void (*finish)(void *context);
+    /* When the table is dropped or replaced, or could not be made. */
+    void (*release)(void *context);
+    void *context;
+} tqp_frame;
+
+/* Makes a table that SQL cannot change, replacing any of that name. A column of an unsupported
+ * type is refused when a statement uses it, and so is a time that has nanoseconds. */
+TQP_API tqp_status tqp_register_frame(tqp_connection *connection, const char *name,
+                                      const tqp_frame *frame, tqp_error *error);
+/* Makes an ordinary table of a frame's rows as they are now, and releases the frame. */
+TQP_API tqp_status tqp_copy_frame(tqp_connection *connection, const char *name,
+                                  const tqp_frame *frame, tqp_error *error);
+
 /* Running SQL */
 
 /* Any number of statements. Only `text` is required. */
@@ -55,6 +97,9 @@ typedef struct {
     size_t parameter_count;
     bool time_steps;      /* fills tqp_timing.steps */
     int32_t lines_before; /* if the text is part of a file: added to the line of an error */
+    /* Leaves a result on the GPU that made it, if it has only booleans, floats and integers of up
+     * to 64 bits, and no NULL. See tqp_result_gpu. */
+    bool keep_on_gpu;
     /* Sees each statement's result, which is borrowed for the call. Returning
      * false ends the script with TQP_ERROR_CANCELLED. It must not use the connection. */
     bool (*on_result)(void *context, tqp_result *result);

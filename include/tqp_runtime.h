@@ -261,6 +261,16 @@ TQP_API const char *tqp_result_text(tqp_result *result, int64_t row, int32_t col
 TQP_API tqp_status tqp_result_arrow(const tqp_result *result, struct ArrowArrayStream *stream,
                                     tqp_error *error);
 
+/* A result may stay on a GPU if tqp_script.keep_on_gpu asks for that. Its columns then have no
+ * `values`, and none may be read, until tqp_result_download has succeeded. */
+
+/* The number of that CUDA device, or -1. */
+TQP_API int32_t tqp_result_gpu(const tqp_result *result);
+/* A column's values there, in the primary context, or null. A HUGEINT is an int64_t. */
+TQP_API void *tqp_result_tensor(const tqp_result *result, int32_t column);
+/* Copies the values to the host, unless they are there. The tensors remain. */
+TQP_API tqp_status tqp_result_download(tqp_result *result, tqp_error *error);
+
 #ifdef __cplusplus
 }
 #endif

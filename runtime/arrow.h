@@ -4,6 +4,7 @@
 #include "include/tqp_arrow.h"
 #include "runtime/export.h"
 #include "runtime/table.h"
+#include "support/names.h"
 
 /* The SQL type that a column is loaded as. Returns false if there is none. */
 bool arrow_field_type(const struct ArrowSchema *field, Type *type);
@@ -16,6 +17,8 @@ typedef struct {
 
 /* Copies the name, or makes one up. */
 ArrowColumn arrow_column(Arena *arena, const struct ArrowSchema *schema, int index);
+/* Fails if `name` is among those `seen`, which it joins. */
+void check_new_column_name(Arena *arena, NameIndex *seen, const char *table, const char *name);
 _Noreturn void fail_for_column_type(Arena *arena, const char *table, const char *column,
                                     const char *type);
 
@@ -24,6 +27,9 @@ _Noreturn void fail_for_column_type(Arena *arena, const char *table, const char 
  * the stream either way. */
 bool table_append_arrow(Table *table, struct ArrowArrayStream *stream, const Resources *resources,
                         Error *error);
+/* The same, but it fails where the other would drop nanoseconds. */
+bool table_append_arrow_exactly(Table *table, struct ArrowArrayStream *stream,
+                                const Resources *resources, Error *error);
 
 /* Makes a stream that shares the arrays of exported columns, and so may outlive them and
  * the pool. `zone` is the name that columns of instants are labelled with. */

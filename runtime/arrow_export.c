@@ -296,10 +296,11 @@ static int64_t slice_rows(const Export *job, int64_t begin)
     return rows;
 }
 
+/* A result without rows has one empty array, as some consumers take their types from the first. */
 static bool start_arrays(const Export *job)
 {
     Contents *contents = job->contents;
-    for (int64_t begin = 0, rows; begin < job->rows; begin += rows) {
+    for (int64_t begin = 0, rows; begin < job->rows || contents->array_count == 0; begin += rows) {
         rows = slice_rows(job, begin);
         struct ArrowArray *arrays =
             reallocarray(contents->arrays, (size_t)contents->array_count + 1, sizeof *arrays);

@@ -91,7 +91,7 @@ static bool parse_format(const char *text, ArrowFormat *format)
     return false;
 }
 
-bool arrow_parse_field(const struct ArrowSchema *schema, ArrowField *field)
+static bool parse_formats(const struct ArrowSchema *schema, ArrowField *field)
 {
     *field = (ArrowField){.has_dictionary = schema->dictionary != NULL};
     if (!schema->dictionary)
@@ -99,6 +99,44 @@ bool arrow_parse_field(const struct ArrowSchema *schema, ArrowField *field)
     return parse_format(schema->format, &field->indices) && type_is_integer(field->indices.type) &&
            field->indices.layout != LAYOUT_NULL && !schema->dictionary->dictionary &&
            parse_format(schema->dictionary->format, &field->values);
+}
+
+bool arrow_parse_field(const struct ArrowSchema *schema, ArrowField *field)
+{
+    bool parsed = parse_formats(schema, field);
+    field->stride = field->has_dictionary ? field->indices.width : field->values.width;
+    return parsed;
+}
+
+bool arrow_parse_strided_field(const struct ArrowSchema *schema, int64_t stride, ArrowField *field)
+{
+    if (strcmp(schema->format, "?") == 0)
+        *field = (ArrowField){.values = {TYPE(BOOLEAN), LAYOUT_UNSIGNED, 1, 0, 0}};
+    else if (strcmp(schema->format, "E") == 0)
+        *field = (ArrowField){.values = {TYPE(FLOAT), LAYOUT_BRAIN_FLOAT, 2, 0, 0}};
+    else if (!parse_formats(schema, field))
+        return false;
+    field->stride = stride;
+    return true;
+}
+
+static bool has_buffers(const struct ArrowArray *array, ArrowFormat format)
+{
+    if (format.layout == LAYOUT_NULL || array->length == 0)
+        return true;
+    bool has_third = format.layout == LAYOUT_OFFSETS || format.layout == LAYOUT_VIEWS;
+    return array->offset >= 0 && array->n_buffers >= 2 + has_third &&
+           (array->buffers[1] || (format.layout == LAYOUT_FIXED && format.width == 0));
+}
+
+bool arrow_is_well_formed(const struct ArrowArray *array, ArrowField field, int64_t rows)
+{
+    if (array->length < rows || rows < 0)
+        return false;
+    if (!field.has_dictionary)
+        return has_buffers(array, field.values);
+    return has_buffers(array, field.indices) && array->dictionary &&
+           has_buffers(array->dictionary, field.values);
 }
 
 bool arrow_field_type(const struct ArrowSchema *field, Type *type)

@@ -10,6 +10,7 @@ typedef enum {
     LAYOUT_SIGNED,
     LAYOUT_UNSIGNED,
     LAYOUT_FLOAT,
+    LAYOUT_BRAIN_FLOAT, /* the upper half of a float */
     LAYOUT_MONTH_DAY_NANO,
     LAYOUT_FIXED,   /* blobs of one length */
     LAYOUT_OFFSETS, /* text or blobs, as offsets into one buffer */
@@ -28,6 +29,10 @@ typedef struct {
 typedef struct {
     ArrowFormat values, indices;
     bool has_dictionary;
+    int64_t stride; /* the bytes from one row's value or index to the next */
+    /* Whether NaN, a time of INT64_MIN and a negative index are NULL, as in NumPy and pandas. */
+    bool marks_nulls;
+    bool is_exact; /* whether it is a fault to drop nanoseconds */
 } ArrowField;
 
 typedef struct {
@@ -41,5 +46,10 @@ typedef struct {
 
 /* Returns false for a type that is not supported. */
 bool arrow_parse_field(const struct ArrowSchema *schema, ArrowField *field);
+/* The same for an array of NumPy or DLPack, which may also be of "?" (booleans in bytes)
+ * or of "E" (bfloat16). */
+bool arrow_parse_strided_field(const struct ArrowSchema *schema, int64_t stride, ArrowField *field);
+/* Whether an array has at least so many rows, and the buffers that the field calls for. */
+bool arrow_is_well_formed(const struct ArrowArray *array, ArrowField field, int64_t rows);
 /* The format that a type is exported as. Only a TIMESTAMPTZ needs the name of a zone. */
 FormatString arrow_format_string(Type type, const char *zone);

@@ -10,14 +10,23 @@ static const char *unsupported_name(Arena *arena, const struct ArrowSchema *fiel
     static const struct {
         const char *prefix, *name;
     } names[] = {
-        {"+l", "LIST"}, {"+L", "LIST"},   {"+v", "LIST"},  {"+w", "ARRAY"},
-        {"+m", "MAP"},  {"+s", "STRUCT"}, {"+u", "UNION"}, {"d:", "DECIMAL beyond 38 digits"},
+        {"+l", "LIST"},
+        {"+L", "LIST"},
+        {"+v", "LIST"},
+        {"+w", "ARRAY"},
+        {"+m", "MAP"},
+        {"+s", "STRUCT"},
+        {"+u", "UNION"},
+        {"d:", "DECIMAL beyond 38 digits"},
+        {"+r", "run-end encoded"},
+        {"tiM", "month_interval"},
+        {"tiD", "day_time_interval"},
     };
     const char *format = field->dictionary ? field->dictionary->format : field->format;
     for (size_t index = 0; index < COUNT_OF(names); index++)
         if (strncmp(format, names[index].prefix, strlen(names[index].prefix)) == 0)
             return names[index].name;
-    return arena_format(arena, "Arrow's \"%s\"", format);
+    return arena_format(arena, "\"%s\"", format);
 }
 
 ArrowColumn arrow_column(Arena *arena, const struct ArrowSchema *schema, int index)
@@ -29,6 +38,13 @@ ArrowColumn arrow_column(Arena *arena, const struct ArrowSchema *schema, int ind
     if (!arrow_field_type(field, &column.type))
         column.unsupported = unsupported_name(arena, field);
     return column;
+}
+
+void check_new_column_name(Arena *arena, NameIndex *seen, const char *table, const char *name)
+{
+    if (name_index_find(seen, name) != NOT_FOUND)
+        fail(arena, ERROR_DATA, NO_SPAN, "table \"%s\" has two columns named \"%s\"", table, name);
+    name_index_add(arena, seen, name);
 }
 
 void fail_for_column_type(Arena *arena, const char *table, const char *column, const char *type)

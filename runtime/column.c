@@ -37,7 +37,8 @@ void column_initialize(Column *column, MemoryPool *memory, const char *table_nam
 void column_release(Column *column)
 {
     for (int part = 0; part < PART_COUNT; part++)
-        memory_free(column->memory, column->now.parts[part].data);
+        if (!column->now.parts[part].is_borrowed)
+            memory_free(column->memory, column->now.parts[part].data);
 }
 
 static size_t used_bytes(const Part *part)

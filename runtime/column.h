@@ -17,6 +17,7 @@ enum { PIECE_ROWS = 1024 };
 enum {
     PART_CHUNK_RANGES = PART_TEXT_BYTES + 1, /* minimum and maximum of each full chunk */
     PART_DICTIONARY_SLOTS,
+    PART_SAMPLE, /* only if PART_VALUES is in a GPU's memory */
     PART_COUNT
 };
 
@@ -24,7 +25,8 @@ typedef struct {
     MachineType type;
     void *data; /* null until it is first extended */
     int64_t length;
-    size_t capacity; /* in bytes */
+    size_t capacity;  /* in bytes */
+    bool is_borrowed; /* from a frame, whose table is never changed */
 } Part;
 
 typedef struct {
@@ -99,6 +101,8 @@ void column_discard(Column *column, int part, Part old);
 
 /* Adds to any part of integers, and widens it if `range` calls for that. */
 bool column_store_integers(Column *column, int part, Piece piece, Range range);
+/* Copies a piece of I64 or I128, with `filler` under each NULL. */
+void piece_fill_nulls(Piece piece, Int128 filler, PieceValues *filled);
 /* Adds a piece of I64 or I128 to PART_VALUES, and updates the facts. */
 bool column_append_integers(Column *column, Piece piece, Range bounds);
 /* Sets `unique` if that is true and cheap to prove. */
@@ -108,12 +112,19 @@ void column_prove_unique(Column *column);
 
 int64_t column_entry_count(const ColumnState *state);
 Text column_entry(const ColumnState *state, int64_t entry);
+/* Turns the bytes of each anchor's rows into the anchors. Returns their sum, and the most. */
+int64_t text_place_anchors(int64_t *anchors, int64_t count, int64_t *longest);
 bool column_append_entries(Column *column, const Text *texts, int count);
 bool column_append_text(Column *column, Piece piece);
 
 /* dictionary.c */
 
 typedef enum { DICTIONARY_ENCODED, DICTIONARY_FULL, DICTIONARY_OUT_OF_MEMORY } DictionaryOutcome;
+
+static inline int64_t dictionary_capacity(const Resources *resources)
+{
+    return capacity_for(resources, INT16_MAX, UINT8_MAX);
+}
 
 /* Finds or adds each text of the piece. */
 DictionaryOutcome dictionary_encode(Column *column, Piece piece, int64_t *codes);

@@ -4,8 +4,8 @@
 
 #include "runtime/column_arrays.h"
 
+#include "runtime/vectorised.h"
 #include "support/arena.h"
-#include "templates/primitives.h"
 
 #include <string.h>
 
@@ -17,7 +17,7 @@ SPECIALISED void load_as(MachineType type, int64_t *target, const void *source, 
         target[index] = narrow_integer_at(type, source, index);
 }
 
-static void load(MachineType type, int64_t *target, const void *source, int64_t count)
+SPECIALISED void load_loop(MachineType type, int64_t *target, const void *source, int64_t count)
 {
     switch (type) {
     case MACHINE_I16: load_as(MACHINE_I16, target, source, count); break;
@@ -28,14 +28,24 @@ static void load(MachineType type, int64_t *target, const void *source, int64_t 
     }
 }
 
-/* An integer's low bytes come first. */
-SPECIALISED void store_as(size_t size, char *target, const int64_t *source, int64_t count)
+VECTORISED(load, (type, target, source, count), MachineType type, int64_t *target,
+           const void *source, int64_t count)
+
+SPECIALISED void store_as(size_t size, void *restrict target, const int64_t *source, int64_t count)
 {
-    for (int64_t index = 0; index < count; index++, target += size)
-        memcpy(target, &source[index], size);
+    for (int64_t index = 0; index < count; index++) {
+        if (size == 1)
+            ((int8_t *)target)[index] = (int8_t)source[index];
+        else if (size == 2)
+            ((int16_t *)target)[index] = (int16_t)source[index];
+        else if (size == 4)
+            ((int32_t *)target)[index] = (int32_t)source[index];
+        else
+            memcpy((char *)target + size * (size_t)index, &source[index], size);
+    }
 }
 
-static void store(MachineType type, void *target, const int64_t *source, int64_t count)
+SPECIALISED void store_loop(MachineType type, void *target, const int64_t *source, int64_t count)
 {
     switch (type) {
     case MACHINE_I16: store_as(2, target, source, count); break;
@@ -48,6 +58,9 @@ static void store(MachineType type, void *target, const int64_t *source, int64_t
     default: store_as(1, target, source, count); break;
     }
 }
+
+VECTORISED(store, (type, target, source, count), MachineType type, void *target,
+           const int64_t *source, int64_t count)
 
 void convert_integers(MachineType target_type, void *target, MachineType source_type,
                       const void *source, int64_t count)
@@ -74,11 +87,10 @@ SPECIALISED Range bound_as(MachineType type, const void *array, const uint8_t *v
 {
     int64_t minimum = INT64_MAX, maximum = INT64_MIN;
     for (int64_t index = 0; index < count; index++) {
-        if (validity && !validity[index])
-            continue;
         int64_t value = narrow_integer_at(type, array, index);
-        minimum = MIN(minimum, value);
-        maximum = MAX(maximum, value);
+        int64_t keep = validity ? -(int64_t)(validity[index] != 0) : -1;
+        minimum = MIN(minimum, (value & keep) | (INT64_MAX & ~keep));
+        maximum = MAX(maximum, (value & keep) | (INT64_MIN & ~keep));
     }
     return minimum <= maximum ? (Range){minimum, maximum} : EMPTY_RANGE;
 }
@@ -92,15 +104,72 @@ static Range bound_wide(const Int128 *array, const uint8_t *validity, int64_t co
     return range;
 }
 
+SPECIALISED Range bound_32(const int32_t *array, int64_t count)
+{
+    int32_t minimum = INT32_MAX, maximum = INT32_MIN;
+    for (int64_t index = 0; index < count; index++) {
+        minimum = MIN(minimum, array[index]);
+        maximum = MAX(maximum, array[index]);
+    }
+    return count > 0 ? (Range){minimum, maximum} : EMPTY_RANGE;
+}
+
+SPECIALISED void bound_loop(MachineType type, const void *array, const uint8_t *validity,
+                            int64_t count, Range *range)
+{
+    if (type == MACHINE_I64)
+        *range = validity ? bound_as(MACHINE_I64, array, validity, count)
+                          : bound_as(MACHINE_I64, array, NULL, count);
+    else if (validity || type == MACHINE_I24)
+        *range = bound_as(type, array, validity, count);
+    else if (type == MACHINE_I32)
+        *range = bound_32(array, count);
+    else if (type == MACHINE_I16)
+        *range = bound_as(MACHINE_I16, array, NULL, count);
+    else
+        *range = bound_as(MACHINE_I8, array, NULL, count);
+}
+
+VECTORISED(bound, (type, array, validity, count, range), MachineType type, const void *array,
+           const uint8_t *validity, int64_t count, Range *range)
+
 Range bound_integers(MachineType type, const void *array, const uint8_t *validity, int64_t count)
 {
     if (type == MACHINE_I128)
         return bound_wide(array, validity, count);
-    if (type == MACHINE_I64 && !validity)
-        return bound_as(MACHINE_I64, array, NULL, count);
-    if (type == MACHINE_I32 && !validity)
-        return bound_as(MACHINE_I32, array, NULL, count);
-    return bound_as(type, array, validity, count);
+    Range range;
+    bound(type, array, validity, count, &range);
+    return range;
+}
+
+SPECIALISED Steps count_steps_as(MachineType type, const void *array, int64_t count)
+{
+    Steps steps = {0, 0};
+    for (int64_t index = 1; index < count; index++) {
+        int64_t before = narrow_integer_at(type, array, index - 1);
+        int64_t value = narrow_integer_at(type, array, index);
+        steps.rises += value > before;
+        steps.falls += value < before;
+    }
+    return steps;
+}
+
+SPECIALISED void compare_neighbours_loop(MachineType type, const void *array, int64_t count,
+                                         Steps *steps)
+{
+    *steps = type == MACHINE_I64   ? count_steps_as(MACHINE_I64, array, count)
+             : type == MACHINE_I32 ? count_steps_as(MACHINE_I32, array, count)
+                                   : count_steps_as(type, array, count);
+}
+
+VECTORISED(compare_neighbours, (type, array, count, steps), MachineType type, const void *array,
+           int64_t count, Steps *steps)
+
+Steps count_steps(MachineType type, const void *array, int64_t count)
+{
+    Steps steps;
+    compare_neighbours(type, array, count, &steps);
+    return steps;
 }
 
 size_t external_size(Type type)

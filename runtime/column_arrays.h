@@ -38,3 +38,11 @@ void export_values(Type type, void *target, const void *source, const uint8_t *v
                    int64_t count);
 /* Bounds the integers that `validity`, which may be null, does not mark as NULL. */
 Range bound_integers(MachineType type, const void *array, const uint8_t *validity, int64_t count);
+
+/* How many integers are above, and how many below, the one before them. */
+typedef struct {
+    int64_t rises, falls;
+} Steps;
+
+/* For integers of up to 64 bits. */
+Steps count_steps(MachineType type, const void *array, int64_t count);

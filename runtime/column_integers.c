@@ -68,15 +68,15 @@ static bool refill_leading_nulls(Column *column, Range bounds)
     return true;
 }
 
-static void fill_nulls(Piece piece, Int128 filler, PieceValues *filled)
+void piece_fill_nulls(Piece piece, Int128 filler, PieceValues *restrict filled)
 {
     const int64_t *narrow = piece.values;
     const Int128 *wide = piece.values;
-    for (int index = 0; index < piece.count; index++) {
-        if (piece.type == MACHINE_I128)
-            filled->wide[index] = piece.validity[index] ? wide[index] : filler;
-        else
-            filled->narrow[index] = piece.validity[index] ? narrow[index] : (int64_t)filler;
+    for (int index = 0; piece.type == MACHINE_I128 && index < piece.count; index++)
+        filled->wide[index] = piece.validity[index] ? wide[index] : filler;
+    for (int index = 0; piece.type == MACHINE_I64 && index < piece.count; index++) {
+        int64_t keep = -(int64_t)(piece.validity[index] != 0);
+        filled->narrow[index] = (narrow[index] & keep) | ((int64_t)filler & ~keep);
     }
 }
 
@@ -129,7 +129,7 @@ bool column_append_integers(Column *column, Piece piece, Range bounds)
     Range range = range_or_zero(state->range);
     PieceValues filled;
     if (piece.validity) {
-        fill_nulls(piece, range.minimum, &filled);
+        piece_fill_nulls(piece, range.minimum, &filled);
         piece.values = &filled;
     }
     if (!state->dictionary && !range_is_empty(bounds))

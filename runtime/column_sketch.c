@@ -1,5 +1,7 @@
 #include "runtime/column_sketch.h"
 
+#include "runtime/column_arrays.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -48,4 +50,25 @@ double sketch_estimate(const Sketch *sketch)
     if (estimate <= 2.5 * registers && untouched > 0)
         return registers * log(registers / untouched);
     return estimate;
+}
+
+/* Chao's estimate: the more values were drawn just once, the more were never drawn. */
+double sample_estimate(const uint64_t *hashes, int count, int64_t values, Range range)
+{
+    enum { SLOT_COUNT = 2 * SAMPLE_LIMIT };
+    uint16_t draws[SLOT_COUNT], times[SLOT_COUNT] = {0};
+    int at_least[3] = {0};
+    for (int draw = 0; draw < count; draw++) {
+        uint64_t slot = hashes[draw] % SLOT_COUNT;
+        while (times[slot] > 0 && hashes[draws[slot]] != hashes[draw])
+            slot = (slot + 1) % SLOT_COUNT;
+        draws[slot] = (uint16_t)draw;
+        if (times[slot] < 3)
+            at_least[times[slot]++]++;
+    }
+    double once = at_least[0] - at_least[1], twice = at_least[1] - at_least[2];
+    double estimate = at_least[0] + (once > 0 ? once * once / (2 * twice) : 0);
+    if (!range_is_empty(range))
+        estimate = fmin(estimate, (double)range_span(range) + 1);
+    return fmin(estimate, (double)values);
 }

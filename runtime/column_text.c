@@ -31,6 +31,18 @@ Text column_entry(const ColumnState *state, int64_t entry)
     return (Text){bytes + offset, entry_offset(state, entry + 1) - offset};
 }
 
+int64_t text_place_anchors(int64_t *anchors, int64_t count, int64_t *longest)
+{
+    int64_t total = *longest = 0;
+    for (int64_t anchor = 0; anchor < count; anchor++) {
+        int64_t bytes = anchors[anchor];
+        anchors[anchor] = total;
+        total += bytes;
+        *longest = MAX(*longest, bytes);
+    }
+    return total;
+}
+
 /* Records where entries begin. Turns `offsets` into starts on the way. */
 static bool append_boundaries(Column *column, int64_t *offsets, int count)
 {

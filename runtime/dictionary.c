@@ -10,7 +10,7 @@
 
 #include <string.h>
 
-enum { ENTRY_LIMIT = INT16_MAX, SMALLEST_ENTRY_LIMIT = 255, FIRST_SLOT_COUNT = 16 };
+enum { FIRST_SLOT_COUNT = 16 };
 
 typedef struct {
     int64_t offset; /* in PART_TEXT_BYTES */
@@ -69,7 +69,7 @@ static bool resize_slots(Column *column, int64_t count)
 static DictionaryOutcome add_entry(Column *column, Text text, int64_t *code)
 {
     *code = column_entry_count(&column->now);
-    if (*code >= capacity_for(column->resources, ENTRY_LIMIT, SMALLEST_ENTRY_LIMIT))
+    if (*code >= dictionary_capacity(column->resources))
         return DICTIONARY_FULL;
     int64_t slot_count = column->now.parts[PART_DICTIONARY_SLOTS].length;
     if ((2 * *code >= slot_count && !resize_slots(column, 2 * slot_count)) ||

@@ -151,7 +151,7 @@ const Batch *relation_as_result(Relation *relation, const Program *program)
         columns[number].values_are_block = holds(&relation->holdings, columns[number].values);
         columns[number].validity_is_block = holds(&relation->holdings, columns[number].validity);
     }
-    *batch = (Batch){columns, program->output_count, relation->rows};
+    *batch = (Batch){columns, program->output_count, relation->rows, NULL};
     return batch;
 }
 

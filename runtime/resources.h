@@ -22,6 +22,8 @@ typedef struct {
     /* The highest that code may use: the processor's, unless the target is lower. */
     CpuLevel cpu_level;
     Progress *progress; /* may be null */
+    /* Whether a GPU is to give its result as tensors, if it can. */
+    bool wants_tensors;
 } Resources;
 
 static inline bool is_cancelled(const Resources *resources)
@@ -68,4 +70,5 @@ typedef struct {
     const BatchColumn *columns;
     int column_count;
     int64_t rows;
+    struct GpuTensors *tensors; /* if set, the values are these, and the columns have none */
 } Batch;

@@ -248,7 +248,7 @@ bool table_append(Table *table, const Batch *batch, const Resources *resources, 
         columns[prepared] = batch->columns[prepared];
         ready = detach_text(table, &columns[prepared], batch->rows);
     }
-    Batch detached = {columns, table->column_count, batch->rows};
+    Batch detached = {columns, table->column_count, batch->rows, NULL};
     bool fed = ready ? table_feed(table, feed_from_batch, &detached, batch->rows, resources, error)
                      : memory_error(table->memory, error, "adding rows to a table");
     for (int index = 0; index < prepared; index++)
@@ -321,6 +321,11 @@ Range table_chunk_range(const Table *table, int column, int64_t chunk)
     return chunk < state->rows / CHUNK_ROWS ? full_chunks[chunk] : state->open_chunk_range;
 }
 
+bool table_is_on_device(const Table *table, int column)
+{
+    return table->columns[column].now.parts[PART_SAMPLE].data;
+}
+
 bool table_read(const Table *table, int column, int64_t row, Scalar *value)
 {
     const ColumnState *state = &table->columns[column].now;
@@ -328,6 +333,10 @@ bool table_read(const Table *table, int column, int64_t row, Scalar *value)
     const uint8_t *validity = state->parts[PART_VALIDITY].data;
     if (validity && !validity[row])
         return false;
+    if (table_is_on_device(table, column)) {
+        values = &state->parts[PART_SAMPLE];
+        row = row * values->length / state->rows;
+    }
     if (values->type == MACHINE_TEXT)
         value->text = column_entry(state, row);
     else if (state->dictionary)

@@ -47,7 +47,11 @@ int64_t table_dictionary_size(const Table *table, int column);
 /* Bounds the integers or codes of one chunk that are not NULL. If there are
  * none, the minimum exceeds the maximum. Floats and plain text are unbounded. */
 Range table_chunk_range(const Table *table, int column, int64_t chunk);
-/* Reads one value, as text if it is a code. Returns false for NULL. */
+/* Whether its values are in the memory of the connection's first GPU, which only a frame's can be.
+ */
+bool table_is_on_device(const Table *table, int column);
+/* Reads one value, as text if it is a code. Returns false for NULL. For a column on a device it
+ * gives a value from some row nearby, which serves estimates. */
 bool table_read(const Table *table, int column, int64_t row, Scalar *value);
 
 /* For whoever keeps something made from a table's arrays. Just before they

@@ -174,13 +174,7 @@ static bool make_plain_text(Form *form, Holdings *holdings, const Resources *res
         !for_each_range(resources, boundaries, step, measure_texts, form))
         return false;
 
-    int64_t total = 0, longest = 0, *offsets = anchors->data;
-    for (int64_t anchor = 0; anchor < anchors->length; anchor++) {
-        int64_t bytes = offsets[anchor];
-        offsets[anchor] = total;
-        total += bytes;
-        longest = MAX(longest, bytes);
-    }
+    int64_t longest, total = text_place_anchors(anchors->data, anchors->length, &longest);
     return allocate_part(&form->parts[PART_TEXT_STARTS], holdings,
                          machine_holding((Range){0, longest}), boundaries) &&
            allocate_part(&form->parts[PART_TEXT_BYTES], holdings, MACHINE_I8, total) &&

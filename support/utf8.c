@@ -3,7 +3,7 @@
 #include "templates/primitives.h"
 #include "templates/templates.h"
 
-static bool is_ascii(Text text)
+bool is_ascii(Text text)
 {
     uint64_t bits = 0;
     if (text.length < 8) {

@@ -5,3 +5,4 @@
 
 /* Reads nothing past the text's end. */
 bool is_valid_utf8(Text text);
+bool is_ascii(Text text);

@@ -1,18 +1,20 @@
 """Connections, each of which is a database in memory."""
 
-import importlib
 import os
 import threading
 import weakref
-from collections.abc import Iterable, Mapping
-from ctypes import c_uint64, c_void_p, string_at
+from collections.abc import Callable, Iterable
+from ctypes import addressof, c_uint64, c_void_p, cast, string_at
 from typing import Any
 
-from ._capsule import stream_address
+from . import _native
 from ._cursor import Cursor
 from ._errors import InterfaceError, ProgrammingError, check
-from ._library import ErrorStruct, OptionsStruct, ScriptStruct, library
-from ._values import Parameters, encode, make_script
+from ._frames import Frame, named_columns
+from ._library import ErrorStruct, FrameStruct, OptionsStruct, encode, library
+from ._values import Parameters, make_script
+
+_CANCEL = cast(library.tqp_cancel, c_void_p).value or 0
 
 
 def _size_in_bytes(size: int | str) -> int:
@@ -35,22 +37,31 @@ class Connection:
         self._finalizer.atexit = False
         # Calls take turns under the first lock. The second only keeps the handle from closing.
         self._turn, self._alive = threading.Lock(), threading.RLock()
+        # What frames have raised during the call in progress.
+        self._failures: list[BaseException] = []
+        # The library holds each until its table goes.
+        self._gpu_frames = weakref.WeakSet[Frame]()
 
     def cursor(self) -> Cursor:
         self._open_handle()
         return Cursor(self)
 
     def execute(
-        self, sql: str, parameters: Parameters = None, *, time_steps: bool = False
+        self,
+        sql: str,
+        parameters: Parameters = None,
+        *,
+        time_steps: bool = False,
+        keep_on_gpu: bool | None = None,
     ) -> Cursor:
         """Runs one or more statements in a new cursor."""
-        return Cursor(self).execute(sql, parameters, time_steps=time_steps)
+        return Cursor(self).execute(sql, parameters, time_steps=time_steps, keep_on_gpu=keep_on_gpu)
 
     def executemany(self, sql: str, parameter_sets: Iterable[Parameters]) -> Cursor:
         return Cursor(self).executemany(sql, parameter_sets)
 
     def explain(self, sql: str, parameters: Parameters = None, *, stage: str = "plan") -> str:
-        """Each query at a stage: ast, plan, pipelines, kernels, llvm or asm."""
+        """Each query at a stage: ast, plan, pipelines, kernels, llvm, asm or cuda."""
         text = c_void_p()
         self._call(library.tqp_explain, make_script(sql, parameters), encode(stage), text)
         try:
@@ -58,14 +69,35 @@ class Connection:
         finally:
             library.tqp_text_release(text)
 
-    def register(self, name: str, data: Any) -> None:
-        """Copies an Arrow table, a pandas or Polars frame, or a dict of columns into a table."""
-        if isinstance(data, Mapping):
-            data = importlib.import_module("pyarrow").table(dict(data))
-        if not hasattr(data, "__arrow_c_stream__"):
+    def register(self, name: str, data: Any, *, copy: bool = False) -> None:
+        """Makes a table of a frame, which each query reads as it then is.
+
+        `data` is from pyarrow, pandas, Polars or NumPy, a tensor, or a dict of columns. With `copy`
+        it is read once, into a table that SQL can change. So is any other Arrow stream.
+        """
+        if named_columns(data) is not None:
+            self._register_frame(name, Frame(name, data, self._failures), copy)
+        elif hasattr(data, "__arrow_c_stream__"):
+            capsule = data.__arrow_c_stream__()
+            stream = _native.capsule_address(capsule, "arrow_array_stream")
+            self._call(library.tqp_register, encode(name), stream)
+        else:
             raise ProgrammingError(f"an object of type {type(data).__name__} is not a table")
-        capsule = data.__arrow_c_stream__()
-        self._call(library.tqp_register, encode(name), stream_address(capsule))
+
+    def _register_frame(self, name: str, frame: Frame, copy: bool) -> None:
+        def register(handle: c_void_p, error: ErrorStruct) -> int:
+            struct = FrameStruct()
+            _native.fill_frame(addressof(struct), frame)
+            function = library.tqp_copy_frame if copy else library.tqp_register_frame
+            return int(function(handle, encode(name), struct, error))
+
+        self._call(register)
+        if frame.is_on_gpu:
+            self._gpu_frames.add(frame)
+
+    def unregister(self, name: str) -> None:
+        """Drops a table, and lets go of its frame."""
+        self.execute('DROP TABLE "{}"'.format(name.replace('"', '""')))
 
     def attach(self, path: str | os.PathLike[str], name: str | None = None) -> None:
         """Makes tables of a file or a folder, as `tqpc run --data` does."""
@@ -110,14 +142,26 @@ class Connection:
             raise InterfaceError("the connection is closed")
         return self._handle
 
-    def _call(self, function: Any, *arguments: object) -> None:
-        with self._turn:
-            check(function(self._open_handle(), *arguments, self._error), self._error)
+    @property
+    def _has_gpu_frames(self) -> bool:
+        return bool(self._gpu_frames)
 
-    def _execute(self, script: ScriptStruct) -> int:
-        result = c_void_p()
-        self._call(library.tqp_execute, script, result)
-        return result.value or 0
+    def _call(self, function: Callable[..., int], *arguments: object) -> None:
+        with self._turn:
+            handle = self._open_handle()
+            arguments = (handle, *arguments, self._error)
+            try:
+                if threading.current_thread() is threading.main_thread():
+                    status = _native.call_interruptibly(
+                        _CANCEL, handle.value or 0, function, arguments
+                    )
+                else:
+                    status = function(*arguments)
+                if self._failures:
+                    raise self._failures[0]
+            finally:
+                self._failures.clear()
+            check(status, self._error)
 
 
 def connect(

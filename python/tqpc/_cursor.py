@@ -1,23 +1,21 @@
 """Cursors, which hold the result of their last statement."""
 
 import importlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from ._capsule import stream_capsule
-from ._errors import InterfaceError, ProgrammingError, check
-from ._library import ColumnStruct, ErrorStruct, SqlType, library
-from ._values import Parameters, make_script, read_column
+from ._display import Excerpt
+from ._dlpack import GpuTensor
+from ._errors import InterfaceError, ProgrammingError
+from ._library import ColumnStruct, SqlType, library
+from ._results import Result, Row
+from ._values import Parameters, make_script
 
 if TYPE_CHECKING:
     from ._connection import Connection
 
-Row = tuple[Any, ...]
 Description = tuple[str, str, None, None, int | None, int | None, None]
-
-# Rows are converted this many at a time, however few are asked for.
-_BLOCK_ROWS = 2048
 
 
 @dataclass(frozen=True)
@@ -34,37 +32,6 @@ class Timing:
     steps: str
 
 
-class _Result:
-    """Owns a tqp_result, and knows how far it has been fetched."""
-
-    def __init__(self, handle: int) -> None:
-        self.handle = handle
-        self.release = library.tqp_result_release
-        self.row_count: int = library.tqp_result_row_count(handle)
-        count = library.tqp_result_column_count(handle)
-        self.columns: list[ColumnStruct] = library.tqp_result_column(handle, 0)[:count]
-        self.position = 0
-        self.block: list[Row] = []
-        self.block_start = 0
-
-    def __del__(self) -> None:
-        self.release(self.handle)
-
-    def fetch(self, count: int) -> list[Row]:
-        start, stop = self.position, min(self.position + max(count, 0), self.row_count)
-        if stop > self.block_start + len(self.block):
-            end = min(max(stop, start + _BLOCK_ROWS), self.row_count)
-            zone = library.tqp_result_time_zone(self.handle).decode()
-            columns = [read_column(column, start, end, zone) for column in self.columns]
-            self.block, self.block_start = list(zip(*columns, strict=True)), start
-        self.position = stop
-        return self.block[start - self.block_start : stop - self.block_start]
-
-    def export(self, address: int) -> None:
-        error = ErrorStruct()
-        check(library.tqp_result_arrow(self.handle, address, error), error)
-
-
 def _describe(column: ColumnStruct) -> Description:
     is_decimal = column.type == SqlType.DECIMAL
     precision, scale = (column.precision, column.scale) if is_decimal else (None, None)
@@ -78,18 +45,30 @@ class Cursor:
         self.connection = connection
         self.arraysize = 1
         self.rowcount = -1
-        self._result: _Result | None = None
+        self._result: Result | None = None
         self._closed = False
 
     def execute(
-        self, sql: str, parameters: Parameters = None, *, time_steps: bool = False
+        self,
+        sql: str,
+        parameters: Parameters = None,
+        *,
+        time_steps: bool = False,
+        keep_on_gpu: bool | None = None,
     ) -> "Cursor":
-        """Runs one or more statements, and keeps the result of the last."""
+        """Runs one or more statements, and keeps the result of the last.
+
+        With `keep_on_gpu`, a GPU's result stays there if tensors can hold it. By default that is
+        so while the connection has a frame that is on a GPU.
+        """
         self._check_open()
         self._result, self.rowcount = None, -1
         script = make_script(sql, parameters)
         script.time_steps = time_steps
-        self._result = _Result(self.connection._execute(script))
+        script.keep_on_gpu = self.connection._has_gpu_frames if keep_on_gpu is None else keep_on_gpu
+        result = Result()
+        self.connection._call(library.tqp_execute, script, result.handle)
+        self._result = result
         self.rowcount = self._result.row_count
         return self
 
@@ -129,20 +108,60 @@ class Cursor:
         result = self._rows()
         return result.fetch(result.row_count)
 
-    def __iter__(self) -> Iterator[Row]:
-        return iter(self.fetchone, None)
+    def __iter__(self) -> "Cursor":
+        return self
+
+    def __next__(self) -> Row:
+        row = self.fetchone()
+        if row is None:
+            raise StopIteration
+        return row
+
+    # The rest give the whole result, however much of it has been fetched.
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        """The whole result, however much of it has been fetched."""
-        return stream_capsule(self._rows().export)
+        return self._rows().stream()
 
     def arrow(self) -> Any:
-        """The whole result as a pyarrow.Table."""
-        return importlib.import_module("pyarrow").table(self)
+        """A pyarrow.Table."""
+        return importlib.import_module("pyarrow").RecordBatchReader.from_stream(self).read_all()
 
     def df(self) -> Any:
-        """The whole result as a pandas.DataFrame, in which no value has lost precision."""
-        return self.arrow().to_pandas(integer_object_nulls=True)
+        """A pandas.DataFrame. Integers and booleans with NULLs have its nullable types."""
+        return self._rows().pandas()
+
+    def pl(self) -> Any:
+        """A polars.DataFrame."""
+        return self._rows().polars()
+
+    def numpy(self) -> dict[str, Any]:
+        """An array for each column, which is masked if it has NULLs."""
+        return self._rows().numpy()
+
+    def tensors(self) -> dict[str, Any]:
+        """A DLPack tensor for each column, on the GPU if the result stayed there."""
+        return self._rows().tensors()
+
+    def torch(self) -> dict[str, Any]:
+        """The same as PyTorch's tensors."""
+        torch = importlib.import_module("torch")
+        return {name: torch.from_dlpack(tensor) for name, tensor in self.tensors().items()}
+
+    def cupy(self) -> dict[str, Any]:
+        """The same as CuPy's arrays, uploaded if the result is on the host."""
+        cupy = importlib.import_module("cupy")
+        return {
+            name: (cupy.from_dlpack if isinstance(tensor, GpuTensor) else cupy.asarray)(tensor)
+            for name, tensor in self.tensors().items()
+        }
+
+    def __repr__(self) -> str:
+        if self._result is None or not self._result.columns:
+            return f"<tqpc.Cursor, {'closed' if self._closed else f'rowcount {self.rowcount}'}>"
+        return Excerpt(self._result).text()
+
+    def _repr_html_(self) -> str | None:
+        return Excerpt(self._result).html() if self._result and self._result.columns else None
 
     def setinputsizes(self, sizes: object) -> None:
         """Does nothing, as DB-API allows."""
@@ -163,13 +182,13 @@ class Cursor:
         if self._closed:
             raise InterfaceError("the cursor is closed")
 
-    def _last(self) -> _Result:
+    def _last(self) -> Result:
         self._check_open()
         if self._result is None:
             raise ProgrammingError("no statement has been run")
         return self._result
 
-    def _rows(self) -> _Result:
+    def _rows(self) -> Result:
         result = self._last()
         if not result.columns:
             raise ProgrammingError("the last statement was not a query, and has no rows")

@@ -84,6 +84,8 @@ class ScriptStruct(Structure):
         ("parameters", POINTER(ParameterStruct)),
         ("parameter_count", c_size_t),
         ("time_steps", c_bool),
+        ("lines_before", c_int32),
+        ("keep_on_gpu", c_bool),
         ("on_result", c_void_p),
         ("context", c_void_p),
     )
@@ -99,6 +101,23 @@ class ColumnStruct(Structure):
         ("values", c_void_p),
         ("offsets", c_void_p),
         ("validity", c_void_p),
+    )
+
+
+class FrameStruct(Structure):
+    _fields_ = (("functions", c_void_p * 4), ("context", c_void_p))
+
+
+class FrameColumnStruct(Structure):
+    _fields_ = (
+        ("schema", c_void_p),
+        ("arrays", c_void_p),
+        ("array_count", c_int64),
+        ("marks_nulls", c_bool),
+        ("is_strided", c_bool),
+        ("stride", c_int64),
+        ("is_on_gpu", c_bool),
+        ("gpu", c_int32),
     )
 
 
@@ -132,6 +151,8 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "tqp_set": (c_int, c_void_p, c_char_p, c_char_p, _ERROR),
     "tqp_attach": (c_int, c_void_p, c_char_p, c_char_p, _ERROR),
     "tqp_register": (c_int, c_void_p, c_char_p, c_void_p, _ERROR),
+    "tqp_register_frame": (c_int, c_void_p, c_char_p, POINTER(FrameStruct), _ERROR),
+    "tqp_copy_frame": (c_int, c_void_p, c_char_p, POINTER(FrameStruct), _ERROR),
     "tqp_execute": (c_int, c_void_p, _SCRIPT, _OUT, _ERROR),
     "tqp_explain": (c_int, c_void_p, _SCRIPT, c_char_p, _OUT, _ERROR),
     "tqp_text_release": (None, c_void_p),
@@ -141,8 +162,17 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "tqp_result_column": (POINTER(ColumnStruct), c_void_p, c_int32),
     "tqp_result_time_zone": (c_char_p, c_void_p),
     "tqp_result_timing": (POINTER(TimingStruct), c_void_p),
+    "tqp_result_text": (c_void_p, c_void_p, c_int64, c_int32, POINTER(c_size_t)),
+    "tqp_result_gpu": (c_int32, c_void_p),
+    "tqp_result_tensor": (c_void_p, c_void_p, c_int32),
+    "tqp_result_download": (c_int, c_void_p, _ERROR),
     "tqp_result_arrow": (c_int, c_void_p, c_void_p, _ERROR),
 }
+
+
+def encode(text: str) -> bytes:
+    """Lone surrogates pass, for the library to refuse along with all other broken UTF-8."""
+    return text.encode(errors="surrogatepass")
 
 
 def _load() -> CDLL:

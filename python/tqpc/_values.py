@@ -1,32 +1,27 @@
 """Converts values: Python's to parameters, and a result's columns to lists."""
 
+import math
 import numbers
 import struct
 from collections.abc import Callable, Mapping, Sequence
+from ctypes import addressof
 from datetime import date, datetime, time, timedelta, timezone, tzinfo
 from decimal import Context, Decimal
-from itertools import pairwise
 from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
+from . import _native
 from ._errors import DataError, ProgrammingError
-from ._library import ColumnStruct, ParameterStruct, ScriptStruct, SqlType, read_bytes
+from ._library import ColumnStruct, ParameterStruct, ScriptStruct, SqlType, encode, read_bytes
+from ._scalars import EPOCH, EPOCH_ORDINAL, MICROSECOND, UTC_EPOCH, is_missing, microseconds, plain
 
 Parameters = Sequence[object] | Mapping[str, object] | None
 
-_EPOCH = datetime(1970, 1, 1)
-_UTC_EPOCH = _EPOCH.replace(tzinfo=timezone.utc)
-_EPOCH_ORDINAL = _EPOCH.toordinal()
-_MICROSECOND = timedelta(microseconds=1)
-_DAYS_PER_MONTH = 30
+DAYS_PER_MONTH = 30
+MICROSECONDS_PER_DAY = 86_400_000_000
 _DIGITS_IN_64_BITS = 18
 # The thread's own context would round to 28 digits.
 _EXACT = Context(prec=40)
-
-
-def encode(text: str) -> bytes:
-    """Lone surrogates pass, for the library to refuse along with all other broken UTF-8."""
-    return text.encode(errors="surrogatepass")
 
 
 def _bytes_parameter(kind: SqlType, data: bytes) -> ParameterStruct:
@@ -45,41 +40,47 @@ def _integer_parameter(value: int) -> ParameterStruct:
     return _text_parameter(SqlType.HUGEINT, format(Decimal(value), "f"))
 
 
-def _time_parameter(value: date | timedelta) -> ParameterStruct:
-    if isinstance(value, timedelta):
-        microseconds = value.seconds * 1_000_000 + value.microseconds
-        return ParameterStruct(type=SqlType.INTERVAL, days=value.days, integer=microseconds)
-    if not isinstance(value, datetime):
-        return ParameterStruct(type=SqlType.DATE, integer=value.toordinal() - _EPOCH_ORDINAL)
-    if value.utcoffset() is None:
-        return ParameterStruct(type=SqlType.TIMESTAMP, integer=(value - _EPOCH) // _MICROSECOND)
-    return ParameterStruct(type=SqlType.TIMESTAMPTZ, integer=(value - _UTC_EPOCH) // _MICROSECOND)
+def _real_parameter(value: float | numbers.Real) -> ParameterStruct:
+    real = float(value)
+    if real != value and not math.isnan(real):
+        raise ProgrammingError(f"a parameter cannot be {value!r}, which no DOUBLE holds exactly")
+    return ParameterStruct(type=SqlType.DOUBLE, real=real)
 
 
-def _clock_parameter(value: time) -> ParameterStruct:
-    if value.tzinfo is not None:
+def _time_parameter(value: datetime | time | timedelta) -> ParameterStruct:
+    if isinstance(value, time) and value.tzinfo is not None:
         raise ProgrammingError("a parameter cannot be a time with a time zone")
-    since_midnight = datetime.combine(_EPOCH, value) - _EPOCH
-    return ParameterStruct(type=SqlType.TIME, integer=since_midnight // _MICROSECOND)
+    try:
+        count = microseconds(value)
+    except ValueError as cause:
+        raise ProgrammingError(f"the parameter {cause}") from None
+    if isinstance(value, timedelta):
+        days, rest = divmod(count, MICROSECONDS_PER_DAY)
+        return ParameterStruct(type=SqlType.INTERVAL, days=days, integer=rest)
+    if isinstance(value, time):
+        return ParameterStruct(type=SqlType.TIME, integer=count)
+    kind = SqlType.TIMESTAMP if value.utcoffset() is None else SqlType.TIMESTAMPTZ
+    return ParameterStruct(type=kind, integer=count)
 
 
-def _parameter(value: object) -> ParameterStruct:
-    if value is None:
+def _parameter(given: object) -> ParameterStruct:
+    value = plain(given)
+    if is_missing(value):
         return ParameterStruct(type=SqlType.NULL)
     if isinstance(value, bool):
         return ParameterStruct(type=SqlType.BOOLEAN, integer=value)
     if isinstance(value, str):
         return _text_parameter(SqlType.TEXT, value)
-    if isinstance(value, int | numbers.Integral):
+    if isinstance(value, int):
         return _integer_parameter(int(value))
     if isinstance(value, float | numbers.Real):
-        return ParameterStruct(type=SqlType.DOUBLE, real=float(value))
+        return _real_parameter(value)
     if isinstance(value, Decimal):
         return _text_parameter(SqlType.DECIMAL, format(value, "f"))
-    if isinstance(value, date | timedelta):
+    if isinstance(value, datetime | time | timedelta):
         return _time_parameter(value)
-    if isinstance(value, time):
-        return _clock_parameter(value)
+    if isinstance(value, date):
+        return ParameterStruct(type=SqlType.DATE, integer=value.toordinal() - EPOCH_ORDINAL)
     if isinstance(value, bytes | bytearray | memoryview):
         return _bytes_parameter(SqlType.BLOB, bytes(value))
     raise ProgrammingError(f"a parameter cannot be of type {type(value).__name__}")
@@ -131,21 +132,21 @@ def _decimals(column: ColumnStruct, start: int, stop: int) -> Sequence[Decimal]:
 
 def _dates(column: ColumnStruct, start: int, stop: int) -> Sequence[date]:
     days = _unpack(column.values, "i", start, stop)
-    return [date.fromordinal(_EPOCH_ORDINAL + day) for day in days]
+    return [date.fromordinal(EPOCH_ORDINAL + day) for day in days]
 
 
 def _timestamps(column: ColumnStruct, start: int, stop: int) -> Sequence[datetime]:
-    return [_EPOCH + _MICROSECOND * count for count in _unpack(column.values, "q", start, stop)]
+    return [EPOCH + MICROSECOND * count for count in _unpack(column.values, "q", start, stop)]
 
 
 def _times(column: ColumnStruct, start: int, stop: int) -> Sequence[time]:
     moments = _timestamps(column, start, stop)
-    if any(moment.day != _EPOCH.day for moment in moments):
+    if any(moment.day != EPOCH.day for moment in moments):
         raise OverflowError("24:00:00")
     return [moment.time() for moment in moments]
 
 
-def _zone(name: str) -> tzinfo:
+def time_zone(name: str) -> tzinfo:
     """Python may search other folders than tqpc does. An instant is the same in any zone."""
     try:
         return timezone.utc if name == "UTC" else ZoneInfo(name)
@@ -155,25 +156,14 @@ def _zone(name: str) -> tzinfo:
 
 def _instants(column: ColumnStruct, start: int, stop: int, zone: tzinfo) -> Sequence[datetime]:
     counts = _unpack(column.values, "q", start, stop)
-    return [(_UTC_EPOCH + _MICROSECOND * count).astimezone(zone) for count in counts]
+    return [(UTC_EPOCH + MICROSECOND * count).astimezone(zone) for count in counts]
 
 
 def _intervals(column: ColumnStruct, start: int, stop: int) -> Sequence[timedelta]:
     return [
-        timedelta(months * _DAYS_PER_MONTH + days, 0, microseconds)
-        for months, days, microseconds in _wide(column, "iiq", start, stop)
+        timedelta(months * DAYS_PER_MONTH + days, 0, rest)
+        for months, days, rest in _wide(column, "iiq", start, stop)
     ]
-
-
-def _blobs(column: ColumnStruct, start: int, stop: int) -> Sequence[bytes]:
-    offsets = _unpack(column.offsets, "q", start, stop + 1)
-    first = offsets[0]
-    data = read_bytes(column.values + first, offsets[-1] - first)
-    return [data[begin - first : end - first] for begin, end in pairwise(offsets)]
-
-
-def _texts(column: ColumnStruct, start: int, stop: int) -> Sequence[str]:
-    return [blob.decode() for blob in _blobs(column, start, stop)]
 
 
 _READERS: dict[int, Callable[[ColumnStruct, int, int], Sequence[Any]]] = {
@@ -193,17 +183,17 @@ _READERS: dict[int, Callable[[ColumnStruct, int, int], Sequence[Any]]] = {
     SqlType.DATE: _dates,
     SqlType.TIMESTAMP: _timestamps,
     SqlType.TIME: _times,
-    SqlType.BLOB: _blobs,
     SqlType.INTERVAL: _intervals,
-    SqlType.TEXT: _texts,
 }
 
 
 def read_column(column: ColumnStruct, start: int, stop: int, zone: str) -> Sequence[Any]:
     """Rows `start` to `stop`, with no call into the library for any one of them."""
+    if column.type in (SqlType.TEXT, SqlType.BLOB):
+        return _native.unpack_texts(addressof(column), start, stop)
     try:
         if column.type == SqlType.TIMESTAMPTZ:
-            values: Sequence[Any] = _instants(column, start, stop, _zone(zone))
+            values: Sequence[Any] = _instants(column, start, stop, time_zone(zone))
         else:
             values = _READERS[column.type](column, start, stop)
     except (OverflowError, ValueError) as cause:

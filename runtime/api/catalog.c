@@ -51,6 +51,8 @@ void catalog_let_go(Catalog *catalog, CatalogEntry *entry)
     if (entry->files)
         catalog->file_operations->destroy(entry->files);
     pthread_mutex_unlock(&catalog->turn);
+    if (entry->frame)
+        entry->frame->destroy(entry->frame);
     arena_release(&entry->arena);
     free(entry);
 }

@@ -20,15 +20,21 @@ typedef struct {
     void (*destroy)(FileTable *files);
 } FileOperations;
 
+/* So are frames, which the engine extends. */
+typedef struct CatalogFrame {
+    void (*destroy)(struct CatalogFrame *frame);
+} CatalogFrame;
+
 /* Each has its own set of names. Views share that of the tables. */
 typedef enum { SHELF_TABLES, SHELF_MACROS, SHELF_TABLE_MACROS, SHELF_INDEXES, SHELF_COUNT } Shelf;
 
-/* Among the tables, exactly one of `table`, `files` and `view_definition` is set. */
+/* Among the tables, exactly one of `table`, `files`, `frame` and `view_definition` is set. */
 typedef struct CatalogEntry {
     Shelf shelf;
     const char *name;
     Table *table;
     FileTable *files;
+    CatalogFrame *frame;
     const char *view_definition;
 
     const char *definition; /* of a macro, or of a table whose columns were declared */
@@ -70,7 +76,7 @@ void catalog_let_go(Catalog *catalog, CatalogEntry *entry);
 /* A table takes its indexes with it, and cannot go while another's foreign key refers to it.
  * If either of these two fails in `arena`, it has changed and taken nothing. */
 
-/* Adds a copy of `entry` in place of any other of its name, and takes its table or files. */
+/* Adds a copy of `entry` in place of any other of its name, and takes what it has. */
 void catalog_put(Catalog *catalog, Arena *arena, const CatalogEntry *entry);
 /* Does nothing if there is no such entry. */
 void catalog_remove(Catalog *catalog, Arena *arena, Shelf shelf, const char *name);

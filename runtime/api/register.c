@@ -29,13 +29,8 @@ static void create_table(Arena *arena, Registration *registration, const ColumnD
                          int column_count)
 {
     NameIndex names = {0};
-    for (int index = 0; index < column_count; index++) {
-        const char *name = columns[index].name;
-        if (name_index_find(&names, name) != NOT_FOUND)
-            fail(arena, ERROR_DATA, NO_SPAN, "table \"%s\" has two columns named \"%s\"",
-                 registration->name, name);
-        name_index_add(arena, &names, name);
-    }
+    for (int index = 0; index < column_count; index++)
+        check_new_column_name(arena, &names, registration->name, columns[index].name);
     registration->table = table_create_or_fail(arena, registration->resources.memory,
                                                registration->name, columns, column_count);
 }
@@ -64,7 +59,8 @@ static void load_stream(Arena *arena, Registration *registration)
         columns[index] = (ColumnDefinition){.name = column.name, .type = column.type};
     }
     create_table(arena, registration, columns, (int)schema->n_children);
-    if (!table_append_arrow(registration->table, stream, &registration->resources, arena->error))
+    if (!table_append_arrow_exactly(registration->table, stream, &registration->resources,
+                                    arena->error))
         fail_with_error(arena);
 }
 

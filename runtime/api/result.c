@@ -3,6 +3,7 @@
 #include "runtime/api/report.h"
 #include "runtime/arrow.h"
 #include "runtime/column_arrays.h"
+#include "runtime/cuda/tensors.h"
 #include "runtime/export.h"
 #include "runtime/ranges.h"
 #include "support/arena.h"
@@ -26,6 +27,9 @@ struct tqp_result {
     int32_t column_count;
     int64_t rows;
     MemoryPool *memory; /* which the columns' arrays keep alive */
+    /* If it stayed on a GPU: its values there, and a block that keeps the pool alive for them. */
+    GpuTensors *tensors;
+    const void *anchor;
     int threads;
     tqp_timing timing;
     Text zone; /* as in templates/zone.h */
@@ -52,7 +56,9 @@ static void capture_column(Arena *arena, const Capture *capture, const BatchColu
     tqp_result *result = capture->result;
     tqp_column *column = &result->columns[result->column_count++];
     int64_t longest = 0;
-    if (!export_column(source, result->rows, capture->resources, column, &longest))
+    if (result->tensors)
+        column->type = (tqp_type)source->type.kind;
+    else if (!export_column(source, result->rows, capture->resources, column, &longest))
         fail_with_error(arena);
     column->name = arena_format(arena, "%s", source->name);
     column->type_name = arena_format(arena, "%s", type_name(source->type).text);
@@ -68,6 +74,12 @@ static void capture_batch(Arena *arena, void *context)
     result->memory = capture->resources->memory;
     result->threads = worker_count(capture->resources);
     result->printed_room = PRINTED_BYTES;
+    if (capture->batch->tensors) {
+        result->tensors = tensors_share(capture->batch->tensors);
+        result->anchor = memory_allocate_shared(result->memory, 1);
+        if (!result->anchor)
+            fail_out_of_memory(arena, "keeping a result");
+    }
     result->columns = NEW_ARRAY(arena, tqp_column, (size_t)capture->batch->column_count);
     for (int index = 0; index < capture->batch->column_count; index++)
         capture_column(arena, capture, &capture->batch->columns[index]);
@@ -119,6 +131,8 @@ void tqp_result_release(tqp_result *result)
         return;
     for (int32_t index = 0; index < result->column_count; index++)
         exported_column_release(&result->columns[index]);
+    tensors_release(result->tensors);
+    memory_unshare(result->anchor);
     arena_release(&result->arena);
     free(result);
 }
@@ -243,4 +257,47 @@ tqp_status tqp_result_arrow(const tqp_result *result, struct ArrowArrayStream *s
                              tqp_result_time_zone(result), &resources, stream, &failure);
     thread_pool_destroy(resources.threads);
     return exported ? TQP_OK : report_error(&failure, error);
+}
+
+int32_t tqp_result_gpu(const tqp_result *result)
+{
+    return result->tensors ? tensors_ordinal(result->tensors) : -1;
+}
+
+void *tqp_result_tensor(const tqp_result *result, int32_t column)
+{
+    return result->tensors && tqp_result_column(result, column)
+               ? tensors_address(result->tensors, column)
+               : NULL;
+}
+
+static bool download_column(tqp_result *result, int32_t index, Error *error)
+{
+    Type type = exported_type(&result->columns[index]);
+    size_t rows = (size_t)result->rows;
+    void *values = memory_allocate_shared(result->memory, rows * external_size(type));
+    if (!values)
+        return error_out_of_memory(error, "copying the result");
+    if (!tensors_download(result->tensors, index, values, rows * tensor_element_size(type),
+                          error)) {
+        memory_unshare(values);
+        return false;
+    }
+    /* Backward, so that no value is overwritten before it is read. */
+    for (size_t row = rows; type.kind == TYPE_HUGEINT && row-- > 0;) {
+        int64_t narrow;
+        memcpy(&narrow, (int64_t *)values + row, sizeof narrow);
+        ((Int128 *)values)[row] = narrow;
+    }
+    result->columns[index].values = values;
+    return true;
+}
+
+tqp_status tqp_result_download(tqp_result *result, tqp_error *error)
+{
+    Error failure;
+    for (int32_t index = 0; result->tensors && index < result->column_count; index++)
+        if (!result->columns[index].values && !download_column(result, index, &failure))
+            return report_error(&failure, error);
+    return TQP_OK;
 }

@@ -9,6 +9,7 @@
 #include "runtime/cuda/pieces.h"
 #include "runtime/cuda/run.h"
 #include "runtime/cuda/states.h"
+#include "runtime/cuda/tensors.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -62,6 +63,7 @@ GpuCounters gpus_counters(const Gpus *gpus)
 typedef struct {
     Execution execution;
     Relation result;
+    Batch batch;
 } GpuExecution;
 
 typedef struct {
@@ -72,6 +74,7 @@ typedef struct {
 
 static void destroy_execution(Execution *execution)
 {
+    tensors_release(execution->result->tensors);
     Holdings holdings = ((GpuExecution *)execution)->result.holdings;
     holdings_release(&holdings);
 }
@@ -110,6 +113,7 @@ static void close_attempt(Attempt *attempt)
     for (int number = 0; attempt->sites && number < attempt->gpus->count; number++)
         site_close(&attempt->sites[number]);
     site_close(&attempt->host);
+    tensors_release(attempt->tensors);
     for (int state = 0; attempt->relations && state < attempt->program->state_count; state++)
         holdings_release(&attempt->relations[state].holdings);
     arena_release(&attempt->arena);
@@ -171,7 +175,30 @@ static GpuExecution *hand_over(Attempt *attempt, Rows rows)
         memory_error(attempt->resources->memory, attempt->arena.error, attempt->activity);
         fail_with_error(&attempt->arena);
     }
-    *outcome = (GpuExecution){{batch, destroy_execution}, result};
+    *outcome = (GpuExecution){{&outcome->batch, destroy_execution}, result, *batch};
+    return outcome;
+}
+
+/* Returns null if its values do not suit tensors after all. */
+static GpuExecution *hand_over_tensors(Attempt *attempt)
+{
+    const Program *program = attempt->program;
+    Site *home = &attempt->sites[0];
+    DeviceColumn *columns = NEW_ARRAY(home->arena, DeviceColumn, (size_t)program->output_count);
+    for (int number = 0; number < program->output_count; number++) {
+        const ProgramOutput *output = &program->outputs[number];
+        columns[number].values = state_array(home, program->result, output->field);
+        if (output->validity >= 0)
+            columns[number].validity = state_array(home, program->result, output->validity);
+    }
+    Rows rows = rows_describe(home, &program->states[program->result],
+                              state_rows(attempt, program->result));
+    attempt->tensors = tensors_create(home->device, program, columns, rows.count);
+    site_check(home);
+    if (!attempt->tensors)
+        return NULL;
+    GpuExecution *outcome = hand_over(attempt, rows);
+    outcome->batch.tensors = tensors_share(attempt->tensors);
     return outcome;
 }
 
@@ -186,7 +213,9 @@ static void make_attempt(Arena *arena, void *context)
     if (!run_steps(program, &actions, attempt, attempt->resources, work->profile, arena->error))
         fail_with_error(arena);
     attempt->activity = state_activity(&program->states[program->result]);
-    work->outcome = hand_over(attempt, state_on_host(attempt, program->result));
+    work->outcome = attempt->makes_tensors ? hand_over_tensors(attempt) : NULL;
+    if (!work->outcome)
+        work->outcome = hand_over(attempt, state_on_host(attempt, program->result));
 }
 
 static size_t first_allowance(const Gpus *gpus)
@@ -209,12 +238,14 @@ Execution *gpus_execute(Gpus *gpus, const Program *program, const Table *const *
     for (int number = 0; number == 0 || held > 0; number++) {
         gpus->residency.query++;
         gpus->counters.restarts += number > 0;
-        work.attempt = (Attempt){.gpus = gpus,
-                                 .program = program,
-                                 .tables = tables,
-                                 .functions = functions,
-                                 .resources = resources,
-                                 .allowance = number < ATTEMPTS_THAT_KEEP ? allowance : 0};
+        work.attempt =
+            (Attempt){.gpus = gpus,
+                      .program = program,
+                      .tables = tables,
+                      .functions = functions,
+                      .resources = resources,
+                      .makes_tensors = resources->wants_tensors && result_suits_tensors(program),
+                      .allowance = number < ATTEMPTS_THAT_KEEP ? allowance : 0};
         arena_try(&work.attempt.arena, error, make_attempt, &work);
         const Site *exhausted = work.attempt.exhausted;
         held = exhausted ? residency_held(&gpus->residency, exhausted->device) : 0;

@@ -24,7 +24,8 @@ static const ProgramState *described(const Site *site, int state)
 bool is_kept_on_host(const Attempt *attempt, int state)
 {
     const Program *program = attempt->program;
-    return state == program->result && program->states[state].kind == STATE_BUFFER;
+    return state == program->result && program->states[state].kind == STATE_BUFFER &&
+           !attempt->makes_tensors;
 }
 
 /* Where the arrays are of the pieces that a site has kept. */

@@ -69,10 +69,12 @@ struct Attempt {
     const Resources *resources;
     /* The most bytes of tables that the query may hold on each device. */
     size_t allowance;
+    bool makes_tensors; /* of the result, which must then fit at home */
 
     Site host;
-    Site *sites;          /* one for each device, and home first */
-    Relation *relations;  /* by state: tables and dictionaries, as bound on the host */
+    Site *sites;         /* one for each device, and home first */
+    Relation *relations; /* by state: tables and dictionaries, as bound on the host */
+    struct GpuTensors *tensors;
     const char *activity; /* for a message about memory */
     Site *exhausted;      /* the device that ran out of memory, if one did */
     double transfer_seconds;

@@ -37,6 +37,14 @@ static bool is_stored(const Attempt *attempt, int state, int field)
            attempt->program->states[state].fields[field].type != MACHINE_TEXT;
 }
 
+/* Whether it is an array of a table that came as a tensor, and so is at home already. */
+static bool is_at_home(const Attempt *attempt, int number, int field)
+{
+    const ProgramState *state = &attempt->program->states[number];
+    return state->kind == STATE_TABLE &&
+           table_is_on_device(attempt->tables[state->table], state->fields[field].column);
+}
+
 /* Has no bytes if the array reads as zeros. */
 static TableBytes stored_bytes(const Attempt *attempt, int number, int field)
 {
@@ -90,6 +98,12 @@ static void *fetch_array(Site *site, int state, int field)
                                                         : state_rows(attempt, state);
         return array_move(origin, site, origin->states[state].rows.fields[field], rows);
     }
+    if (is_at_home(attempt, state, field)) {
+        Relation *table = &attempt->relations[state];
+        return site == attempt->sites
+                   ? table->fields[field].data
+                   : array_move(attempt->sites, site, table->fields[field], table->rows);
+    }
     TableBytes whole = stored_bytes(attempt, state, field);
     if (whole.end == 0)
         return site_fixtures(site)->zeros;
@@ -140,7 +154,7 @@ void *state_array(Site *site, int state, int field)
 ScannedArray state_scanned_array(Site *site, int state, int field, int64_t begin, int64_t end)
 {
     Attempt *attempt = site->attempt;
-    if (!is_stored(attempt, state, field))
+    if (!is_stored(attempt, state, field) || is_at_home(attempt, state, field))
         return (ScannedArray){state_array(site, state, field), false};
     size_t size = machine_size(attempt->program->states[state].fields[field].type);
     TableBytes whole = stored_bytes(attempt, state, field), share = whole;

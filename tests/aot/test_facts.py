@@ -99,7 +99,7 @@ def oracle() -> Iterator[duckdb.DuckDBPyConnection]:
 def load(connection: tqpc.Connection, oracle: duckdb.DuckDBPyConnection, changes: dict) -> None:
     for name, sql in TABLES.items():
         oracle.execute(f"CREATE OR REPLACE VIEW {name} AS {sql.format_map(SAMPLE | changes)}")
-        connection.register(name, oracle.table(name).to_arrow_table())
+        connection.register(name, oracle.table(name).to_arrow_table(), copy=True)
 
 
 @pytest.mark.parametrize("fact", BROKEN_FACTS)
@@ -145,7 +145,7 @@ def test_a_broken_rule_names_its_column(
 def test_what_is_missing_is_named(programs: Programs, connection: tqpc.Connection) -> None:
     with pytest.raises(tqpc.Error, match='"sales"'):
         programs.run(connection, "q_takings")
-    connection.register("sales", {"units": [1]})
+    connection.register("sales", {"units": [1]}, copy=True)
     with pytest.raises(tqpc.Error, match='"cents"'):
         programs.run(connection, "q_takings")
 

@@ -24,7 +24,7 @@ def test_zones_need_no_database_at_run_time(
     programs = Programs(compile_sql(sql, schema=SCHEMA))
     monkeypatch.setenv("TZDIR", str(tmp_path))
     instants = [datetime(2500, month, 1, 12, tzinfo=timezone.utc) for month in (1, 7)]
-    connection.register("events", {"instant": [*instants, None]})
+    connection.register("events", {"instant": [*instants, None]}, copy=True)
     assert programs.run(connection, "queries_query").cursor.fetchall() == [
         ("2500-01-01 13:00:00+01", 7),
         ("2500-07-01 14:00:00+02", 8),

@@ -22,7 +22,7 @@ def create_table(con: tqpc.Connection) -> None:
 
 
 def test_each_touched_row_counts_once(con: tqpc.Connection) -> None:
-    con.register("t", pa.table({"k": [1, 2, 3, 4]}))
+    con.register("t", pa.table({"k": [1, 2, 3, 4]}), copy=True)
     assert con.execute("UPDATE t SET k = k WHERE k > ?", [1]).rowcount == 3
     assert con.execute("UPDATE t SET k = 0 WHERE false").rowcount == 0
     assert con.execute("UPDATE t SET k = -k FROM range(9) WHERE k <= 2").rowcount == 2
@@ -62,7 +62,7 @@ def test_a_change_fails_cleanly_at_every_memory_limit(con: tqpc.Connection, chan
         count = 0
         with contextlib.suppress(tqpc.OperationalError):
             for count in range(1000):
-                tight.register(f"ballast{count}", ballast)
+                tight.register(f"ballast{count}", ballast, copy=True)
         for number in range(count):
             memory = tight.memory_in_use
             try:
@@ -105,7 +105,7 @@ def test_registering_respects_foreign_keys_and_drops_indexes(con: tqpc.Connectio
     twins = pa.table({"a": [1, 1]})
     with pytest.raises(tqpc.ProgrammingError, match='foreign key of "c"'):
         con.register("p", twins)
-    con.register("c", twins)
+    con.register("c", twins, copy=True)
     con.register("p", twins)
     assert con.execute("INSERT INTO c VALUES (1)").rowcount == 1
 

@@ -142,7 +142,7 @@ def test_register_takes_results_and_dicts_and_replaces(con: tqpc.Connection) -> 
     ("data", "message"),
     [
         ([1], "not a table"),
-        ({"tags": [[1]]}, '"tags".*LIST'),
+        (pa.table({"tags": [[1]]}).to_reader(), '"tags".*LIST'),
         ({"a": [1], "A": [2]}, "two columns"),
     ],
 )
@@ -192,7 +192,10 @@ def test_text_that_is_only_tested_is_not_kept(tier: str) -> None:
     ("query", "expected"),
     [
         ("SELECT max(i || 'x') FROM numbers", "9x"),
-        ("SELECT (i % 1000) || 'x' AS key FROM numbers GROUP BY key ORDER BY key DESC LIMIT 1", "9x"),
+        (
+            "SELECT (i % 1000) || 'x' AS key FROM numbers GROUP BY key ORDER BY key DESC LIMIT 1",
+            "9x",
+        ),
         ("SELECT i FROM numbers ORDER BY i * 7919 % 1000, i DESC LIMIT 1", 3_999_000),
     ],
 )

@@ -347,7 +347,8 @@ static void what_is_exported_loads_again(void **state)
     struct ArrowArrayStream stream;
     Error error;
     Table *table = table_create(resources->memory, "t", definitions, COUNT);
-    assert_true(export_batch((Batch){columns, COUNT, EXPORTED_ROWS}, resources, &stream, &error));
+    assert_true(
+        export_batch((Batch){columns, COUNT, EXPORTED_ROWS, NULL}, resources, &stream, &error));
     assert_true(table_append_arrow(table, &stream, resources, &error));
     assert_int_equal(table_rows(table), EXPORTED_ROWS);
     for (int index = 0; index < COUNT; index++) {
@@ -371,7 +372,7 @@ static void a_hugeint_keeps_all_its_digits(void **state)
     struct ArrowArrayStream stream;
     struct ArrowSchema schema;
     struct ArrowArray batch;
-    assert_true(export_batch((Batch){columns, 2, 2}, *state, &stream, &(Error){0}));
+    assert_true(export_batch((Batch){columns, 2, 2, NULL}, *state, &stream, &(Error){0}));
     assert_int_equal(stream.get_schema(&stream, &schema), 0);
     assert_int_equal(stream.get_next(&stream, &batch), 0);
     stream.release(&stream);
@@ -394,7 +395,7 @@ static void an_interval_too_long_for_arrow_is_an_error(void **state)
                           .values = (Int128[]){interval_pack(0, 0, INT64_MAX)}};
     struct ArrowArrayStream stream;
     Error error;
-    assert_false(export_batch((Batch){&column, 1, 1}, *state, &stream, &error));
+    assert_false(export_batch((Batch){&column, 1, 1, NULL}, *state, &stream, &error));
     expect_error(&error, ERROR_DATA, "column \"age\"");
     assert_null(stream.release);
 }

@@ -106,7 +106,8 @@ static inline void append_numbers(Bench *bench, int64_t first, int64_t count)
     int64_t *numbers = malloc((size_t)count * sizeof *numbers);
     for (int64_t row = 0; row < count; row++)
         numbers[row] = first + row;
-    Batch batch = {&(BatchColumn){.name = "c", .type = TYPE(BIGINT), .values = numbers}, 1, count};
+    Batch batch = {&(BatchColumn){.name = "c", .type = TYPE(BIGINT), .values = numbers}, 1, count,
+                   NULL};
     assert_true(table_append(bench->table, &batch, &bench->resources, &(Error){0}));
     free(numbers);
 }

@@ -246,7 +246,7 @@ static void append_column(Table *table, const Resources *resources, MachineType 
     void *values = array_for(type, numbers, count);
     BatchColumn column = {"c", table_column(table, 0)->type, values, .validity = validity};
     Error error;
-    assert_true(table_append(table, &(Batch){&column, 1, count}, resources, &error));
+    assert_true(table_append(table, &(Batch){&column, 1, count, NULL}, resources, &error));
     free(values);
 }
 

@@ -9,7 +9,7 @@ static void append(Table *table, const Resources *resources, const void *values,
 {
     BatchColumn column = {"c", table_column(table, 0)->type, values, .validity = validity};
     Error error;
-    assert_true(table_append(table, &(Batch){&column, 1, rows}, resources, &error));
+    assert_true(table_append(table, &(Batch){&column, 1, rows, NULL}, resources, &error));
 }
 
 static void expect_range(Range range, Int128 minimum, Int128 maximum)
@@ -269,7 +269,7 @@ static void start_upheaval(Upheaval *upheaval, const Resources *resources)
     upheaval->columns[2] = upheaval->columns[1];
     Error error;
     assert_true(
-        table_append(upheaval->table, &(Batch){upheaval->columns, 3, 3}, resources, &error));
+        table_append(upheaval->table, &(Batch){upheaval->columns, 3, 3, NULL}, resources, &error));
     memset(upheaval->validity, 1, MANY);
     upheaval->validity[MANY - 2] = 0;
     upheaval->columns[1].validity = upheaval->validity;
@@ -302,7 +302,7 @@ static void a_rejected_or_cancelled_append_changes_nothing(void **state)
     Upheaval upheaval;
     start_upheaval(&upheaval, &resources);
     size_t before = memory_in_use(resources.memory);
-    Batch batch = {upheaval.columns, 3, MANY};
+    Batch batch = {upheaval.columns, 3, MANY, NULL};
     Error error;
     upheaval.columns[2].validity = upheaval.validity;
     assert_false(table_append(upheaval.table, &batch, &resources, &error));
@@ -334,8 +334,8 @@ static void running_out_of_memory_anywhere_changes_nothing(void **state)
         Upheaval upheaval;
         start_upheaval(&upheaval, &resources);
         Error error;
-        appended =
-            table_append(upheaval.table, &(Batch){upheaval.columns, 3, MANY}, &resources, &error);
+        appended = table_append(upheaval.table, &(Batch){upheaval.columns, 3, MANY, NULL},
+                                &resources, &error);
         if (!appended) {
             expect_error(&error, ERROR_MEMORY, "adding rows to table \"things\"");
             expect_untouched(upheaval.table);

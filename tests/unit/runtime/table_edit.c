@@ -18,7 +18,7 @@ static Table *untidy_table(const Resources *resources)
     Table *table = one_column_table(resources, TYPE(BIGINT));
     BatchColumn column = {"c", TYPE(BIGINT), numbers, .validity = validity};
     Error error;
-    assert_true(table_append(table, &(Batch){&column, 1, ROWS}, resources, &error));
+    assert_true(table_append(table, &(Batch){&column, 1, ROWS, NULL}, resources, &error));
     return table;
 }
 
@@ -31,7 +31,7 @@ static Table *tidy_up(Table *table, bool removes, const Resources *resources)
     Table *edited = one_column_table(resources, TYPE(BIGINT));
     int64_t touched;
     Error error;
-    assert_true(table_edit(table, first_column, &(Batch){columns, removes ? 1 : 2, 3}, edited,
+    assert_true(table_edit(table, first_column, &(Batch){columns, removes ? 1 : 2, 3, NULL}, edited,
                            &touched, resources, &error));
     assert_int_equal(touched, 2);
     table_exchange(table, first_column, edited);

@@ -1,0 +1,29 @@
+# The Python package: in the build folder for development, and as the component `wheel`.
+
+if(NOT Python3_EXECUTABLE AND EXISTS ${PROJECT_SOURCE_DIR}/.venv/bin/python)
+  set(Python3_EXECUTABLE ${PROJECT_SOURCE_DIR}/.venv/bin/python)
+endif()
+find_package(Python3 3.10 COMPONENTS Interpreter Development.Module)
+if(NOT Python3_FOUND)
+  message(WARNING "The Python package is left out, for lack of Python's headers")
+  return()
+endif()
+
+set(package ${PROJECT_BINARY_DIR}/python/tqpc)
+file(GLOB native_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/python/native/*.c)
+add_library(tqp_python MODULE ${native_sources})
+target_link_libraries(tqp_python PRIVATE Python3::Module)
+set_target_properties(tqp_python PROPERTIES
+  PREFIX "" OUTPUT_NAME _native SUFFIX .abi3.so LIBRARY_OUTPUT_DIRECTORY ${package})
+add_dependencies(tqp tqp_python)
+
+# The rest is made of links, so that an edit to the sources needs no build.
+file(GLOB stale ${package}/*.py)
+file(REMOVE ${stale} ${package}/py.typed)
+file(MAKE_DIRECTORY ${package})
+file(GLOB package_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/python/tqpc/*.py
+  ${PROJECT_SOURCE_DIR}/python/tqpc/*.pyi ${PROJECT_SOURCE_DIR}/python/tqpc/py.typed)
+foreach(target ${package_files} ${PROJECT_BINARY_DIR}/libtqp.so ${PROJECT_BINARY_DIR}/tqpc)
+  cmake_path(GET target FILENAME link)
+  file(CREATE_LINK ${target} ${package}/${link} SYMBOLIC)
+endforeach()

@@ -1,0 +1,100 @@
+"""NumPy's arrays and pandas' series as columns. In both, NaN and NaT are NULL."""
+
+import sys
+from ctypes import addressof
+from typing import Any
+
+from ._arrow import Chunks, Column, arrow_column, one_array, unsupported
+from ._objects import object_column
+
+# By kind and size.
+FORMATS = {
+    **{"b1": "?", "i1": "c", "i2": "s", "i4": "i", "i8": "l"},
+    **{"u1": "C", "u2": "S", "u4": "I", "u8": "L", "f2": "e", "f4": "f", "f8": "g"},
+}
+# For each unit of time, the one that it is read in.
+_UNITS = {
+    **dict.fromkeys(("Y", "M", "W", "D", "h", "m", "s", "generic"), "s"),
+    **{unit: unit for unit in ("ms", "us", "ns")},
+}
+
+
+def _time_format(dtype: Any, zone: str) -> tuple[str, Any] | None:
+    unit, _ = sys.modules["numpy"].datetime_data(dtype)
+    if dtype.kind == "M" and unit in ("Y", "M", "W", "D"):
+        return "tdm", "M8[ms]"
+    if unit not in _UNITS or unit in ("Y", "M"):
+        return None
+    letter = _UNITS[unit][0]
+    return f"ts{letter}:{zone}" if dtype.kind == "M" else f"tD{letter}", (
+        f"{dtype.kind}8[{_UNITS[unit]}]"
+    )
+
+
+def _format(dtype: Any, zone: str) -> tuple[str, Any] | None:
+    """Arrow's format, and the dtype that has it."""
+    if dtype.kind in "mM":
+        return _time_format(dtype, zone)
+    format = FORMATS.get(f"{dtype.kind}{dtype.itemsize}")
+    return (format, dtype.newbyteorder("=")) if format else None
+
+
+def _strided(format: str, values: Any, mask: Any) -> Chunks:
+    validity = None
+    if mask is not None and mask.any():
+        validity = ~sys.modules["numpy"].packbits(mask, bitorder="little")
+    buffers = [None if validity is None else validity.ctypes.data, values.ctypes.data]
+    chunks = one_array(format, len(values), buffers, values, validity)
+    chunks.marks_nulls, chunks.stride = True, values.strides[0]
+    return chunks
+
+
+def numpy_column(values: Any, mask: Any = None, zone: str = "") -> Column:
+    if values.ndim == 0:
+        raise TypeError("it is a single value")
+    if values.ndim > 1:
+        return unsupported(f"array of {values.ndim} dimensions", len(values))
+    is_masked = hasattr(values, "mask")
+    if values.dtype.kind in "OSTU":
+        return object_column(values.tolist() if is_masked else values, marks_nulls=True)
+    if is_masked:
+        values, mask = values.data, sys.modules["numpy"].ma.getmaskarray(values)
+    found = _format(values.dtype, zone)
+    if found is None:
+        return unsupported(values.dtype, len(values))
+    format, dtype = found
+    return Column(
+        "b" if format == "?" else format,
+        len(values),
+        lambda _: _strided(format, values.astype(dtype, copy=False), mask),
+    )
+
+
+def _categorical_column(values: Any) -> Column:
+    categories = object_column(values.categories.array, marks_nulls=True)
+
+    def read(stream: int) -> Chunks:
+        chunks, dictionary = numpy_column(values.codes).read(stream), categories.read(stream)
+        chunks.schema.dictionary = addressof(dictionary.schema)
+        chunks.arrays[0].dictionary = addressof(dictionary.arrays[0])
+        chunks.owners.append(dictionary)
+        return chunks
+
+    return Column(categories.format, len(values), read)
+
+
+def pandas_column(series: Any) -> Column:
+    pandas, numpy = sys.modules["pandas"], sys.modules["numpy"]
+    values, arrays = series.array, pandas.arrays
+    if isinstance(series.dtype, pandas.DatetimeTZDtype):
+        return numpy_column(values.asi8.view(series.dtype.base), zone="UTC")
+    if isinstance(values, arrays.Categorical):
+        return _categorical_column(values)
+    if isinstance(values, arrays.ArrowExtensionArray):
+        return arrow_column(values.__arrow_array__(), marks_nulls=True)
+    if isinstance(values, arrays.IntegerArray | arrays.FloatingArray | arrays.BooleanArray):
+        # Every public way to these two makes a copy.
+        return numpy_column(values._data, values._mask)
+    if isinstance(series.dtype, numpy.dtype | pandas.StringDtype | pandas.SparseDtype):
+        return numpy_column(numpy.asarray(values))
+    return unsupported(series.dtype, len(series))
