@@ -4,6 +4,7 @@
 #include "cli/output.h"
 
 #include <string.h>
+#include <unistd.h>
 
 static const struct {
     const char *name;
@@ -89,5 +90,6 @@ int main(int count, char **arguments)
     for (size_t index = 0; index < sizeof commands / sizeof commands[0]; index++)
         if (strcmp(name, commands[index].name) == 0)
             return run_command(index, count - is_named, arguments + is_named);
-    return complain(STATUS_USAGE, "there is no command \"%s\"", name);
+    return complain(STATUS_USAGE, "there is no command \"%s\"%s", name,
+                    access(name, F_OK) == 0 ? ": use tqpc run FILE.sql, or tqpc --data PATH" : "");
 }

@@ -24,6 +24,7 @@ struct Editor {
     int signals;
     Completer complete;
     void *context;
+    bool takes_pastes;
 
     const char *prompt;
     bool is_abandoned; /* the line that is being read */
@@ -52,7 +53,8 @@ static void send_sequence(const Editor *editor, const char *sequence)
 static void hold_terminal(const Editor *editor, bool is_held)
 {
     el_set(editor->line, EL_PREP_TERM, is_held);
-    send_sequence(editor, is_held ? "\033[?2004h" : "\033[?2004l");
+    if (editor->takes_pastes)
+        send_sequence(editor, is_held ? "\033[?2004h" : "\033[?2004l");
 }
 
 static void take_signal(Editor *editor)
@@ -170,23 +172,30 @@ static unsigned char complete_or_indent(EditLine *line, int key)
 }
 
 /* libedit leaves out some keys that readline has taught everyone. */
-static void bind_keys(EditLine *line)
+static void bind_keys(Editor *editor)
 {
     static const char *const bindings[][2] = {
-        {"^R", "em-inc-search-prev"}, {"^W", "ed-delete-prev-word"},
-        {"^U", "vi-kill-line-prev"},  {"\\e[1~", "ed-move-to-beg"},
-        {"\\e[4~", "ed-move-to-end"}, {"\\e[3~", "ed-delete-next-char"},
-        {"\\e[1;5C", "em-next-word"}, {"\\e[1;5D", "ed-prev-word"},
+        {"\\e[200~", "paste"},
+        {"^R", "em-inc-search-prev"},
+        {"^W", "ed-delete-prev-word"},
+        {"^U", "vi-kill-line-prev"},
+        {"\\e[1~", "ed-move-to-beg"},
+        {"\\e[4~", "ed-move-to-end"},
+        {"\\e[3~", "ed-delete-next-char"},
+        {"\\e[1;5C", "em-next-word"},
+        {"\\e[1;5D", "ed-prev-word"},
     };
+    EditLine *line = editor->line;
     el_set(line, EL_EDITOR, "emacs");
     el_set(line, EL_ADDFN, "complete", "Complete a word", complete_or_indent);
     el_set(line, EL_ADDFN, "paste", "Insert pasted text", paste);
     for (size_t index = 0; index < sizeof bindings / sizeof bindings[0]; index++)
         el_set(line, EL_BIND, bindings[index][0], bindings[index][1], NULL);
     el_source(line, NULL);
-    /* These come last, since a choice of vi's keys in ~/.editrc undoes every binding. */
+    /* A choice of vi's keys in ~/.editrc undoes every binding, and needs Escape for itself. */
+    const char *keys;
     el_set(line, EL_BIND, "^I", "complete", NULL);
-    el_set(line, EL_BIND, "\\e[200~", "paste", NULL);
+    editor->takes_pastes = el_get(line, EL_EDITOR, &keys) == 0 && strcmp(keys, "emacs") == 0;
 }
 
 Editor *editor_open(int signals, Completer complete, void *context)
@@ -211,7 +220,7 @@ Editor *editor_open(int signals, Completer complete, void *context)
     el_set(editor->line, EL_PROMPT, give_prompt);
     el_set(editor->line, EL_GETCFN, read_key);
     el_set(editor->line, EL_HIST, history, editor->history);
-    bind_keys(editor->line);
+    bind_keys(editor);
     return editor;
 }
 

@@ -88,7 +88,7 @@ int command_shell(const Options *options)
     Shell shell = {.printer = {.format = options->format ? options->format : format_for_path(NULL),
                                .shows_time = options->timing},
                    .limits = {INT64_MAX, INT64_MAX}};
-    if (!is_terminal(stdin))
+    if (!is_terminal(stdin) || !(is_terminal(stdout) || is_terminal(stderr)))
         return session_run(options, run_input, run_standard_input, &shell);
 
     if (is_terminal(stdout)) {

@@ -147,3 +147,7 @@ def test_gpu_target_on_the_stand_in(
     refusal = subprocess.run([program], capture_output=True, text=True, check=False)
     assert refusal.returncode == 1
     assert re.search("GPU|CUDA", refusal.stderr)
+
+
+def test_man_page_is_installed(prefix: Path) -> None:
+    assert ".TH" in (prefix / "share/man/man1/tqpc.1").read_text()

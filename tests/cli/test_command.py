@@ -211,6 +211,7 @@ def test_missing_inputs() -> None:
     ("arguments", "message"),
     [
         ("walk", '"walk"'),
+        (".", "--data PATH"),
         ("shell -o out.csv", "does not take -o"),
         ("--stage plan", "tqpc shell does not take --stage"),
         ("run", "no SQL"),

@@ -113,6 +113,14 @@ def test_line_editing(csv: Terminal) -> None:
     assert value(csv, "SELECT '日本語\x7fé\udcff';") == "日本é"
 
 
+def test_keys_of_vi() -> None:
+    Path(".editrc").write_text("bind -v\n")
+    with Terminal("--format=csv") as terminal:
+        terminal.expect("tqpc> ")
+        terminal.type("sel\t6 * 78;\x1bhx\r.quit\r")
+        assert "42" in plain_lines(terminal.finish()[1])
+
+
 def test_paste_waits_for_enter(csv: Terminal) -> None:
     pasted = "\x1b[200~.mode json\rSELECT\t'se\tl'\r\tAS x;\r\x1b[201~"
     assert json.loads("".join(csv.enter(pasted)[:-1])) == [{"x": "se\tl"}]
