@@ -42,7 +42,7 @@ static void *watch(void *output)
     if (sigwait(&signals, &received) != 0 || received == SIGNAL_TO_RETURN)
         return NULL;
     discard(output);
-    progress_bar_erase();
+    progress_bar_erase_for_good();
     _exit(STATUS_AFTER_SIGNAL + received);
 }
 

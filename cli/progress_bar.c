@@ -69,3 +69,10 @@ void progress_bar_erase(void)
         fflush(stderr);
     }
 }
+
+void progress_bar_erase_for_good(void)
+{
+    if (progress_bar_can_show())
+        flockfile(stderr);
+    progress_bar_erase();
+}

@@ -11,3 +11,5 @@
 bool progress_bar_can_show(void);
 void progress_bar_draw(tqp_progress progress, double seconds);
 void progress_bar_erase(void);
+/* For a process that is about to end: no other thread can draw, or print a message, after this. */
+void progress_bar_erase_for_good(void);

@@ -82,9 +82,10 @@ void candidates_settle(Candidates *candidates)
 static char *whole_word(const Candidates *candidates, Candidate only)
 {
     char quote = candidates->quote;
+    if (quote && (only.kind == CANDIDATE_FOLDER || candidates->is_closed))
+        return spell(only.word, quote, 0, 0);
     if (quote)
-        return spell(only.word, quote, 0,
-                     only.kind == CANDIDATE_FOLDER || candidates->is_closed ? '\0' : quote);
+        return spell(only.word, quote, 0, quote);
     switch (only.kind) {
     case CANDIDATE_KEYWORD: return spell(only.word, 0, 0, ' ');
     case CANDIDATE_FUNCTION: return spell(only.word, 0, 0, '(');

@@ -10,7 +10,6 @@
 
 #include <ctype.h>
 #include <dirent.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -143,9 +142,9 @@ static void offer_files(Candidates *candidates)
     DIR *folder = opendir(slash ? path : ".");
     for (const struct dirent *entry; folder && (entry = readdir(folder));) {
         struct stat status;
-        char name[sizeof entry->d_name + 1];
-        bool is_folder =
-            fstatat(dirfd(folder), entry->d_name, &status, 0) == 0 && S_ISDIR(status.st_mode);
+        char name[PATH_MAX];
+        snprintf(name, sizeof name, "%s%s", path, entry->d_name);
+        bool is_folder = stat(name, &status) == 0 && S_ISDIR(status.st_mode);
         snprintf(name, sizeof name, "%s%s", entry->d_name, is_folder ? "/" : "");
         if (name[0] != '.' || shows_hidden)
             candidates_offer(candidates, is_folder ? CANDIDATE_FOLDER : CANDIDATE_LITERAL, name,

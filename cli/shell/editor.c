@@ -103,7 +103,7 @@ static int read_key(EditLine *line, wchar_t *key)
     return 1;
 }
 
-static unsigned char paste(EditLine *line, int key)
+static unsigned char paste(EditLine *line, wint_t key)
 {
     (void)key;
     static const wchar_t closing[] = L"\033[201~";
@@ -156,7 +156,7 @@ static unsigned char complete_at(const Editor *editor, const char *text, size_t 
     return outcome;
 }
 
-static unsigned char complete_or_indent(EditLine *line, int key)
+static unsigned char complete_or_indent(EditLine *line, wint_t key)
 {
     (void)key;
     const LineInfo *shown = el_line(line);
@@ -187,8 +187,9 @@ static void bind_keys(Editor *editor)
     };
     EditLine *line = editor->line;
     el_set(line, EL_EDITOR, "emacs");
-    el_set(line, EL_ADDFN, "complete", "Complete a word", complete_or_indent);
-    el_set(line, EL_ADDFN, "paste", "Insert pasted text", paste);
+    /* The narrow form of this call leaks its texts. */
+    el_wset(line, EL_ADDFN, L"complete", L"Complete a word", complete_or_indent);
+    el_wset(line, EL_ADDFN, L"paste", L"Insert pasted text", paste);
     for (size_t index = 0; index < sizeof bindings / sizeof bindings[0]; index++)
         el_set(line, EL_BIND, bindings[index][0], bindings[index][1], NULL);
     el_source(line, NULL);

@@ -46,7 +46,7 @@ static void remember(const Source *source)
 
 static void clear(Source *source)
 {
-    rewind(source->pending);
+    fseek(source->pending, 0, SEEK_SET);
     source->length = source->settled = 0;
     source->has_tokens = source->ends_in_semicolon = false;
     source->unclosed = 0;
