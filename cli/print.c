@@ -71,6 +71,8 @@ static void print_json_string(Writer writer, Cell cell)
             fprintf(writer.stream, "\\%c", byte == '\n' ? 'n' : byte);
         else if (byte < ' ' || glyph.escape[0])
             fprintf(writer.stream, "\\u%04x", glyph.code < 0 ? REPLACEMENT_CHARACTER : glyph.code);
+        else if (glyph.length == 1)
+            putc_unlocked(byte, writer.stream);
         else
             fwrite_unlocked(cell.bytes + at, 1, glyph.length, writer.stream);
         at += glyph.length;

@@ -20,6 +20,8 @@ static bool needs_escape(int32_t code)
 Glyph glyph_at(const char *text, size_t length, const char *special)
 {
     static const char controls[] = "\n\r\t", letters[] = "nrt";
+    if (*text >= ' ' && *text <= '~' && !(*special && strchr(special, *text)))
+        return (Glyph){*text, .length = 1, .width = 1};
     Glyph glyph = {0};
     utf8proc_ssize_t bytes =
         utf8proc_iterate((const uint8_t *)text, (utf8proc_ssize_t)length, &glyph.code);

@@ -147,6 +147,15 @@ def test_ctrl_c_cancels_long_work_under_a_progress_bar() -> None:
         assert value(terminal, "FROM t;") == "5"
 
 
+def test_ctrl_c_gives_up_a_file_that_never_comes(csv: Terminal) -> None:
+    os.mkfifo("pipe.csv")
+    csv.type("FROM 'pipe.csv';\r")
+    csv.expect(r"(░)*(█){4}(░)* +[\d.]+ s  examining files")
+    csv.type(CTRL_C)
+    assert "cancelled" in csv.expect(PROMPT)
+    assert value(csv, "SELECT 1;") == "1"
+
+
 def test_ctrl_c_stops_a_long_result(csv: Terminal) -> None:
     csv.type("FROM range(2000000);\r")
     csv.expect(r"\n100\r")
