@@ -8,7 +8,8 @@ import pytest
 import tqpc
 from bench import clickbench
 from bench.suite import load_statements
-from tests.tools.suites import Engines, open_engines, says_something, skip_without
+from tests.tools.suite_data import skip_without
+from tests.tools.suites import Engines, open_engines, says_something
 
 pytestmark = skip_without(clickbench.QUERIES)
 

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from bench import job
-from tests.tools.suites import Engines, open_engines, skip_without
+from tests.tools.suite_data import skip_without
+from tests.tools.suites import Engines, open_engines
 
 pytestmark = skip_without(job.QUERIES)
 

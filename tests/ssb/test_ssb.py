@@ -13,7 +13,8 @@ import pytest
 import tqpc
 from bench import ssb
 from bench.suite import SuiteError, load_statements
-from tests.tools.suites import Engines, skip_without
+from tests.tools.suite_data import skip_without
+from tests.tools.suites import Engines
 
 pytestmark = skip_without(ssb.QUERIES)
 

@@ -1,31 +1,15 @@
 """What the tests of the public suites share: the same tables in tqpc and in DuckDB."""
 
 import contextlib
-import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import duckdb
-import pytest
 
 import tqpc
-from bench import tpc
 from bench.compare import Answers, Row
 from bench.counters import read_counters
-
-
-def skip_without(queries: Path) -> pytest.MarkDecorator:
-    return pytest.mark.skipif(not queries.is_dir(), reason=f"{queries} is absent")
-
-
-def tpc_data(name: str, factory: pytest.TempPathFactory, scale_factor: float) -> Path:
-    """For `tpch`, TPCH_DATA names a folder to use, and TPCH_SCALE_FACTOR another size."""
-    if given := os.environ.get(f"{name.upper()}_DATA"):
-        return Path(given)
-    folder = factory.mktemp(name) / "tables"
-    tpc.generate(name, folder, float(os.environ.get(f"{name.upper()}_SCALE_FACTOR", scale_factor)))
-    return folder
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,8 @@ import pytest
 
 from bench import tpcds
 from bench.suite import file_slices, load_statements
-from tests.tools.suites import Engines, open_engines, says_something, skip_without, tpc_data
+from tests.tools.suite_data import skip_without, tpc_data
+from tests.tools.suites import Engines, open_engines, says_something
 
 pytestmark = skip_without(tpcds.QUERIES)
 

@@ -23,7 +23,7 @@ from bench import tpch
 from bench.compare import Answers, Row
 from bench.counters import read_counters
 from bench.suite import file_slices
-from tests.tools.suites import skip_without, tpc_data
+from tests.tools.suite_data import skip_without, tpc_data
 
 pytestmark = skip_without(tpch.QUERIES)
 
