@@ -64,6 +64,14 @@ static int64_t rows_to_come(const ScanRound *round, int64_t added, size_t used, 
     return round->rows + (int64_t)MIN(fitting, (double)round->rows_ahead);
 }
 
+static void report_progress(FileRows *rows)
+{
+    const ScanRound *round = &rows->round;
+    rows->rows_read += round->rows;
+    progress_of_files(rows->resources->progress, round->is_last ? 0 : rows->rows_read,
+                      round->rows_ahead > 0 && !round->is_last ? rows->rows_read + round->rows_ahead : 0);
+}
+
 static bool feed_rounds(FileRows *rows, Table *table, size_t bytes, Error *error)
 {
     size_t bytes_before = table_bytes(table), used = 0;
@@ -77,6 +85,7 @@ static bool feed_rounds(FileRows *rows, Table *table, size_t bytes, Error *error
                                rows->resources, error))
             return false;
         added += rows->round.rows;
+        report_progress(rows);
         used = MAX(table_bytes(table), bytes_before) - bytes_before;
     }
     return true;

@@ -12,6 +12,7 @@ typedef struct {
     FileScan *scan;
     const Resources *resources;
     ScanRound round; /* the latest */
+    int64_t rows_read;
 } FileRows;
 
 /* Appends rounds until the table has grown by `bytes` and by a row, or the last round has come.

@@ -3,6 +3,7 @@
  * memory for compiling than its largest statement does. */
 
 #include "engine/compilation.h"
+#include "engine/copy.h"
 #include "engine/diagnostic.h"
 #include "engine/job_tables.h"
 #include "engine/statement.h"
@@ -21,6 +22,9 @@ typedef struct {
     double start; /* of the current statement; the first includes parsing */
 
     tqp_result *last;
+    /* If there is a path, the rows of queries go to this file. */
+    const char *output_path;
+    int output;
 
     const char *stage_name;
     size_t stage;
@@ -62,6 +66,18 @@ static bool for_each_statement(tqp_connection *connection, ScriptRun *run,
     return succeeded;
 }
 
+/* Returns the number of rows that it stored or wrote. */
+static int64_t carry_out(Job *job, const ScriptRun *run)
+{
+    bool is_query = ast_is_query(run->current);
+    if (is_query && run->statements.count == 1 && !run->output_path)
+        return statement_execute(job, job_bind_lone_query(job));
+    const Statement *statement = bind_statement(&job->arena, run->current, &job->environment);
+    return is_query && run->output_path
+               ? copy_to_descriptor(job, statement->query, run->output, run->output_path)
+               : statement_execute(job, statement);
+}
+
 static void execute_statement(Job *job, void *context)
 {
     ScriptRun *run = context;
@@ -69,10 +85,7 @@ static void execute_statement(Job *job, void *context)
     tqp_result_release(run->last);
     run->last = NULL;
 
-    bool is_lone_query = run->statements.count == 1 && ast_is_query(run->current);
-    int64_t stored = statement_execute(
-        job, is_lone_query ? job_bind_lone_query(job)
-                           : bind_statement(&job->arena, run->current, &job->environment));
+    int64_t stored = carry_out(job, run);
     if (!job->result &&
         !result_capture(&(Batch){.rows = stored}, &job->connection->resources, &job->result, error))
         fail_with_error(&job->arena);
@@ -105,6 +118,16 @@ tqp_status tqp_execute(tqp_connection *connection, const tqp_script *script, tqp
         *result = succeeded ? run.last : NULL;
     if (!result || !succeeded)
         tqp_result_release(run.last);
+    return succeeded ? TQP_OK : publish_error(&failure, &run.script, error);
+}
+
+tqp_status tqp_write(tqp_connection *connection, const tqp_script *script, int descriptor,
+                     const char *path, tqp_error *error)
+{
+    ScriptRun run = {.script = *script, .output_path = path, .output = descriptor};
+    Error failure;
+    bool succeeded = for_each_statement(connection, &run, execute_statement, &failure);
+    tqp_result_release(run.last);
     return succeeded ? TQP_OK : publish_error(&failure, &run.script, error);
 }
 

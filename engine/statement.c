@@ -3,6 +3,7 @@
 
 #include "engine/statement.h"
 
+#include "engine/copy.h"
 #include "engine/edit.h"
 #include "engine/insert.h"
 #include "engine/schema.h"
@@ -150,6 +151,9 @@ static void carry_out(Arena *arena, void *context)
     case STATEMENT_INSERT:
     case STATEMENT_UPDATE:
     case STATEMENT_DELETE: work->rows = change(job, statement); break;
+    case STATEMENT_COPY_TO:
+        work->rows = copy_to_files(job, statement->query, statement->target);
+        break;
     case STATEMENT_DROP_TABLE:
     case STATEMENT_DROP_VIEW:
     case STATEMENT_DROP_MACRO:

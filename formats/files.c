@@ -7,46 +7,10 @@
 #include <glob.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const struct {
-    const char *extension;
-    FileFormat format;
-} extensions[] = {
-    {".parquet", FILE_PARQUET}, {".pq", FILE_PARQUET},  {".csv", FILE_CSV},
-    {".tsv", FILE_TSV},         {".json", FILE_JSON},   {".jsonl", FILE_JSON},
-    {".ndjson", FILE_JSON},     {".arrow", FILE_ARROW}, {".arrows", FILE_ARROW},
-    {".feather", FILE_ARROW},   {".ipc", FILE_ARROW},
-};
-
-static const struct {
-    const char *extension, *codec;
-} compressions[] = {{".gz", "gzip"}, {".zst", "zstd"}, {".bz2", "bz2"}, {".lz4", "lz4"}};
-
 static const char no_data_file[] = "the folder holds no Parquet, CSV, TSV, JSON or Arrow file";
-
-/* Shortens the first `length` bytes of a path by an extension, if they end in it. */
-static bool drop_extension(const char *path, size_t *length, const char *extension)
-{
-    size_t size = strlen(extension);
-    bool found = size <= *length && strncasecmp(path + *length - size, extension, size) == 0;
-    *length -= found ? size : 0;
-    return found;
-}
-
-FileName file_name_parse(const char *path)
-{
-    FileName name = {FILE_UNKNOWN, NULL, strlen(path)};
-    for (size_t index = 0; !name.codec && index < COUNT_OF(compressions); index++)
-        if (drop_extension(path, &name.stem_length, compressions[index].extension))
-            name.codec = compressions[index].codec;
-    for (size_t index = 0; !name.format && index < COUNT_OF(extensions); index++)
-        if (drop_extension(path, &name.stem_length, extensions[index].extension))
-            name.format = extensions[index].format;
-    return name;
-}
 
 FileFormat file_format_of(const char *path)
 {
@@ -123,7 +87,7 @@ static PathList expand_in(Arena *arena, const char *folder, const char *pattern)
     return expand(arena, writer_string(&whole));
 }
 
-static PathList folder_entries(Arena *arena, const char *folder)
+PathList folder_entries(Arena *arena, const char *folder)
 {
     if (access(*folder ? folder : ".", R_OK | X_OK) != 0)
         fail_to_read(arena, folder, strerror(errno));

@@ -6,16 +6,9 @@
 
 typedef LIST(const char *) PathList;
 
-/* What the extensions of a path say, in any case. */
-typedef struct {
-    FileFormat format;
-    const char *codec;  /* of a compressed file, or null */
-    size_t stem_length; /* of the path without them */
-} FileName;
-
-FileName file_name_parse(const char *path);
+/* By the extension, in any case. */
 FileFormat file_format_of(const char *path);
-/* The last component of a path, without those extensions. */
+/* The last component of a path, without the extensions of a format and a codec. */
 const char *file_stem(Arena *arena, const char *path);
 bool file_is_folder(const char *path);
 
@@ -26,5 +19,7 @@ FileSet file_set_find(Arena *arena, const char *path, FileFormat format);
 /* Text that differs once any of the files has been changed or replaced. */
 const char *file_set_stamp(Arena *arena, const FileSet *files);
 
+/* All that a folder holds and does not hide. */
+PathList folder_entries(Arena *arena, const char *folder);
 /* The data files of a folder, and its subfolders that hold some. */
 PathList folder_tables(Arena *arena, const char *folder);

@@ -14,9 +14,8 @@ extern "C" {
 
 #include "support/error.h"
 #include "support/file_bound.h"
+#include "support/file_format.h"
 #include "support/file_options.h"
-
-typedef enum { FILE_UNKNOWN, FILE_PARQUET, FILE_CSV, FILE_TSV, FILE_JSON, FILE_ARROW } FileFormat;
 
 /* The files of one table. The first gives the columns, and the others match them by name. */
 typedef struct {
@@ -52,7 +51,7 @@ typedef struct {
  * decode those after them. So all of a round's work can be done at once, on any threads. */
 typedef struct {
     int64_t rows;
-    int64_t rows_ahead; /* that are known to come after these */
+    int64_t rows_ahead; /* about how many come after these, or 0 if the files do not tell */
     int task_count;     /* the dearest come first */
     bool is_last;
     bool skipped_rows; /* in this round or an earlier one */
@@ -62,6 +61,20 @@ typedef struct {
 typedef bool (*ArrayConsumer)(void *context, const struct ArrowSchema *field,
                               const struct ArrowArray *array, Error *error);
 
+/* A file to write. What it points to must outlast the writer. */
+typedef struct {
+    int descriptor;   /* stays the caller's */
+    const char *path; /* for messages */
+    FileFormat format;
+    bool is_stream;          /* of Arrow batches, without a footer */
+    const char *codec;       /* of the file as a whole, or null */
+    const char *inner_codec; /* of its columns, or null for the format's usual one */
+    int level;               /* of the inner codec if there is one, or else the other; 0 is usual */
+    int64_t row_group_rows;
+    const char **sql_types; /* for each column, the SQL type that it stands in for, or null */
+} WriteRequest;
+
+typedef struct FileWriter FileWriter;
 typedef struct FileSource FileSource;
 typedef struct FileScan FileScan;
 
@@ -86,6 +99,14 @@ typedef struct {
     bool (*deliver)(const FileScan *scan, int column, ArrayConsumer consume, void *context,
                     Error *error);
     void (*end_scan)(FileScan *scan);
+
+    FileWriter *(*create)(const WriteRequest *request, const ReadContext *context, Error *error);
+    /* For CSV and JSON, which the caller prints. */
+    bool (*write_bytes)(FileWriter *writer, const char *bytes, size_t count, Error *error);
+    /* For the other formats, at least once. Releases the stream. */
+    bool (*write_rows)(FileWriter *writer, struct ArrowArrayStream *stream, Error *error);
+    bool (*finish)(FileWriter *writer, Error *error);
+    void (*release_writer)(FileWriter *writer);
 } FormatsModule;
 
 /* The module's only exported symbol. */

@@ -88,6 +88,8 @@ typedef enum {
     AST_INSERT,       /* items are names; `change`, without a source for DEFAULT VALUES */
     AST_UPDATE,       /* items are AST_ALIAS, each a value under its column's name; `change` */
     AST_DELETE,       /* `change`; TRUNCATE too */
+    AST_COPY_FROM,    /* the source of an AST_INSERT: `operand` is the path; items are options */
+    AST_COPY_TO,      /* `copy`; items are options, each a named argument */
     AST_DROP_TABLE,
     AST_DROP_VIEW,
     AST_DROP_MACRO,
@@ -184,6 +186,10 @@ struct Ast {
             Ast *source; /* the query of INSERT, the FROM of UPDATE, or the USING of DELETE */
             Ast *where, *alias, *with;
         } change;
+        struct {
+            Ast *path, *source; /* a table or a query */
+            Ast *names;         /* of the table's columns */
+        } copy;
     };
 };
 

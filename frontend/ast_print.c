@@ -77,6 +77,8 @@ static const struct {
     [AST_INSERT] = {"insert into", {NULL, NULL, NULL, "with"}},
     [AST_UPDATE] = {"update", {"from", "where", "as", "with"}},
     [AST_DELETE] = {"delete from", {"using", "where", "as", "with"}},
+    [AST_COPY_FROM] = {.name = "copy from"},
+    [AST_COPY_TO] = {"copy to", {NULL, "from", "columns"}},
     [AST_DROP_TABLE] = {.name = "drop table"},
     [AST_DROP_VIEW] = {.name = "drop view"},
     [AST_DROP_MACRO] = {.name = "drop macro"},

@@ -63,6 +63,8 @@ static Relation *bind_inserted_rows(const Scope *scope, const Ast *query, const 
     Arena *arena = scope->arena;
     if (!query)
         return relation_create(arena, plan_single_row(scope->binder->query));
+    if (query->kind == AST_COPY_FROM)
+        return bind_copied_rows(scope, query, target->table, ordinals);
     Relation *rows = query->kind == AST_VALUES ? NULL : bind_query(scope, query);
     size_t width = rows ? rows->fields.count : query->items.items[0]->items.count;
     if (width != ordinals.count)

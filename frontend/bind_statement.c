@@ -70,6 +70,7 @@ static StatementKind bind_by_kind(const Scope *top, Statement *bound, const Ast 
     case AST_INSERT: bind_insert(top, bound, node); return STATEMENT_INSERT;
     case AST_UPDATE: bind_edit(top, bound, node); return STATEMENT_UPDATE;
     case AST_DELETE: bind_edit(top, bound, node); return STATEMENT_DELETE;
+    case AST_COPY_TO: bind_copy_to(top, bound, node); return STATEMENT_COPY_TO;
     case AST_DROP_TABLE: check_dropped(top, node); return STATEMENT_DROP_TABLE;
     case AST_DROP_VIEW: check_dropped(top, node); return STATEMENT_DROP_VIEW;
     case AST_DROP_MACRO: return STATEMENT_DROP_MACRO;

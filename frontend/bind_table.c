@@ -171,8 +171,8 @@ static Relation *bind_named_table(const Scope *outer, const Ast *node)
 }
 
 /* The table goes by the file's name, without its folder and extensions. */
-static Relation *bind_file(Binder *binder, const char *path, const char *format,
-                           const FileOptions *options, Span span)
+Relation *bind_file(Binder *binder, const char *path, const char *format,
+                    const FileOptions *options, Span span)
 {
     Environment *environment = binder->environment;
     TableSource *table =

@@ -244,6 +244,9 @@ Plan *attach_subquery(Plan *plan, Subquery subquery);
 Plan *attach_subqueries(Plan *plan, SubqueryList subqueries);
 
 /* bind_table.c */
+/* A scan of files. The arguments are those of `Environment.open_file`. */
+Relation *bind_file(Binder *binder, const char *path, const char *format,
+                    const FileOptions *options, Span span);
 Relation *bind_table(const Scope *outer, const Ast *node);
 _Noreturn void fail_for_table(const Scope *scope, const char *what, const char *name, Span span);
 /* Names a relation and its leading columns, and makes the column names distinct. */

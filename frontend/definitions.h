@@ -53,6 +53,12 @@ void bind_insert(const Scope *top, Statement *statement, const Ast *node);
 /* UPDATE and DELETE. */
 void bind_edit(const Scope *top, Statement *statement, const Ast *node);
 
+/* bind_copy.c */
+/* The rows of an AST_COPY_FROM, with a field for each of the table's columns in `ordinals`. */
+Relation *bind_copied_rows(const Scope *scope, const Ast *node, const TableSource *table,
+                           OrdinalList ordinals);
+void bind_copy_to(const Scope *top, Statement *statement, const Ast *node);
+
 /* macros.c */
 /* Returns the tree itself if it uses no macro, and else a copy without any. */
 Ast *expand_macros(Binder *binder, Ast *node);

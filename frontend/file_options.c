@@ -16,6 +16,7 @@ typedef enum {
     KIND_CHARACTER, /* one ASCII character, or the empty string for none */
     KIND_SEPARATOR, /* a string within one line, in which \t is a tab */
     KIND_PATTERN,   /* for strptime */
+    KIND_PRINTING,  /* a pattern for strftime */
     KIND_COLUMNS,   /* {'name': 'TYPE'} */
     KIND_TYPES,     /* the same, or a list of types */
     KIND_IGNORED,   /* anything */
@@ -35,9 +36,30 @@ static const struct {
 
 /* DuckDB's, which are refused by name and not as misspellings. */
 static const char *const unsupported_options[] = {
-    "auto_type_candidates", "binary_as_string", "file_row_number", "files_to_sniff",
-    "hive_types",           "maximum_depth",    "records",         "rejects_limit",
-    "rejects_scan",         "rejects_table",
+    "auto_type_candidates",
+    "binary_as_string",
+    "file_row_number",
+    "files_to_sniff",
+    "hive_types",
+    "maximum_depth",
+    "records",
+    "rejects_limit",
+    "rejects_scan",
+    "rejects_table",
+    "field_ids",
+    "file_extension",
+    "file_size_bytes",
+    "filename_pattern",
+    "kv_metadata",
+    "overwrite",
+    "parquet_version",
+    "per_thread_output",
+    "prefix",
+    "return_files",
+    "return_stats",
+    "row_group_size_bytes",
+    "row_groups_per_file",
+    "suffix",
 };
 
 /* An option as it was written. */
@@ -163,9 +185,10 @@ static OptionValue bind_value(Argument argument, OptionKind kind, const Ast *val
     case KIND_TEXTS: return (OptionValue){.text = text_of(argument, value)};
     case KIND_CHARACTER: return (OptionValue){.text = character_of(argument)};
     case KIND_SEPARATOR: return (OptionValue){.text = separator_of(argument)};
-    case KIND_PATTERN: {
-        TimePattern pattern =
-            bind_time_pattern(argument.scope->arena, text_of(argument, value), true, value->span);
+    case KIND_PATTERN:
+    case KIND_PRINTING: {
+        TimePattern pattern = bind_time_pattern(argument.scope->arena, text_of(argument, value),
+                                                kind == KIND_PATTERN, value->span);
         return (OptionValue){.text = pattern.text, .number = pattern.has_offset};
     }
     case KIND_COLUMNS:

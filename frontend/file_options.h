@@ -9,6 +9,12 @@ typedef enum {
     READS_PARQUET = 1 << 2,
     READS_TEXT = READS_CSV | READS_JSON,
     READS_ANY = READS_TEXT | READS_PARQUET,
+    WRITES_CSV = 1 << 3,
+    WRITES_JSON = 1 << 4,
+    WRITES_PARQUET = 1 << 5,
+    WRITES_ARROW = 1 << 6,
+    WRITES_TEXT = WRITES_CSV | WRITES_JSON,
+    WRITES_ANY = WRITES_TEXT | WRITES_PARQUET | WRITES_ARROW,
 } FileReader;
 
 /* Each of `arguments` is `name = value` or `name := value`. Messages call what

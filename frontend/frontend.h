@@ -3,6 +3,7 @@
 #pragma once
 
 #include "ir/plan.h"
+#include "support/file_format.h"
 #include "support/file_options.h"
 #include "support/keys.h"
 
@@ -65,7 +66,7 @@ typedef struct Environment {
     const char *(*find_view)(struct Environment *, const char *name);
     const char *(*find_definition)(struct Environment *, DefinitionKind kind, const char *name);
     /* FROM 'path', or a function such as read_csv('path', options). `format` is
-     * "parquet", "csv", "json", or null to go by the extension. Never returns null. */
+     * an extension such as "csv", or null to go by the path's own. Never returns null. */
     TableSource *(*open_file)(struct Environment *, Arena *arena, const char *path,
                               const char *format, const FileOptions *options, Span span);
     /* The names of all tables and views, for hints. */
@@ -88,12 +89,22 @@ typedef enum {
     STATEMENT_INSERT,
     STATEMENT_UPDATE,
     STATEMENT_DELETE,
+    STATEMENT_COPY_TO,
     STATEMENT_DROP_TABLE,
     STATEMENT_DROP_VIEW,
     STATEMENT_DROP_MACRO,
     STATEMENT_DROP_INDEX,
     STATEMENT_SET,
 } StatementKind;
+
+/* Where COPY TO writes, and how. */
+typedef struct {
+    const char *path;
+    FileName name; /* with the format and codec that the options ask for; it has an extension */
+    const char *inner_codec; /* for the columns of a Parquet or Arrow file, or null */
+    const FileOptions *options;
+    OrdinalList partition_keys; /* among the query's outputs, which are sorted by them */
+} FileTarget;
 
 typedef struct {
     StatementKind kind;
@@ -109,6 +120,7 @@ typedef struct {
      * of `assigned`. A DELETE of all rows has no query. */
     Query *query;
     OrdinalList assigned;
+    const FileTarget *target; /* of a COPY TO, which has a query too; COPY FROM is an INSERT */
 
     /* The checked text of a CREATE VIEW, a CREATE MACRO, or a CREATE TABLE without AS. */
     const char *definition;

@@ -212,6 +212,23 @@ static Ast *assign_row(Parser *parser, const Ast *names, Ast *values)
     return list;
 }
 
+/* STDIN and STDOUT are the system's files. Any other word is a path, as it is in DuckDB. */
+static const char *stream_path(Parser *parser, const char *word)
+{
+    bool is_stream = names_equal(word, "stdin") || names_equal(word, "stdout");
+    return is_stream ? arena_format(parser->arena, "/dev/%s", name_in_lower_case(parser->arena, word))
+                     : word;
+}
+
+/* An option without a value is true, but for CSV, which stands for FORMAT csv. */
+static Ast *copy_option(Parser *parser, Span span, const char *name, Ast *value)
+{
+    if (!value && names_equal(name, "csv"))
+        return copy_option(parser, span, "format", NODE(STRING, span, .text = name));
+    return NODE(NAMED_ARGUMENT, span, .text = name,
+                .children = {value ? value : NODE(BOOLEAN, span, .text = "true")});
+}
+
 static Ast *append_all(Parser *parser, Ast *node, const Ast *list)
 {
     FOR_EACH (item, list->items)
@@ -246,11 +263,13 @@ static Ast *append_all(Parser *parser, Ast *node, const Ast *list)
 %token <text> GROUPING GROUPS IF IGNORE INDEX INSERT INTERVAL KEY LAST LEFT MACRO MATERIALIZED NEXT
 %token <text> NO NULLS ONLY OTHERS OVER PARTITION POSITION PRECEDING PRECISION RANGE RECURSIVE
 %token <text> REPLACE RESPECT RESTRICT RIGHT ROW ROWS SET SETS SUBSTRING TEMPORARY TIES TIME TRIM
-%token <text> TRUNCATE UNIT UPDATE VALUES VARYING VIEW WITHIN WITHOUT ZONE
+%token <text> COPY TRUNCATE UNIT UPDATE VALUES VARYING VIEW WITHIN WITHOUT ZONE
 
 %type <node> statement created_name dropped_name table_elements table_element constraints
 %type <node> constraint key check referenced_key setting
 %type <node> change changed_alias assignments assignment using
+%type <node> copy copy_path copy_options enclosed_options copy_option bare_options option_value
+%type <text> option_name
 %type <node> macro_header macro_parameters macro_parameter
 %type <node> query bare_query enclosed_query query_term simple_query described with ctes cte rows
 %type <node> select_head select_items select_item star_changes excluded replaced replacements
@@ -304,6 +323,7 @@ optional_statement
 statement
     : query
     | change
+    | copy
     | with change                       { $$ = with_common_tables(parser, $1, $2); }
     | create TABLE created_name '(' table_elements ')'
         { $$ = NODE(CREATE_TABLE, $3->span, .text = $3->text, .flags = $1 | $3->flags,
@@ -353,6 +373,69 @@ change
     | TRUNCATE table_name                           { $$ = NODE(DELETE, @2, .text = $2); }
     | TRUNCATE TABLE table_name                     { $$ = NODE(DELETE, @3, .text = $3); }
     ;
+
+copy
+    : COPY table_name optional_names FROM copy_path copy_options
+        { $$ = NODE(INSERT, @2, .text = $2, .items = ast_items($3),
+                    .children = {NODE(COPY_FROM, @5, .items = $6->items, .children = {$5})}); }
+    | COPY table_name optional_names TO copy_path copy_options
+        { $$ = NODE(COPY_TO, @2, .items = $6->items,
+                    .children = {$5, NODE(TABLE, @2, .text = $2), $3}); }
+    | COPY '(' query ')' TO copy_path copy_options
+        { $$ = NODE(COPY_TO, @3, .items = $7->items, .children = {$6, $3}); }
+    ;
+
+copy_path
+    : STRING                            { $$ = NODE(STRING, @1, .text = $1); }
+    | PARAMETER                         { $$ = NODE(PARAMETER, @1, .text = $1); }
+    | IDENTIFIER                        { $$ = NODE(STRING, @1, .text = stream_path(parser, $1)); }
+    ;
+
+copy_options
+    : optional_with '(' enclosed_options ')'    { $$ = $3; }
+    | optional_with bare_options                { $$ = $2; }
+    ;
+
+optional_with: %empty | WITH ;
+
+enclosed_options
+    : copy_option                       { $$ = NODE(LIST, @$, .items = ITEMS($1)); }
+    | enclosed_options ',' copy_option  { $$ = APPEND($1, $3); }
+    ;
+
+copy_option
+    : option_name                       { $$ = copy_option(parser, @1, $1, NULL); }
+    | option_name option_value          { $$ = copy_option(parser, @1, $1, $2); }
+    ;
+
+option_name
+    : name
+    | NULL                              { $$ = "null"; }
+    | RESERVED
+        { Text word = source_text(parser, @1);
+          $$ = arena_copy_string(parser->arena, word.bytes, (size_t)word.length); }
+    ;
+
+option_value
+    : STRING                            { $$ = NODE(STRING, @1, .text = $1); }
+    | NUMBER                            { $$ = NODE(NUMBER, @1, .text = $1); }
+    | PARAMETER                         { $$ = NODE(PARAMETER, @1, .text = $1); }
+    | name                              { $$ = NODE(STRING, @1, .text = $1); }
+    | '*'                               { $$ = NODE(STRING, @1, .text = "*"); }
+    | boolean
+    | '(' expressions ')'               { $$ = NODE(ARRAY, @$, .items = $2->items); }
+    | '[' expressions ']'               { $$ = NODE(ARRAY, @$, .items = $2->items); }
+    ;
+
+/* PostgreSQL's older form, as in: WITH CSV HEADER DELIMITER ';' */
+bare_options
+    : %empty                            { $$ = NODE(LIST, @$); }
+    | bare_options option_name          { $$ = APPEND($1, copy_option(parser, @2, $2, NULL)); }
+    | bare_options option_name optional_as STRING
+        { $$ = APPEND($1, copy_option(parser, @2, $2, NODE(STRING, @4, .text = $4))); }
+    ;
+
+optional_as: %empty | AS ;
 
 changed_alias
     : %empty                            { $$ = NULL; }
@@ -1130,7 +1213,7 @@ free_name
     | FOLLOWING | GROUPING | IF | IGNORE | INDEX | INSERT | KEY | LAST | MACRO | MATERIALIZED | NEXT
     | NO | NULLS | ONLY | OTHERS | OVER | PRECEDING | PRECISION | RECURSIVE | REPLACE | RESPECT
     | RESTRICT | ROW | SET | SETS | TEMPORARY | TIES | TIME | TRUNCATE | UNIT | UPDATE | VARYING
-    | VIEW | WITHIN | WITHOUT | ZONE
+    | VIEW | WITHIN | WITHOUT | ZONE | COPY
     ;
 
 %%

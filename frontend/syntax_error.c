@@ -19,7 +19,7 @@ typedef struct {
 static const Phrase unsupported_phrases[] = {
     {";", "ALTER", NULL},      {";", "ANALYZE", NULL},   {";", "ATTACH", NULL},
     {";", "BEGIN", NULL},      {";", "CALL", NULL},      {";", "CHECKPOINT", NULL},
-    {";", "COMMENT", NULL},    {";", "COMMIT", NULL},    {";", "COPY", NULL},
+    {";", "COMMENT", NULL},    {";", "COMMIT", NULL},
     {";", "DEALLOCATE", NULL}, {";", "DETACH", NULL},    {";", "EXECUTE", NULL},
     {";", "EXPLAIN", NULL},    {";", "EXPORT", NULL},    {";", "GRANT", NULL},
     {";", "IMPORT", NULL},     {";", "INSTALL", NULL},   {";", "LOAD", NULL},

@@ -34,7 +34,7 @@ TQP_API const char *tqp_optimisation_name(int32_t index);
 
 /* Tables */
 
-/* Makes tables of Parquet, CSV or TSV files, whose columns are loaded when
+/* Makes tables of Parquet, CSV, TSV, JSON or Arrow files, whose columns are loaded when
  * queries first read them, and again after the files change.
  *
  * With a `name`, the file, folder or glob at `path` is that one table. With a
@@ -114,6 +114,14 @@ TQP_API tqp_status tqp_execute(tqp_connection *connection, const tqp_script *scr
 /* tqp_execute for plain text. */
 TQP_API tqp_status tqp_query(tqp_connection *connection, const char *sql, tqp_result **result,
                              tqp_error *error);
+
+/* Runs a script as tqp_execute does, but writes the rows of its query, as they come, to an open
+ * file that is still empty. The format and compression are what COPY TO would choose for `path`,
+ * which also names the file in messages. The descriptor stays the caller's. */
+TQP_API tqp_status tqp_write(tqp_connection *connection, const tqp_script *script, int descriptor,
+                             const char *path, tqp_error *error);
+/* Whether the extensions of `path` name a format, as in "rows.parquet" or "rows.csv.gz". */
+TQP_API bool tqp_can_write(const char *path);
 
 /* Makes a program of SQL text, for tqp_run, which then does what tqp_execute does on
  * any connection. Only the syntax is checked now. The caller releases `*program`,

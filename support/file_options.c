@@ -2,6 +2,12 @@
 
 #include <string.h>
 
+int64_t file_option_number(const FileOptions *options, OptionName name, int64_t otherwise)
+{
+    FileOption option = options->given[name];
+    return option.count > 0 ? option.values[0].number : otherwise;
+}
+
 static bool values_equal(OptionValue left, OptionValue right)
 {
     bool same_text =

@@ -29,4 +29,6 @@ typedef struct {
     Text zone; /* the session's, for a TIMESTAMPTZ that is written without an offset */
 } FileOptions;
 
+/* The value of a flag or a count, or `otherwise` if it was not given. */
+int64_t file_option_number(const FileOptions *options, OptionName name, int64_t otherwise);
 bool file_options_equal(const FileOptions *left, const FileOptions *right);

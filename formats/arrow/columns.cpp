@@ -199,8 +199,7 @@ Batch make_batch(int64_t rows, arrow::ArrayVector columns)
 void TypedDataset::find_schema(const FileSet &files, const ReadContext &context,
                                const std::function<Schema(size_t)> &schema_of)
 {
-    FileOption option = files.options.given[OPTION_UNION_BY_NAME];
-    unites_columns = option.count > 0 && option.values[0].number != 0;
+    unites_columns = file_option_number(&files.options, OPTION_UNION_BY_NAME, false);
     paths.assign(files.paths, files.paths + files.path_count);
     schema = table_columns(*schema_of(0));
     for (size_t file = 1; unites_columns && file < paths.size(); file++) {

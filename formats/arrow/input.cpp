@@ -31,14 +31,14 @@ Codec find_codec(arrow::io::RandomAccessFile &file, const std::string &path)
         {"\x04\x22\x4D\x18", arrow::Compression::LZ4_FRAME},
     };
     static constexpr std::pair<std::string_view, const char *> refused[] = {
-        {"\xFD\x37zXZ", "xz"}, {"PK\x03\x04", "zip"}, {"7z\xBC\xAF", "7z"}};
+        {"\xFD\x37zXZ", "xz compression"}, {"PK\x03\x04", "a zip archive or a spreadsheet"}, {"7z\xBC\xAF", "a 7z archive"}};
 
     std::string start = check(file.ReadAt(0, 10), path)->ToString();
     check(file.Seek(0), path);
     for (auto [magic, name] : refused)
         if (start.starts_with(magic))
-            fail_to_read(path, std::string(name) + " compression is not supported",
-                         "unpack the file, or compress it with gzip, zstd, bzip2 or lz4");
+            fail_to_read(path, std::string(name) + " is not supported",
+                         "save it as CSV or Parquet, or compress it with gzip, zstd, bzip2 or lz4");
     for (auto [magic, compression] : known)
         if (start.starts_with(magic))
             return check(arrow::util::Codec::Create(compression), path);

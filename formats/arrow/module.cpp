@@ -1,6 +1,7 @@
 // The module's entry points, at which exceptions become error values.
 
 #include "formats/arrow/columns.hpp"
+#include "formats/arrow/output.hpp"
 #include "formats/arrow/scan.hpp"
 
 #include <arrow/array.h>
@@ -117,6 +118,38 @@ bool deliver(const FileScan *scan, int column, ArrayConsumer consume, void *cont
     return guard(error, "read", newest_path(scan), work) && consumed;
 }
 
+auto written_path(const WriteRequest &request)
+{
+    return [&request] { return request.path; };
+}
+
+FileWriter *create(const WriteRequest *request, const ReadContext *context, Error *error)
+{
+    FileWriter *writer = nullptr;
+    guard(error, "write", written_path(*request),
+          [&] { writer = new FileWriter(*request, *context); });
+    return writer;
+}
+
+bool write_bytes(FileWriter *writer, const char *bytes, size_t count, Error *error)
+{
+    return guard(error, "write", written_path(writer->request),
+                 [&] { writer->write_bytes({bytes, count}); });
+}
+
+bool write_rows(FileWriter *writer, ArrowArrayStream *stream, Error *error)
+{
+    bool written =
+        guard(error, "write", written_path(writer->request), [&] { writer->write_rows(stream); });
+    ArrowArrayStreamRelease(stream);
+    return written;
+}
+
+bool finish(FileWriter *writer, Error *error)
+{
+    return guard(error, "write", written_path(writer->request), [&] { writer->finish(); });
+}
+
 template <typename Object> void destroy(Object *object)
 {
     delete object;
@@ -135,4 +168,9 @@ const FormatsModule tqp_formats_module = {
     .run_task = formats::run_task,
     .deliver = formats::deliver,
     .end_scan = formats::destroy,
+    .create = formats::create,
+    .write_bytes = formats::write_bytes,
+    .write_rows = formats::write_rows,
+    .finish = formats::finish,
+    .release_writer = formats::destroy,
 };

@@ -89,23 +89,18 @@ std::vector<PathColumn> partition_columns(const FileSet &files, bool demanded)
     return columns;
 }
 
-std::optional<bool> flag(const FileSet &files, OptionName name)
-{
-    FileOption option = files.options.given[name];
-    return option.count > 0 ? std::optional(option.values[0].number != 0) : std::nullopt;
-}
-
 } // namespace
 
 std::vector<PathColumn> find_path_columns(const FileSet &files)
 {
     std::vector<PathColumn> columns;
-    std::optional<bool> partitioned = flag(files, OPTION_HIVE_PARTITIONING);
-    if (partitioned.value_or(true))
-        columns = partition_columns(files, partitioned.has_value());
-    if (flag(files, OPTION_HIVE_TYPES_AUTOCAST).value_or(true))
+    const FileOptions *options = &files.options;
+    if (file_option_number(options, OPTION_HIVE_PARTITIONING, true))
+        columns =
+            partition_columns(files, file_option_number(options, OPTION_HIVE_PARTITIONING, false));
+    if (file_option_number(options, OPTION_HIVE_TYPES_AUTOCAST, true))
         std::ranges::for_each(columns, find_type);
-    if (flag(files, OPTION_FILENAME).value_or(false))
+    if (file_option_number(options, OPTION_FILENAME, false))
         columns.insert(columns.begin(), {arrow::field("filename", arrow::utf8()),
                                          Values(files.paths, files.paths + files.path_count)});
     return columns;

@@ -65,7 +65,7 @@ std::unique_ptr<Piece> FileScan::next_piece()
                 source.dataset->scan({file, stored, stored_bounds,
                                       std::min(round_byte_limit, batch_byte_limit), &memory});
         skipped_rows = skipped_rows || !file_scan || file_scan->skips_rows;
-        rows_ahead += file_scan ? file_scan->known_rows : 0;
+        known_rows += file_scan ? file_scan->known_rows : 0;
     }
 }
 
@@ -135,7 +135,12 @@ ScanRound FileScan::next_round()
     int64_t rows = 0;
     for (const Rows &some : offered)
         rows += some.batch->num_rows();
-    rows_ahead = std::max<int64_t>(rows_ahead - rows, 0);
+    offered_rows += rows;
+    // The files that have not been opened are taken to be like those that have.
+    double expected = static_cast<double>(known_rows) / static_cast<double>(files_begun) *
+                      static_cast<double>(source.dataset->paths.size());
+    auto rows_ahead =
+        static_cast<int64_t>(std::clamp(expected - static_cast<double>(offered_rows), 0.0, 0x1p50));
     return {rows, rows_ahead, static_cast<int>(tasks.size()), window.empty(), skipped_rows};
 }
 

@@ -64,6 +64,6 @@ struct FileScan {
     std::deque<Slot> window;
     std::vector<Task> tasks;
     std::vector<Rows> offered;
-    int64_t rows_ahead = 0;
+    int64_t known_rows = 0, offered_rows = 0;
     bool skipped_rows = false;
 };
