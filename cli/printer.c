@@ -46,7 +46,9 @@ int printer_run(Printer *printer, tqp_script *script)
     script->context = printer;
     printer->status = STATUS_OK;
     tqp_error error;
-    if (session_execute(printer->session, script, NULL, &error) == TQP_OK)
+    tqp_status status = printer->format ? session_execute(printer->session, script, NULL, &error)
+                                        : session_write(printer->session, script, &error);
+    if (status == TQP_OK)
         return STATUS_OK;
     return printer->status == STATUS_OK ? complain_of(&error) : printer->status;
 }

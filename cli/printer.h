@@ -5,7 +5,7 @@
 
 typedef struct {
     Session *session;
-    const Format *format;
+    const Format *format; /* null if the library writes the session's output file */
     const Fit *fit;  /* as in a Display */
     bool shows_time; /* of each statement; --timing adds that of each step */
     int status;      /* of the last printing */

@@ -12,13 +12,16 @@ static int run_script(Session *session, tqp_script *script)
 
 int command_run(const Options *options)
 {
-    Printer printer = {.format =
-                           options->format ? options->format : format_for_path(options->output),
+    const char *path = options->output;
+    Printer printer = {.format = options->format ? options->format : format_for_path(path),
                        .shows_time = options->timing};
-    if (!printer.format)
+    /* The library writes rows as they come, so that a result need not fit in memory. */
+    if (!options->format && printer.format == format_named("csv"))
+        printer.format = NULL;
+    if (!printer.format && !tqp_can_write(path))
         return complain(STATUS_USAGE,
-                        "cannot tell the format of \"%s\": end its name in .csv, .json, .md or "
-                        ".txt, or give --format",
-                        options->output);
+                        "cannot tell the format of \"%s\": end its name in .parquet, .csv, .tsv, "
+                        ".jsonl, .json, .arrow, .md or .txt, or give --format",
+                        path);
     return session_run(options, run_script, NULL, &printer);
 }

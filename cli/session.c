@@ -66,6 +66,15 @@ tqp_status session_execute(Session *session, const tqp_script *script, tqp_resul
     return status;
 }
 
+tqp_status session_write(Session *session, const tqp_script *script, tqp_error *error)
+{
+    monitor_start(&session->monitor, true);
+    tqp_status status = tqp_write(session->connection, script, fileno(session->output.stream),
+                                  session->options->output, error);
+    monitor_stop(&session->monitor);
+    return status;
+}
+
 static int run_schema(Session *session, tqp_script *script)
 {
     tqp_error error;

@@ -27,6 +27,8 @@ int session_work(Session *session, ScriptHandler handle, int (*finish)(Session *
 /* tqp_execute, under the monitor. */
 tqp_status session_execute(Session *session, const tqp_script *script, tqp_result **result,
                            tqp_error *error);
+/* The same for tqp_write, to the output file. */
+tqp_status session_write(Session *session, const tqp_script *script, tqp_error *error);
 /* The output's stream, after an empty line if something has been printed already. */
 FILE *session_next_output(Session *session);
 

@@ -109,7 +109,7 @@ tqp_add_tool_test(sql_oracle LABELS quick static
 
 # The public suites
 
-foreach(suite traps sqllogictest tpch ssb tpcds clickbench job)
+foreach(suite traps sqllogictest tpch ssb tpcds clickbench job parquet)
   if(NOT EXISTS ${shared_data}/${suite})
     set(${suite}_skip SKIP "${shared_data}/${suite} is absent")
     set(bundle_skip ${${suite}_skip})
@@ -164,6 +164,7 @@ tqp_add_pytest(cli LABELS quick)
 tqp_add_pytest(slt LABELS quick)
 tqp_add_pytest(python LABELS quick ${preload})
 tqp_add_pytest(python_cuda ENVIRONMENT TQP_STAND_IN_DEVICES=2 ${preload})
+tqp_add_pytest(files ${parquet_skip} ${preload})
 tqp_add_pytest(aot ${preload})
 tqp_add_pytest(tpch ${tpch_skip})
 tqp_add_pytest(tpch_cuda ${tpch_skip})

@@ -177,7 +177,7 @@ static void write_partitions(Arena *arena, void *context)
         while (end < batch->rows && share_partition(copy, begin, end))
             end++;
         enter_partition(copy, arena, make_partition_folder(copy, arena, begin));
-        Batch run = {columns, 0, end - begin};
+        Batch run = {.columns = columns, .rows = end - begin};
         for (int column = 0; column < batch->column_count; column++)
             if (is_written(copy->target, column))
                 columns[run.column_count++] = column_from(&batch->columns[column], begin);

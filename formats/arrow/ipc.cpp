@@ -5,6 +5,7 @@
 #include <arrow/array.h>
 #include <arrow/buffer.h>
 #include <arrow/ipc/reader.h>
+#include <arrow/util/future.h>
 
 #include <algorithm>
 
@@ -12,6 +13,61 @@ namespace formats
 {
 namespace
 {
+
+// Arrow would read parts of a file on threads of its own, which can hold on to a buffer after its
+// pool has gone, and which a forked child lacks. This file answers such requests at once.
+class PromptFile : public arrow::io::RandomAccessFile
+{
+  public:
+    using Bytes = std::shared_ptr<arrow::Buffer>;
+
+    explicit PromptFile(std::shared_ptr<RandomAccessFile> open_file) : file(std::move(open_file))
+    {
+    }
+
+    arrow::Future<Bytes> ReadAsync(const arrow::io::IOContext & /*context*/, int64_t position,
+                                   int64_t count, bool allow_short_read) override
+    {
+        return file->ReadAt(position, count, allow_short_read);
+    }
+    arrow::Future<Bytes> ReadAsync(const arrow::io::IOContext & /*context*/, int64_t position,
+                                   int64_t count) override
+    {
+        return file->ReadAt(position, count);
+    }
+
+    arrow::Result<int64_t> Read(int64_t count, void *out) override
+    {
+        return file->Read(count, out);
+    }
+    arrow::Result<Bytes> Read(int64_t count) override
+    {
+        return file->Read(count);
+    }
+    arrow::Status Seek(int64_t position) override
+    {
+        return file->Seek(position);
+    }
+    [[nodiscard]] arrow::Result<int64_t> Tell() const override
+    {
+        return file->Tell();
+    }
+    arrow::Result<int64_t> GetSize() override
+    {
+        return file->GetSize();
+    }
+    arrow::Status Close() override
+    {
+        return file->Close();
+    }
+    [[nodiscard]] bool closed() const override
+    {
+        return file->closed();
+    }
+
+  private:
+    std::shared_ptr<RandomAccessFile> file;
+};
 
 // Either kind of file. It reads only the `columns`, which ascend, or all if there are none.
 class Reader
@@ -26,7 +82,7 @@ class Reader
         options.included_fields = std::move(columns);
         if (check(open_input(path, memory)->Read(6), path)->ToString() == "ARROW1")
             file = opened(
-                arrow::ipc::RecordBatchFileReader::Open(open_seekable(path, memory), options));
+                arrow::ipc::RecordBatchFileReader::Open(std::make_shared<PromptFile>(open_seekable(path, memory)), options));
         else
             stream = opened(
                 arrow::ipc::RecordBatchStreamReader::Open(open_input(path, memory), options));

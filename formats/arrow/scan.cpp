@@ -124,7 +124,7 @@ void FileScan::plan()
         window.push_back({files_begun - 1, std::move(piece), {}});
         bytes += last_bytes = add_tasks(window.back());
     }
-    std::ranges::stable_sort(tasks, std::greater(), &Task::bytes);
+    std::ranges::sort(tasks, std::greater(), &Task::bytes);
 }
 
 ScanRound FileScan::next_round()
