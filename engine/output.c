@@ -12,7 +12,8 @@
 #include <string.h>
 
 enum {
-    SLICE_VALUES = 1 << 19,
+    SLICE_BYTE_LIMIT = 1 << 24,
+    SLICES_PER_MEMORY_LIMIT = 32,
     SLICE_ROW_LIMIT = 1 << 16,
     ROW_GROUP_ROWS = 122880, /* as in DuckDB */
     INTERVAL_TEXT_BYTES = 128,
@@ -118,6 +119,30 @@ static bool export_slice(const FileOutput *output, BatchColumn column, int64_t r
     return exported;
 }
 
+static int64_t text_bytes(BatchColumn column, int64_t rows)
+{
+    const Text *texts = type_is_bytes(column.type) ? column.values : NULL;
+    int64_t bytes = 0;
+    for (int64_t row = 0; texts && row < rows; row++)
+        bytes += !column.validity || column.validity[row] ? texts[row].length : 0;
+    return bytes;
+}
+
+/* How many rows from `begin` on are converted and written at once. */
+static int64_t slice_rows(const FileOutput *output, const Batch *batch, int64_t begin)
+{
+    int64_t room = (int64_t)MIN(memory_limit(output->resources->memory) / SLICES_PER_MEMORY_LIMIT,
+                                SLICE_BYTE_LIMIT);
+    int64_t rows = MIN(batch->rows - begin, SLICE_ROW_LIMIT);
+    for (;; rows /= 2) {
+        int64_t bytes = rows * batch->column_count * (int64_t)sizeof(Int128);
+        for (int index = 0; index < batch->column_count && bytes <= room; index++)
+            bytes += text_bytes(column_from(&batch->columns[index], begin), rows);
+        if (bytes <= room || rows <= 1)
+            return rows;
+    }
+}
+
 static bool write_slice(const FileOutput *output, const Batch *batch, int64_t begin, int64_t rows,
                         Error *error)
 {
@@ -155,10 +180,11 @@ bool output_write(void *context, const Batch *batch, Error *error)
         return text_output_write(&output->text, batch, output->resources, error) ||
                explain_failure(output, error);
 
-    int64_t step = MIN(SLICE_VALUES / batch->column_count + 1, SLICE_ROW_LIMIT);
-    for (int64_t row = 0; row < MAX(batch->rows, is_first); row += step)
-        if (!write_slice(output, batch, row, MIN(step, batch->rows - row), error))
+    for (int64_t row = 0, rows = 0; is_first || row < batch->rows; row += rows, is_first = false) {
+        rows = slice_rows(output, batch, row);
+        if (!write_slice(output, batch, row, rows, error))
             return explain_failure(output, error);
+    }
     return true;
 }
 

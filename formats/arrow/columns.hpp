@@ -35,7 +35,7 @@ class ColumnMap
 
 // Whether values of one type can go into a column of the other as they are. Both are canonical.
 bool stored_alike(const arrow::DataType &found, const arrow::DataType &wanted);
-// A null array stands for one that is all NULL.
+// A column that is absent becomes an array of the type null, which a scan takes for any type.
 Batch make_batch(int64_t rows, arrow::ArrayVector columns);
 
 struct TypedDataset : Dataset {

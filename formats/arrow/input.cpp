@@ -64,13 +64,12 @@ copy_to_temporary(arrow::io::InputStream &input, const std::string &path, arrow:
     int descriptor = mkostemp(name.data(), O_CLOEXEC);
     if (descriptor < 0)
         throw std::system_error(errno, std::generic_category(), "cannot make " + name);
-    auto copy = arrow::io::ReadableFile::Open(name, memory);
     unlink(name.c_str());
     auto output = check(arrow::io::FileOutputStream::Open(descriptor), path);
     for (auto bytes = check(input.Read(copy_bytes), path); bytes->size() > 0;
          bytes = check(input.Read(copy_bytes), path))
         check(output->Write(bytes), path);
-    return check(std::move(copy), path);
+    return check(arrow::io::ReadableFile::Open("/proc/self/fd/" + std::to_string(descriptor), memory), path);
 }
 
 } // namespace

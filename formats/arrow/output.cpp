@@ -121,7 +121,7 @@ open_parquet_writer(const WriteRequest &request, const arrow::Schema &schema,
 
     auto rows = std::make_unique<ParquetWriter>();
     rows->memory = memory;
-    rows->byte_limit = static_cast<int64_t>(memory_limit / 4);
+    rows->byte_limit = static_cast<int64_t>(memory_limit / 8);
     ARROW_ASSIGN_OR_RAISE(rows->writer, parquet::arrow::FileWriter::Open(schema, memory, output,
                                                                          properties.build(),
                                                                          arrow_properties.build()));

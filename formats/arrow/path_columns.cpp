@@ -111,7 +111,7 @@ Array PathColumn::repeat(size_t file, int64_t rows, arrow::MemoryPool *memory) c
 {
     const std::string &name = field->name();
     const std::optional<Value> &value = values[file];
-    std::shared_ptr<arrow::Scalar> scalar = arrow::MakeNullScalar(arrow::null());
+    std::shared_ptr<arrow::Scalar> scalar = arrow::MakeNullScalar(field->type());
     if (value && std::holds_alternative<Int128>(*value)) {
         auto number = static_cast<int64_t>(std::get<Int128>(*value));
         scalar = check(arrow::MakeScalar(field->type(), number), name);

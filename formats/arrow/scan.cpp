@@ -1,5 +1,6 @@
 #include "formats/arrow/scan.hpp"
 
+#include <arrow/array.h>
 #include <arrow/util/byte_size.h>
 
 #include <algorithm>
@@ -168,10 +169,16 @@ arrow::ArrayVector FileScan::arrays(size_t column) const
 {
     Origin origin = origins[column];
     arrow::ArrayVector found;
-    for (const auto &[file, batch] : offered)
-        found.push_back(origin.path_column
-                            ? origin.path_column->repeat(file, batch->num_rows(), &memory)
-                            : batch->column(origin.stored));
+    for (const auto &[file, batch] : offered) {
+        int64_t rows = batch->num_rows();
+        if (origin.path_column)
+            found.push_back(origin.path_column->repeat(file, rows, &memory));
+        else if (batch->column(origin.stored)->type_id() == arrow::Type::NA)
+            found.push_back(check(arrow::MakeArrayOfNull(stored->field(origin.stored)->type(), rows, &memory),
+                                  source.dataset->paths[file]));
+        else
+            found.push_back(batch->column(origin.stored));
+    }
     return found;
 }
 

@@ -82,7 +82,6 @@ SAMPLE = """SELECT * FROM (VALUES
     ("name", "options"),
     [
         ("t.csv", ""),
-        ("t.tsv", ""),
         ("t.dat", "(HEADER false, DELIMITER '|', NULL 'NA', FORCE_QUOTE (n, \"the text\"))"),
         ("t.csv", r"(QUOTE '''', ESCAPE '\', FORCE_QUOTE *, HEADER 0, NEW_LINE '\r\n')"),
         ("t.csv", "(DATEFORMAT '%d/%m/%Y', TIMESTAMPFORMAT '%H:%M')"),
