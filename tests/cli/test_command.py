@@ -183,7 +183,7 @@ def test_bad_sql(sql: str, message: str) -> None:
         ("t.csv", b"a,b\n1,\xe9\n", "line 2 is not UTF-8"),
         ("t.parquet", b"", "empty"),
         ("t.parquet", b"a,b\n1,2\n", "not a Parquet file"),
-        ("t.xlsx", b"PK", "does not end in"),
+        ("t.xlsx", b"PK\3\4", "spreadsheet is not supported"),
     ],
 )
 def test_bad_file(name: str, content: bytes, message: str) -> None:

@@ -80,7 +80,9 @@ def test_arrow(con: tqpc.Connection, path: Path) -> None:
     check_columns(con, path, table.schema, table.select(flat))
 
 
-@pytest.mark.parametrize("path", sorted(DATA.glob("parquet/*_expect.csv")), ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path", sorted(DATA.glob("parquet/*_expect.csv")), ids=lambda path: path.stem
+)
 def test_expected_values(con: tqpc.Connection, path: Path) -> None:
     with path.open(newline="") as file:
         expected = list(csv.reader(file))[1:]
@@ -107,8 +109,12 @@ def test_statistics_lose_no_row(con: tqpc.Connection, name: str) -> None:
     path = DATA / "parquet" / f"{name}.parquet"
     con.execute(f"CREATE OR REPLACE TABLE whole AS FROM '{path}'")
     for column in pq.read_schema(path).names:
-        for value in con.execute(f'SELECT min("{column}"), max("{column}") FROM whole').fetchall()[0]:
+        for value in con.execute(f'SELECT min("{column}"), max("{column}") FROM whole').fetchall()[
+            0
+        ]:
             for operator in ["<=", ">="]:
                 rest = f'WHERE "{column}" {operator} ?'
                 found = con.execute(f"SELECT count(*) FROM '{path}' {rest}", [value]).fetchall()
-                assert found == con.execute(f"SELECT count(*) FROM whole {rest}", [value]).fetchall()
+                assert (
+                    found == con.execute(f"SELECT count(*) FROM whole {rest}", [value]).fetchall()
+                )

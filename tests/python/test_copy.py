@@ -58,7 +58,16 @@ def as_text(con: tqpc.Connection, source: str) -> list[tuple[object, ...]]:
 
 @pytest.mark.parametrize(
     "name",
-    ["t.parquet", "t.arrow", "t.arrows.zst", "t.csv", "t.csv.gz", "t.tsv.bz2", "t.jsonl", "t.json.lz4"],
+    [
+        "t.parquet",
+        "t.arrow",
+        "t.arrows.zst",
+        "t.csv",
+        "t.csv.gz",
+        "t.tsv.bz2",
+        "t.jsonl",
+        "t.json.lz4",
+    ],
 )
 def test_every_type_comes_back(typed: tqpc.Connection, tmp_path: Path, name: str) -> None:
     path = tmp_path / name
@@ -189,7 +198,11 @@ def test_copy_from_fills_columns_in_order(con: tqpc.Connection, tmp_path: Path) 
     assert con.execute("FROM t").fetchall() == expected
 
     (tmp_path / "e.csv").write_text("id,code,n\n6,a,1\n7,b,many\n")
-    for name, message in [("b.csv", "PRIMARY KEY|duplicate"), ("d.parquet", "needs 3"), ("e.csv", "line 3")]:
+    for name, message in [
+        ("b.csv", "PRIMARY KEY|duplicate"),
+        ("d.parquet", "needs 3"),
+        ("e.csv", "line 3"),
+    ]:
         with pytest.raises(tqpc.Error, match=message):
             con.execute(f"COPY t FROM '{tmp_path}/{name}'")
     assert con.execute("FROM t").fetchall() == expected

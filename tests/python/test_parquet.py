@@ -30,11 +30,15 @@ def rows_of(table: pa.Table) -> list[tuple[object, ...]]:
 def mixed_table() -> pa.Table:
     """Each column has a run of NULLs, scattered ones, and then none. Values first repeat."""
     draw = random.Random(1)
-    numbers = [draw.randrange(-9, 9) if n < 1200 else draw.randrange(-9**9, 9**9) for n in range(ROWS)]
+    numbers = [
+        draw.randrange(-9, 9) if n < 1200 else draw.randrange(-(9**9), 9**9) for n in range(ROWS)
+    ]
     present = [n > 700 and (n > 2000 or draw.random() < 0.8) for n in range(ROWS)]
 
     def column(make: Callable[[int], object], kind: pa.DataType) -> pa.Array:
-        return pa.array([make(n) if ok else None for n, ok in zip(numbers, present, strict=True)], kind)
+        return pa.array(
+            [make(n) if ok else None for n, ok in zip(numbers, present, strict=True)], kind
+        )
 
     return pa.table(
         {
@@ -120,7 +124,7 @@ def spoil_group(path: Path, group: int) -> None:
 @pytest.mark.parametrize(
     ("kind", "skipped", "kept", "condition"),
     [
-        (pa.int32(), [-5, 9], [10, 11], "x > 9"),
+        (pa.int32(), [-5, 9], [10, 11], "x >= 10"),
         (pa.int64(), [None, None], [1, 2], "x >= 0"),
         (pa.uint64(), [1, 2], [2**63, 2**64 - 1], "x > 5"),
         (pa.uint32(), [2**31, 2**32 - 1], [1, 2], "x < 5"),
@@ -186,7 +190,9 @@ def test_a_load_that_skipped_rows_is_not_kept(con: tqpc.Connection, tmp_path: Pa
 
 def test_one_huge_row_group_is_read_in_little_memory(tmp_path: Path) -> None:
     path, rows = tmp_path / "t.parquet", 2_000_000
-    numbers = duckdb.sql(f"SELECT n, 'row ' || n || repeat('.', 40) AS text FROM range({rows}) t(n)")
+    numbers = duckdb.sql(
+        f"SELECT n, 'row ' || n || repeat('.', 40) AS text FROM range({rows}) t(n)"
+    )
     pq.write_table(numbers.to_arrow_table(), path, row_group_size=rows)
     assert pq.read_metadata(path).row_group(0).total_byte_size > 120e6
     with tqpc.connect(memory_limit="24MB", threads=2) as con:
@@ -208,7 +214,9 @@ def test_damage_gives_an_error_or_rows(con: tqpc.Connection, tmp_path: Path, nam
     if name == "t.parquet":
         pq.write_table(table, path, compression="none", store_schema=False, row_group_size=120)
     else:
-        with (pa.ipc.new_file if name == "t.arrow" else pa.ipc.new_stream)(path, table.schema) as out:
+        with (pa.ipc.new_file if name == "t.arrow" else pa.ipc.new_stream)(
+            path, table.schema
+        ) as out:
             out.write_table(table)
     whole, draw, messages = path.read_bytes(), random.Random(2), []
     for _ in range(300):

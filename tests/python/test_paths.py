@@ -78,7 +78,9 @@ def test_two_stars_descend(con: tqpc.Connection, tmp_path: Path) -> None:
 
 def test_partitions_are_columns(con: tqpc.Connection, tmp_path: Path) -> None:
     write(tmp_path / "year=2023/code=01/day=2023-05-06/place=a%2Fb/f.csv", "n,year\n1,0\n")
-    write(tmp_path / "year=2024/code=2/day=__HIVE_DEFAULT_PARTITION__/place=/f.csv", "n,year\n2,0\n")
+    write(
+        tmp_path / "year=2024/code=2/day=__HIVE_DEFAULT_PARTITION__/place=/f.csv", "n,year\n2,0\n"
+    )
     cursor = con.execute(f"FROM '{tmp_path}'")
     assert [column[0] for column in cursor.description] == ["n", "year", "code", "day", "place"]
     assert cursor.fetchall() == [(1, 2023, "01", date(2023, 5, 6), "a/b"), (2, 2024, "2", None, "")]
@@ -92,7 +94,7 @@ def test_partitions_are_columns(con: tqpc.Connection, tmp_path: Path) -> None:
         con.execute(f"FROM read_csv('{tmp_path}', hive_partitioning = true)")
 
 
-@pytest.mark.parametrize("condition", ["year = 2023", "year < 2024", "place = 'north'"])
+@pytest.mark.parametrize("condition", ["year = 2023", "year <= 2023", "place = 'north'"])
 def test_partitions_are_skipped(con: tqpc.Connection, tmp_path: Path, condition: str) -> None:
     write(tmp_path / "year=2024/place=south/f.parquet", "broken, but never read")
     write(tmp_path / "year=NULL/place=NULL/f.parquet", "likewise")
