@@ -92,24 +92,37 @@ static void compile_backlog(Arena *arena, Backlog *backlog, ThreadPool *threads,
         fail_with_error(arena);
 }
 
-static Loaded *find_or_queue(Arena *arena, Backlog *backlog, const Kernel *kernel)
+static const char *generate(Arena *arena, const Kernel *kernel, Fingerprint *fingerprint,
+                            IncludeList *includes)
+{
+    const char *text = cuda_generate(arena, kernel, KERNEL_NAME, includes);
+    *fingerprint = fingerprint_of(text, strlen(text));
+    return text;
+}
+
+static Loaded *find_or_queue(Arena *arena, Backlog *backlog, const Kernel *kernel,
+                             Fingerprint *fingerprint)
 {
     size_t devices = (size_t)gpus_count(backlog->gpu->gpus);
     IncludeList includes = {0};
-    const char *text = cuda_generate(arena, kernel, KERNEL_NAME, &includes);
-    Loaded *loaded = kernel_cache_find(arena, backlog->cache, fingerprint_of(text, strlen(text)),
-                                       devices * sizeof(Loaded));
+    bool is_known = memcmp(fingerprint, &(Fingerprint){0}, sizeof *fingerprint) != 0;
+    const char *text = is_known ? NULL : generate(arena, kernel, fingerprint, &includes);
+    Loaded *loaded =
+        kernel_cache_find(arena, backlog->cache, *fingerprint, devices * sizeof(Loaded));
+    if (loaded[devices - 1].function)
+        return loaded;
     FOR_EACH (queued, backlog->kernels)
         if (queued.loaded == loaded)
             return loaded;
-    if (!loaded[devices - 1].function)
-        PUSH(arena, backlog->kernels,
-             (Missing){.loaded = loaded, .text = cuda_assemble(arena, includes, text)});
+    text = text ? text : generate(arena, kernel, fingerprint, &includes);
+    PUSH(arena, backlog->kernels,
+         (Missing){.loaded = loaded, .text = cuda_assemble(arena, includes, text)});
     return loaded;
 }
 
 static GpuFunction **find_functions(Arena *arena, Gpu *gpu, const Description *description,
-                                    const Resources *resources, tqp_timing *timing)
+                                    Fingerprint *fingerprints, const Resources *resources,
+                                    tqp_timing *timing)
 {
     Compiled *compiled = gpu_tenant(gpu, arena, gpu, sizeof *compiled, unload_all);
     if (kernel_cache_is_full(&compiled->kernels))
@@ -119,7 +132,8 @@ static GpuFunction **find_functions(Arena *arena, Gpu *gpu, const Description *d
     Backlog backlog = {.gpu = gpu, .cache = &compiled->kernels, .resources = resources};
     Loaded **loaded = NEW_ARRAY(arena, Loaded *, count);
     for (size_t kernel = 0; kernel < count; kernel++)
-        loaded[kernel] = find_or_queue(arena, &backlog, &description->kernels[kernel]);
+        loaded[kernel] =
+            find_or_queue(arena, &backlog, &description->kernels[kernel], &fingerprints[kernel]);
     timing->kernels_cached += (int)count;
     compile_backlog(arena, &backlog, resources->threads, timing);
 
@@ -138,13 +152,15 @@ static double seconds_compiling_libraries(const Gpu *gpu)
 }
 
 Execution *gpu_execute(Arena *arena, Gpu *gpu, const Description *description,
-                       const QueryOptions *options, const Table *const *tables,
-                       const Resources *resources, StepProfile *profile, tqp_timing *timing)
+                       Fingerprint *fingerprints, const QueryOptions *options,
+                       const Table *const *tables, const Resources *resources, StepProfile *profile,
+                       tqp_timing *timing)
 {
     double started = clock_seconds();
     if (!cuda_add_toolchain(gpu->cuda, !options->no_disk_cache, arena->error))
         fail_with_error(arena);
-    GpuFunction **functions = find_functions(arena, gpu, description, resources, timing);
+    GpuFunction **functions =
+        find_functions(arena, gpu, description, fingerprints, resources, timing);
     timing->compile_seconds += clock_seconds() - started - seconds_compiling_libraries(gpu);
     gpu->before_query = gpus_counters(gpu->gpus);
     double transfer_seconds;

@@ -74,7 +74,8 @@ static Module *compile_to(Query *query, const QueryOptions *options, ExplainStag
 struct PlannedQuery {
     Description description;
     const Table **tables;
-    uint64_t effective_passes; /* if they are traced */
+    Fingerprint *gpu_fingerprints; /* which the first run on a GPU fills in */
+    uint64_t effective_passes;     /* if they are traced */
 };
 
 const PlannedQuery *query_plan(Query *query, const QueryOptions *options)
@@ -87,6 +88,8 @@ const PlannedQuery *query_plan(Query *query, const QueryOptions *options)
     planned->tables = NEW_ARRAY(query->arena, const Table *, planned->description.tables.count);
     FOR_EACH (table, planned->description.tables)
         planned->tables[table_index] = table->storage;
+    planned->gpu_fingerprints =
+        NEW_ARRAY(query->arena, Fingerprint, (size_t)planned->description.program->kernel_count);
     return planned;
 }
 
@@ -103,10 +106,10 @@ void query_run(Arena *arena, const PlannedQuery *planned, const QueryOptions *op
     double started = clock_seconds() - timing->compile_seconds - timing->transfer_seconds;
     JitProgram *compiled =
         gpu ? NULL : jit_prepare(arena, jit, description, options, resources, timing);
-    Execution *execution =
-        gpu ? gpu_execute(arena, gpu, description, options, tables, resources, profile, timing)
-            : execute_program(program, tables, &compiled->provider, resources, profile,
-                              arena->error);
+    Execution *execution = gpu ? gpu_execute(arena, gpu, description, planned->gpu_fingerprints,
+                                             options, tables, resources, profile, timing)
+                               : execute_program(program, tables, &compiled->provider, resources,
+                                                 profile, arena->error);
     bool consumed = execution && consume(context, execution_result(execution), arena->error);
     execution_destroy(execution);
     timing->run_seconds +=
