@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import tqpc
-from tqpc._cursor import _Result
 from tqpc._library import ErrorStruct, library
+from tqpc._results import Result
 from tqpc._values import Parameters, make_script
 
 LIBTQP = Path(library._name).resolve()
@@ -68,5 +68,6 @@ def run_program(connection: tqpc.Connection, address: int, parameters: Parameter
         tqp_run, address, script.parameters, script.parameter_count, ctypes.byref(result)
     )
     cursor = connection.cursor()
-    cursor._result = _Result(result.value or 0)
+    cursor._result = Result()
+    cursor._result.handle = result
     return Run(cursor, library.tqp_result_timing(result).contents.code.decode())
