@@ -8,6 +8,7 @@ from .patterns import awkward_row, scatter
 from .scope import Scope, Statement
 from .tables import ROW_NUMBER, Column, Table
 from .tree import Node, fill, optional, some_of
+from .values import Kind
 
 
 def _stray(draw: Draw, column: Column) -> str:
@@ -35,6 +36,13 @@ def _rows(statement: Statement, table: Table) -> Node:
     return condition(Scope(statement, columns, table.row_count), 1).node
 
 
+def _assignment(column: Column, value: str) -> str:
+    """DuckDB leaves a value as it is if the new one is equal, as the other zero is."""
+    if column.encoding.kind is Kind.FLOAT:
+        value = f"CASE WHEN {column.name} = {value} THEN {column.name} ELSE {value} END"
+    return f"{column.name} = {value}"
+
+
 def _update(statement: Statement, table: Table) -> Node:
     draw = statement.draw
     # DuckDB checks uniqueness before an UPDATE is complete.
@@ -44,7 +52,7 @@ def _update(statement: Statement, table: Table) -> Node:
         value, rows = _stray, Node((f"{ROW_NUMBER} = {awkward_row(draw, table.row_count)}",))
     else:
         value, rows = _other_values, _rows(statement, table)
-    assignments = some_of(f"{column.name} = {value(draw, column)}" for column in columns)
+    assignments = some_of(_assignment(column, value(draw, column)) for column in columns)
     return fill(f"UPDATE {table.name} SET {{}}{{}}", assignments, optional(" WHERE ", rows))
 
 
