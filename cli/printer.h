@@ -6,9 +6,9 @@
 typedef struct {
     Session *session;
     const Format *format; /* null if the library writes the session's output file */
-    const Fit *fit;  /* as in a Display */
-    bool shows_time; /* of each statement; --timing adds that of each step */
-    int status;      /* of the last printing */
+    const Fit *fit;       /* as in a Display */
+    bool shows_time;      /* of each statement; --timing adds that of each step */
+    int status;           /* of the last printing */
 } Printer;
 
 /* Returns an exit status, having reported any failure. */
