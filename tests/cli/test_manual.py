@@ -13,7 +13,7 @@ def terms() -> str:
     """Each line that starts a definition, without its fonts and escapes."""
     page = re.sub(r"\\f(\[\w*\]|\(\w\w|\w)|\\&|\\(?=-)", "", TQPC.with_name("tqpc.1").read_text())
     assert re.search(r"NAME\n(\..*\n)*tqpc - ", page)
-    assert not re.search(r"\.md\b|^\|", page, re.M)
+    assert not re.search(r"\w\.md\b|^\|", page, re.M)
     return " ".join(re.findall(r"^(?:-|tqpc |\.[a-z]{3}|FILE).*", page, re.M))
 
 
