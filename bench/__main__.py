@@ -12,6 +12,7 @@ from bench import (
     bandwidth,
     chart,
     clickbench,
+    frames,
     job,
     join,
     latency,
@@ -43,6 +44,7 @@ SUITES: dict[str, Callable[[Namespace], Suite]] = {
 PROGRAMS: dict[str, Callable[[Namespace, Rules], bool]] = {
     "bandwidth": bandwidth.run,
     "latency": latency.run,
+    "frames": frames.run,
     "aot": lambda options, _: aot.run(options),
     "job": lambda options, _: job.run(options),
     "join": lambda *_: join.run(),
