@@ -1,14 +1,16 @@
 """Frames in and results out, beside DuckDB, on ten million rows at scale factor 1.
 
 Both engines run in this process, in turn, on the same frame. A run of a query on a frame includes
-registering it.
+registering it. The frame has only the query's columns, since DuckDB converts the others too.
 """
 
 import importlib
 import math
+import re
 import time
 from argparse import Namespace
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from bench import report
@@ -18,6 +20,7 @@ from bench.ratios import Seconds, ratios_of, summarise
 from bench.suite import SuiteError, choose
 
 ROWS = 10_000_000
+CHUNK_ROWS = 1 << 17
 CITIES = 200
 
 QUERIES = {
@@ -65,10 +68,18 @@ def make_trips(rows: int) -> Any:
     )
 
 
-def frames_of(trips: Any) -> Iterator[tuple[str, Any]]:
-    yield "Arrow", trips
-    yield "pandas", trips.to_pandas()
-    yield "Polars", importlib.import_module("polars").from_arrow(trips)
+def frames_of(trips: Any) -> Iterator[tuple[str, Callable[[list[str]], Any]]]:
+    """Each function gives a frame of some of the columns."""
+    yield "Arrow", trips.select
+    chunked = type(trips).from_batches(trips.to_batches(CHUNK_ROWS))
+    yield "Arrow in chunks", chunked.select
+    yield "pandas", lambda names: trips.select(names).to_pandas()
+    polars = importlib.import_module("polars")
+    yield "Polars", lambda names: polars.from_arrow(trips.select(names))
+
+
+def narrow_frame(trips: Any, select: Callable[[list[str]], Any], sql: str) -> Any:
+    return select([name for name in trips.column_names if re.search(rf"\b{name}\b", sql)])
 
 
 def agree(ours: Any, theirs: Any) -> bool:
@@ -84,7 +95,7 @@ def agree(ours: Any, theirs: Any) -> bool:
 
 
 class Contest:
-    def __init__(self, rules: Rules, clock: Callable[[], float] = time.perf_counter) -> None:
+    def __init__(self, rules: Rules) -> None:
         import duckdb
 
         import tqpc
@@ -93,35 +104,33 @@ class Contest:
         self.ours = tqpc.connect(threads=threads, device=rules.settings.device, cache=False)
         self.ours.set("target", rules.settings.target)
         self.theirs = duckdb.connect(config={"threads": threads})
-        self.runs, self.clock = rules.runs, clock
+        self.runs = rules.runs
 
     def times(self, fetch: Callable[[], Any]) -> tuple[list[float], Any]:
         seconds, result = [], None
         for _ in range(1 + self.runs):
-            result, start = None, self.clock()
+            result, start = None, time.perf_counter()
             result = fetch()
-            seconds.append(self.clock() - start)
+            seconds.append(time.perf_counter() - start)
         return seconds, result
 
-    def measure(self, title: str, queries: dict[str, str], frame: Any = None) -> str:
-        def execute(connection: Any, sql: str) -> Any:
+    def race(self, name: str, sql: str, frame: Any) -> list[float]:
+        """Our cold time and theirs, and then the warm ones."""
+
+        def execute(connection: Any) -> Any:
             if frame is not None:
                 connection.register("trips", frame)
             return connection.execute(sql)
 
-        figures: list[Seconds] = [{}, {}, {}, {}]
-        for name, sql in queries.items():
-            ours, found = self.times(lambda: execute(self.ours, sql).arrow())  # noqa: B023
-            theirs, expected = self.times(
-                lambda: execute(self.theirs, sql).to_arrow_table()  # noqa: B023
-            )
-            if not agree(found, expected):
-                raise SuiteError(f"{title}: the results of {name} differ")
-            for figure, seconds in zip(
-                figures, (ours[0], theirs[0], min(ours[1:]), min(theirs[1:])), strict=True
-            ):
-                figure[name] = seconds
-        return describe(title, *figures)
+        ours, found = self.times(lambda: execute(self.ours).arrow())
+        theirs, expected = self.times(lambda: execute(self.theirs).to_arrow_table())
+        if not agree(found, expected):
+            raise SuiteError(f"the results of {name} differ")
+        return [ours[0], theirs[0], min(ours[1:]), min(theirs[1:])]
+
+    def measure(self, title: str, queries: dict[str, str], frame_for: Callable[[str], Any]) -> str:
+        races = {name: self.race(name, sql, frame_for(sql)) for name, sql in queries.items()}
+        return describe(title, *({name: races[name][kind] for name in races} for kind in range(4)))
 
 
 def describe(title: str, *figures: Seconds) -> str:
@@ -146,13 +155,14 @@ def run(options: Namespace, rules: Rules) -> bool:
     trips = make_trips(max(round(ROWS * options.scale_factor), 1))
     print(f"\nFrames of {len(trips):,} rows, {rules.settings.threads} threads.")
     print(f"{report.hardware()}.")
-    for library, frame in frames_of(trips) if queries else ():
-        print(Contest(rules).measure(f"Registering from {library}, and one query", queries, frame))
+    for library, select in frames_of(trips) if queries else ():
+        title = f"Registering from {library}, and one query"
+        print(Contest(rules).measure(title, queries, partial(narrow_frame, trips, select)))
     if results:
         contest = Contest(rules)
         for connection in (contest.ours, contest.theirs):
             connection.register("trips", trips)
             connection.execute("CREATE TABLE stored AS SELECT * FROM trips")
-        print(contest.measure("A result as Arrow", results))
+        print(contest.measure("A result as Arrow", results, lambda _: None))
     print("\nAll results agree.")
     return True

@@ -3,6 +3,6 @@ target_link_libraries(tqp_runtime PUBLIC ${CMAKE_DL_LIBS})
 target_compile_definitions(tqp_runtime PRIVATE TQP_VERSION="${PROJECT_VERSION}")
 
 # These have loops that GCC vectorises only at this level: see runtime/vectorised.h.
-set_property(SOURCE runtime/arrow_decode.c runtime/column_arrays.c runtime/column_integers.c
-  runtime/frame_scan.c runtime/frame_dictionary.c support/utf8.c
-  APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+set_property(SOURCE runtime/arrow_decode.c runtime/arrow_reader.c runtime/column.c
+  runtime/column_arrays.c runtime/column_integers.c runtime/column_text.c runtime/frame_scan.c
+  support/utf8.c APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)

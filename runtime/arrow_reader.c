@@ -67,6 +67,31 @@ bool arrow_reader_decode(ArrowReader *reader, Piece *piece)
            refuse(reader, inexact, "nanoseconds, unless they are rounded to microseconds");
 }
 
+/* Gives the selection as codes, if all of them are known. */
+static bool recall_codes(ArrowReader *reader, const uint16_t *known_codes, Piece *piece)
+{
+    const Selection *selection = &reader->selection;
+    int64_t *restrict codes = reader->room.narrow, signs = 0;
+    const uint8_t *validity = selection->has_validity ? selection->validity : NULL;
+    for (int index = 0, count = selection->count; index < count; index++) {
+        codes[index] = known_codes[reader->positions[index]] - 1;
+        signs |= validity ? codes[index] & -validity[index] : codes[index];
+    }
+    *piece = (Piece){selection->count, MACHINE_I64, codes, .validity = validity};
+    return signs >= 0;
+}
+
+static bool append_piece(Column *column, ArrowReader *reader, uint16_t *known_codes, Error *error)
+{
+    Piece piece;
+    if (known_codes && column->now.dictionary && recall_codes(reader, known_codes, &piece))
+        return column_append(column, piece, error);
+    if (!arrow_reader_decode(reader, &piece))
+        return column_reject(column, reader->fault_index, reader->fault, error);
+    piece.known_codes = known_codes;
+    return column_append_untrusted(column, piece, error);
+}
+
 bool column_append_field(Column *column, ArrowField field, const struct ArrowArray *array,
                          int64_t begin, int64_t rows, Error *error)
 {
@@ -76,7 +101,7 @@ bool column_append_field(Column *column, ArrowField field, const struct ArrowArr
 
     /* Without this memory the load is slower, but still right. */
     uint16_t *known_codes = NULL;
-    if (field.has_dictionary && column->now.dictionary &&
+    if (field.has_dictionary && column->now.dictionary && array->dictionary->length > 0 &&
         array->dictionary->length / REMEMBERED_ENTRIES_PER_ROW <= rows)
         known_codes = memory_allocate_zeroed(column->memory,
                                              (size_t)array->dictionary->length * sizeof(uint16_t));
@@ -85,14 +110,9 @@ bool column_append_field(Column *column, ArrowField field, const struct ArrowArr
     bool succeeded = true;
     for (int64_t end = begin + rows; succeeded && begin < end;) {
         int count = column_piece_rows(column, end - begin);
-        Piece piece;
-        if (arrow_reader_select(&reader, array, begin, count) &&
-            arrow_reader_decode(&reader, &piece)) {
-            piece.known_codes = known_codes;
-            succeeded = column_append_untrusted(column, piece, error);
-        } else {
-            succeeded = column_reject(column, reader.fault_index, reader.fault, error);
-        }
+        succeeded = arrow_reader_select(&reader, array, begin, count)
+                        ? append_piece(column, &reader, known_codes, error)
+                        : column_reject(column, reader.fault_index, reader.fault, error);
         begin += count;
     }
     memory_free(column->memory, known_codes);

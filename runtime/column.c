@@ -197,31 +197,38 @@ static bool append_validity(Column *column, Piece piece)
         return true;
     memcpy(validity + earlier, piece.validity, (size_t)piece.count);
     state->sorted = state->unique = false;
+    int valid = 0;
     for (int index = 0; index < piece.count; index++)
-        state->nulls += !piece.validity[index];
+        valid += piece.validity[index] != 0;
+    state->nulls += piece.count - valid;
     return true;
+}
+
+SPECIALISED void store_floats(size_t size, Sketch *sketch, char *stored, Piece piece)
+{
+    memcpy(stored, piece.values, size * (size_t)piece.count);
+    for (int index = 0; piece.validity && index < piece.count; index++) {
+        uint64_t bits = 0;
+        memcpy(&bits, stored + size * (size_t)index, size);
+        bits &= -(uint64_t)(piece.validity[index] != 0);
+        memcpy(stored + size * (size_t)index, &bits, size);
+    }
+    for (int index = 0, step = sketch_step(sketch); index < piece.count; index += step) {
+        uint64_t bits = 0;
+        memcpy(&bits, stored + size * (size_t)index, size);
+        if (piece_is_valid(piece, index))
+            sketch_add(sketch, hash_integer(bits));
+    }
 }
 
 static bool append_floats(Column *column, Piece piece)
 {
     char *stored = column_extend(column, PART_VALUES, piece.count);
-    if (!stored)
-        return false;
-    size_t size = machine_size(piece.type);
-    memcpy(stored, piece.values, size * (size_t)piece.count);
-    for (int index = 0; index < piece.count; index++, stored += size) {
-        uint64_t bits = 0;
-        if (!piece_is_valid(piece, index)) {
-            memset(stored, 0, size);
-            continue;
-        }
-        if (piece.type == MACHINE_F32)
-            memcpy(&bits, stored, sizeof(float));
-        else
-            memcpy(&bits, stored, sizeof(double));
-        sketch_add(&column->now.sketch, hash_integer(bits));
-    }
-    return true;
+    if (stored && piece.type == MACHINE_F32)
+        store_floats(sizeof(float), &column->now.sketch, stored, piece);
+    else if (stored)
+        store_floats(sizeof(double), &column->now.sketch, stored, piece);
+    return stored;
 }
 
 static bool out_of_memory(const Column *column, Error *error)
@@ -233,7 +240,7 @@ static bool out_of_memory(const Column *column, Error *error)
 
 static bool append_values(Column *column, Piece piece, Error *error)
 {
-    if (piece.type == MACHINE_TEXT)
+    if (type_is_bytes(column->definition.type))
         return column_append_text(column, piece) || out_of_memory(column, error);
     if (machine_is_float(piece.type))
         return append_floats(column, piece) || out_of_memory(column, error);
@@ -265,6 +272,8 @@ bool column_append(Column *column, Piece piece, Error *error)
     if (!append_values(column, piece, error))
         return false;
     column->now.rows += piece.count;
+    if (column->now.rows % CHUNK_ROWS == 0 && !column->now.dictionary)
+        sketch_review(&column->now.sketch, column->now.rows);
     return true;
 }
 
@@ -272,6 +281,9 @@ bool column_append(Column *column, Piece piece, Error *error)
 static bool check_texts(const Column *column, Piece piece, Error *error)
 {
     const Text *texts = piece.values;
+    Text all;
+    if (texts_join(texts, piece.count, &all) && all.length <= TEXT_LENGTH_LIMIT && is_ascii(all))
+        return true;
     for (int index = 0; index < piece.count; index++) {
         if (!piece_is_valid(piece, index) ||
             (piece.known_codes && piece.known_codes[piece.numbers[index]]))

@@ -60,7 +60,8 @@ typedef union {
 
 typedef struct {
     int count;
-    /* The column's machine type, or I64 in place of a narrower integer. */
+    /* The column's machine type, or any other integer of up to 64 bits in place of one. While a
+     * column has a dictionary, this may be I64 for codes that are in it. */
     MachineType type;
     const void *values;
     const uint8_t *validity; /* may be null */
@@ -114,6 +115,8 @@ int64_t column_entry_count(const ColumnState *state);
 Text column_entry(const ColumnState *state, int64_t entry);
 /* Turns the bytes of each anchor's rows into the anchors. Returns their sum, and the most. */
 int64_t text_place_anchors(int64_t *anchors, int64_t count, int64_t *longest);
+/* Whether the texts lie end to end, as Arrow's do. If so, `all` spans them. */
+bool texts_join(const Text *texts, int count, Text *all);
 bool column_append_entries(Column *column, const Text *texts, int count);
 bool column_append_text(Column *column, Piece piece);
 

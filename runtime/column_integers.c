@@ -85,25 +85,30 @@ void piece_fill_nulls(Piece piece, Int128 filler, PieceValues *restrict filled)
 static void track_order(ColumnState *state, Piece piece)
 {
     Int128 highest = state->range.maximum;
-    int64_t rises = 0;
-    bool fell = false;
-    for (int index = 0; index < piece.count; index++) {
+    Steps steps = {0, 0};
+    int compared = piece.type == MACHINE_I128 ? piece.count : 1;
+    for (int index = 0; index < compared; index++) {
         Int128 value = integer_at(piece.type, piece.values, index);
-        rises += value > highest || state->rows + index == 0;
-        fell |= value < highest;
+        steps.rises += value > highest || state->rows + index == 0;
+        steps.falls += value < highest;
         highest = MAX(highest, value);
     }
+    Steps rest = count_steps(piece.type, piece.values, piece.count - compared + 1);
+    int64_t rises = steps.rises + rest.rises;
+    bool fell = steps.falls + rest.falls > 0;
     state->runs += rises;
     state->sorted = state->sorted && !fell;
-    state->unique = state->unique && rises == piece.count;
+    state->unique = state->unique && !fell && rises == piece.count;
 }
 
 static void track_distinct(Sketch *sketch, Piece piece)
 {
-    const char *value = piece.values;
-    size_t size = machine_size(piece.type);
-    for (int index = 0; index < piece.count; index++, value += size)
-        sketch_add(sketch, hash_key(0, size == sizeof(Int128) ? MACHINE_I128 : MACHINE_I64, value));
+    int step = sketch_step(sketch);
+    const int64_t *narrow = piece.values;
+    for (int index = 0; piece.type == MACHINE_I64 && index < piece.count; index += step)
+        sketch_add(sketch, hash_integer((uint64_t)narrow[index]));
+    for (int index = 0; piece.type == MACHINE_I128 && index < piece.count; index += step)
+        sketch_add(sketch, hash_key(0, MACHINE_I128, element_at(piece.type, piece.values, index)));
 }
 
 static bool close_chunk(Column *column)

@@ -52,6 +52,12 @@ double sketch_estimate(const Sketch *sketch)
     return estimate;
 }
 
+void sketch_review(Sketch *sketch, int64_t rows)
+{
+    enum { SPARING_REPEATS = 256 };
+    sketch->is_sparing = sketch_estimate(sketch) * SPARING_REPEATS < (double)rows;
+}
+
 /* Chao's estimate: the more values were drawn just once, the more were never drawn. */
 double sample_estimate(const uint64_t *hashes, int count, int64_t values, Range range)
 {

@@ -12,14 +12,24 @@ enum { SKETCH_BITS = 10, SKETCH_REGISTERS = 1 << SKETCH_BITS };
 /* A zeroed sketch is empty. */
 typedef struct {
     uint8_t registers[SKETCH_REGISTERS];
+    bool is_sparing;
 } Sketch;
+
+/* While values repeat hundreds of times each, a few of the rows show nearly all of them. */
+void sketch_review(Sketch *sketch, int64_t rows);
+
+/* How far to go from one row that is added to the next. It is prime, to see through cycles. */
+static inline int sketch_step(const Sketch *sketch)
+{
+    return sketch->is_sparing ? 11 : 1;
+}
 
 static inline void sketch_add(Sketch *sketch, uint64_t hash)
 {
     uint8_t *longest = &sketch->registers[hash >> (64 - SKETCH_BITS)];
-    uint8_t run = (uint8_t)(__builtin_clzll(hash << SKETCH_BITS | SKETCH_REGISTERS / 2) + 1);
-    if (run > *longest)
-        *longest = run;
+    uint64_t rest = hash << SKETCH_BITS | SKETCH_REGISTERS / 2;
+    if (rest <= UINT64_MAX >> *longest)
+        *longest = (uint8_t)(__builtin_clzll(rest) + 1);
 }
 
 /* Unlike `hash_text`, reads nothing past the text, which may lie in a caller's memory. */

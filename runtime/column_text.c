@@ -49,18 +49,46 @@ static bool append_boundaries(Column *column, int64_t *offsets, int count)
     const Part *anchors = &column->now.parts[PART_TEXT_ANCHORS];
     int64_t first = column->now.parts[PART_TEXT_STARTS].length;
     int64_t greatest = 0;
-    for (int index = 0; index < count; index++) {
-        if ((first + index) % ENTRIES_PER_ANCHOR == 0) {
-            int64_t *anchor = column_extend(column, PART_TEXT_ANCHORS, 1);
-            if (!anchor)
+    for (int begin = 0, end; begin < count; begin = end) {
+        int place = (int)((first + begin) % ENTRIES_PER_ANCHOR);
+        end = MIN(count, begin + ENTRIES_PER_ANCHOR - place);
+        if (place == 0) {
+            int64_t *added = column_extend(column, PART_TEXT_ANCHORS, 1);
+            if (!added)
                 return false;
-            *anchor = offsets[index];
+            *added = offsets[begin];
         }
-        offsets[index] -= ((const int64_t *)anchors->data)[anchors->length - 1];
-        greatest = MAX(greatest, offsets[index]);
+        int64_t anchor = ((const int64_t *)anchors->data)[anchors->length - 1];
+        for (int index = begin; index < end; index++)
+            offsets[index] -= anchor;
+        greatest = MAX(greatest, offsets[end - 1]);
     }
     Piece starts = {.count = count, .type = MACHINE_I64, .values = offsets};
     return column_store_integers(column, PART_TEXT_STARTS, starts, (Range){0, greatest});
+}
+
+bool texts_join(const Text *texts, int count, Text *all)
+{
+    uintptr_t start = (uintptr_t)texts[0].bytes, end = start;
+    for (int index = 0; index < count; index++) {
+        if ((uintptr_t)texts[index].bytes != end || texts[index].length < 0)
+            return false;
+        end += (uintptr_t)texts[index].length;
+    }
+    *all = (Text){texts[0].bytes, (int64_t)(end - start)};
+    return true;
+}
+
+static void copy_texts(char *bytes, const Text *texts, int count)
+{
+    Text all;
+    if (texts_join(texts, count, &all)) {
+        texts = &all;
+        count = 1;
+    }
+    for (int index = 0; index < count; index++)
+        if (texts[index].length > 0)
+            bytes = mempcpy(bytes, texts[index].bytes, (size_t)texts[index].length);
 }
 
 bool column_append_entries(Column *column, const Text *texts, int count)
@@ -79,27 +107,28 @@ bool column_append_entries(Column *column, const Text *texts, int count)
     char *bytes = column_extend(column, PART_TEXT_BYTES, end - begin);
     if (!bytes)
         return false;
-    for (int index = 0; index < count; index++) {
-        if (texts[index].length > 0)
-            memcpy(bytes, texts[index].bytes, (size_t)texts[index].length);
-        bytes += texts[index].length;
-    }
+    copy_texts(bytes, texts, count);
     return append_boundaries(column, ends, count);
 }
 
 static bool append_plain(Column *column, Piece piece)
 {
     ColumnState *state = &column->now;
-    const Text *given = piece.values;
-    Text texts[PIECE_ROWS];
-    for (int index = 0; index < piece.count; index++) {
-        texts[index] = piece_is_valid(piece, index) ? given[index] : (Text){"", 0};
-        if (piece_is_valid(piece, index))
-            sketch_add(&state->sketch, sketch_hash_text(texts[index]));
+    const Text *texts = piece.values;
+    Text emptied[PIECE_ROWS];
+    for (int index = 0; piece.validity && index < piece.count; index++) {
+        emptied[index] = texts[index];
+        emptied[index].length &= -(int64_t)(piece.validity[index] != 0);
     }
-    int64_t first = column_entry_count(state);
+    texts = piece.validity ? emptied : texts;
+    int64_t first = column_entry_count(state), offset = state->parts[PART_TEXT_BYTES].length;
     if (!column_append_entries(column, texts, piece.count))
         return false;
+    /* Unlike the source, the copy may be read past its end, which is faster. */
+    const char *bytes = state->parts[PART_TEXT_BYTES].data;
+    for (int index = 0; index < piece.count; offset += texts[index++].length)
+        if (piece_is_valid(piece, index))
+            sketch_add(&state->sketch, hash_text(0, (Text){bytes + offset, texts[index].length}));
     for (int64_t row = MAX(first, 1); state->unique && row < first + piece.count; row++) {
         Text previous = column_entry(state, row - 1), next = column_entry(state, row);
         state->unique = tqp_text_compare(&previous, &next) < 0;
@@ -149,12 +178,14 @@ bool column_append_text(Column *column, Piece piece)
     if (!column->now.dictionary)
         return append_plain(column, piece);
     int64_t codes[PIECE_ROWS];
-    DictionaryOutcome outcome = dictionary_encode(column, piece, codes);
-    if (outcome != DICTIONARY_ENCODED)
-        return outcome == DICTIONARY_FULL && abandon_dictionary(column) &&
-               append_plain(column, piece);
-    piece.type = MACHINE_I64;
-    piece.values = codes;
-    return column_append_integers(column, piece,
-                                  bound_integers(MACHINE_I64, codes, piece.validity, piece.count));
+    if (piece.type == MACHINE_TEXT) {
+        DictionaryOutcome outcome = dictionary_encode(column, piece, codes);
+        if (outcome != DICTIONARY_ENCODED)
+            return outcome == DICTIONARY_FULL && abandon_dictionary(column) &&
+                   append_plain(column, piece);
+        piece.type = MACHINE_I64;
+        piece.values = codes;
+    }
+    return column_append_integers(
+        column, piece, bound_integers(MACHINE_I64, piece.values, piece.validity, piece.count));
 }
