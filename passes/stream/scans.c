@@ -24,11 +24,11 @@ static bool holds(Query *query, Function comparison, Expression *left, Expressio
     return !answer->is_null && answer->value.integer;
 }
 
-/* Whether `value` lies further out than `limit`. */
-static bool is_beyond(Search search, Expression *value, Expression *limit)
+/* Whether `value` lies further out than `other`. */
+static bool is_beyond(Search search, Expression *value, Expression *other)
 {
     return holds(search.query, search.side == LOWER ? FUNCTION_LESS : FUNCTION_GREATER, value,
-                 limit);
+                 other);
 }
 
 static bool never_falls(const Expression *cast)
@@ -46,7 +46,8 @@ static bool rises_with(const Expression *expression, const Column *column)
 }
 
 /* Bisects the column's values for the outermost at which `rising` is not beyond the limit. */
-static Expression *limit_before_casts(Search search, Expression *rising, Expression *limit)
+static Expression *limit_before_casts(Search search, Expression *rising, Expression *limit,
+                                      bool strict)
 {
     Arena *arena = search.query->arena;
     Type type = search.column->type;
@@ -57,13 +58,27 @@ static Expression *limit_before_casts(Search search, Expression *rising, Express
         Int128 middle = range.minimum + (range.maximum - range.minimum + search.side) / 2;
         Expression *tried = expression_integer(arena, type, middle);
         Substitution at_middle = {{&search.column, 1, 0}, {&tried, 1, 0}};
-        bool beyond = is_beyond(search, substitute(arena, rising, &at_middle), limit);
+        Expression *value = substitute(arena, rising, &at_middle);
+        bool beyond = strict ? !is_beyond(search, limit, value) : is_beyond(search, value, limit);
         if (search.side == LOWER)
             range = beyond ? (Range){middle + 1, range.maximum} : (Range){range.minimum, middle};
         else
             range = beyond ? (Range){range.minimum, middle - 1} : (Range){middle, range.maximum};
     }
     return expression_integer(arena, type, range.minimum);
+}
+
+/* The limit that a strict one comes to, where values can be counted. */
+static Expression *next_within(Search search, Expression *limit)
+{
+    Type type = limit->type;
+    if (!machine_is_integer(type_machine(type)) || type.kind == TYPE_INTERVAL)
+        return limit;
+    Range range = type_range(type);
+    Int128 value = limit->value.integer;
+    if (value <= range.minimum || value >= range.maximum)
+        return limit;
+    return expression_integer(search.query->arena, type, value + (search.side == LOWER ? 1 : -1));
 }
 
 static Expression *value_of(Query *query, Expression *expression)
@@ -98,9 +113,11 @@ static Expression *limit_of_comparison(Search search, const Expression *comparis
     Expression *limit = value_of(search.query, AT(arguments, !own));
     for (size_t index = 2; index < arguments.count; index++)
         limit = looser(search, limit, value_of(search.query, arguments.items[index]));
-    return limit && AT(arguments, own)->kind != EXPRESSION_COLUMN
-               ? limit_before_casts(search, AT(arguments, own), limit)
-               : limit;
+    if (!limit)
+        return NULL;
+    if (AT(arguments, own)->kind != EXPRESSION_COLUMN)
+        return limit_before_casts(search, AT(arguments, own), limit, is_strict(comparison));
+    return is_strict(comparison) ? next_within(search, limit) : limit;
 }
 
 /* A constant, or null. If there is one, the condition also rejects NULL. */

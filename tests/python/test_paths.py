@@ -94,7 +94,7 @@ def test_partitions_are_columns(con: tqpc.Connection, tmp_path: Path) -> None:
         con.execute(f"FROM read_csv('{tmp_path}', hive_partitioning = true)")
 
 
-@pytest.mark.parametrize("condition", ["year = 2023", "year <= 2023", "place = 'north'"])
+@pytest.mark.parametrize("condition", ["year = 2023", "year < 2024", "place = 'north'"])
 def test_partitions_are_skipped(con: tqpc.Connection, tmp_path: Path, condition: str) -> None:
     write(tmp_path / "year=2024/place=south/f.parquet", "broken, but never read")
     write(tmp_path / "year=NULL/place=NULL/f.parquet", "likewise")

@@ -48,6 +48,8 @@ ORDERED = [
 CONDITIONS = [
     "id BETWEEN 499 AND 1000",
     "1000 > id",
+    "id > 498 AND id < 1001",
+    "id > 498.0 AND id < 1001::DOUBLE",
     "id < 999.5",
     "id >= 1499.5::DOUBLE",
     "id IN (7, 2600, 4999)",
