@@ -16,7 +16,7 @@ endfunction()
 # The templates share the prefix tqp_, so the exports are listed by name: the header's
 # functions, and what compiled queries refer to.
 tqp_declared_functions(runtime_exports tqp_runtime.h)
-list(APPEND runtime_exports tqp_append tqp_upsert tqp_probe tqp_screen tqp_fetch
+list(APPEND runtime_exports tqp_append tqp_upsert tqp_probe tqp_screen tqp_fetch tqp_poll
   tqp_cpu_runner tqp_cuda_runner)
 
 set(layers tqp_runtime tqp_support tqp_templates)

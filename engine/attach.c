@@ -128,8 +128,9 @@ tqp_status tqp_attach(tqp_connection *connection, const char *name, const char *
                       tqp_error *error)
 {
     Error failure;
-    connection->resources = connection_resources(connection);
-    if (job_run(connection, NULL, attach, &(Attachment){name, path}, &failure))
-        return TQP_OK;
-    return publish_error(&failure, NULL, error);
+    if (!connection_enter_alone(connection, &failure))
+        return publish_error(&failure, NULL, error);
+    bool attached = job_run(connection, NULL, attach, &(Attachment){name, path}, &failure);
+    connection_leave();
+    return attached ? TQP_OK : publish_error(&failure, NULL, error);
 }

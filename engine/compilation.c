@@ -76,14 +76,16 @@ static void start(Arena *arena, void *context)
     }
     if (!compilation->host)
         return;
-    compilation->object = object_create(compilation->host, arena->error);
+    compilation->object = object_create(compilation->host, compilation->resources, arena->error);
     if (!compilation->object)
         fail_with_error(arena);
 }
 
 bool compilation_start(Compilation *compilation, const tqp_compile_options *options, bool use_cache,
-                       Error *error)
+                       const Resources *resources, Error *error)
 {
+    compilation->arena = arena_under(resources);
+    compilation->resources = resources;
     compilation->use_cache = use_cache;
     return arena_try(&compilation->arena, error, start,
                      &(Request){compilation, .options = options});
@@ -96,8 +98,10 @@ Text compile_for_gpu(Compilation *compilation, const char *text, ImageKind kind)
         compilation->toolchain = toolchain_open(0, 0, compilation->use_cache, arena->error);
     free(compilation->image.bytes);
     compilation->image = (Image){0};
-    if (!compilation->toolchain ||
-        !toolchain_compile(compilation->toolchain, text, compilation->gpu_architecture, kind,
+    if (!compilation->toolchain)
+        fail_with_error(arena);
+    toolchain_work_under(compilation->toolchain, compilation->resources);
+    if (!toolchain_compile(compilation->toolchain, text, compilation->gpu_architecture, kind,
                            &compilation->image, arena->error))
         fail_with_error(arena);
     return arena_copy_text(arena, compilation->image.bytes, compilation->image.size);

@@ -12,6 +12,7 @@ typedef enum { FORM_OBJECT, FORM_LLVM, FORM_ASSEMBLY, FORM_CUDA, FORM_PTX, FORM_
 /* Starts zeroed. Each function returns false, with `error` filled, on failure. */
 typedef struct {
     Arena arena;
+    const Resources *resources;
     Form form;
     int gpu_architecture; /* 0 for a CPU */
     bool use_cache;
@@ -35,7 +36,7 @@ typedef struct {
 } Compilation;
 
 bool compilation_start(Compilation *compilation, const tqp_compile_options *options, bool use_cache,
-                       Error *error);
+                       const Resources *resources, Error *error);
 /* `name` may be null. */
 bool compilation_add(Compilation *compilation, const CompiledQuery *query, const char *name,
                      Error *error);

@@ -238,10 +238,13 @@ static tqp_status register_frame(Registration registration, tqp_error *error)
 {
     tqp_connection *connection = registration.frame.connection;
     const tqp_frame *owner = registration.frame.owner;
-    connection->resources = connection_resources(connection);
     Error failure;
-    bool succeeded = job_run(connection, NULL, publish, &registration, &failure);
-    frame_table_close(&registration.frame);
+    bool succeeded = connection_enter_alone(connection, &failure);
+    if (succeeded) {
+        succeeded = job_run(connection, NULL, publish, &registration, &failure);
+        frame_table_close(&registration.frame);
+        connection_leave();
+    }
     if (!succeeded || registration.copies) {
         owner->release(owner->context);
         free(registration.registered);

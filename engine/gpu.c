@@ -159,6 +159,7 @@ Execution *gpu_execute(Arena *arena, Gpu *gpu, const Description *description,
     double started = clock_seconds();
     if (!cuda_add_toolchain(gpu->cuda, !options->no_disk_cache, arena->error))
         fail_with_error(arena);
+    toolchain_work_under(cuda_toolchain(gpu->cuda), resources);
     GpuFunction **functions =
         find_functions(arena, gpu, description, fingerprints, resources, timing);
     timing->compile_seconds += clock_seconds() - started - seconds_compiling_libraries(gpu);

@@ -101,10 +101,10 @@ static bool may_optimise(const JitProgram *program, const JitKernel *kernel)
 static CpuTier choose_tier(const JitProgram *program, const JitKernel *kernel, double rows)
 {
     const Entry *entry = kernel->entry;
-    bool optimised =
-        may_optimise(program, kernel) &&
-        (program->choice == TIER_OPTIMISED || entry->functions[CPU_TIER_OPTIMISED] ||
-         is_worth_optimising(kernel->pipeline, entry->history, rows, program->threads));
+    bool optimised = may_optimise(program, kernel) &&
+                     (program->choice == TIER_OPTIMISED || entry->functions[CPU_TIER_OPTIMISED] ||
+                      is_worth_optimising(kernel->pipeline, entry->history, rows,
+                                          thread_pool_size(program->resources->threads)));
     return optimised ? CPU_TIER_OPTIMISED : CPU_TIER_CHEAP;
 }
 
@@ -138,7 +138,7 @@ static bool fetch(const JitProgram *program, JitKernel *kernel, int worker, Erro
     if (kernel->from_disk)
         return true;
     if (!cpu_kernel_compile(kernel->prepared, symbol_of(kernel).text, program->jit->target, worker,
-                            kernel->tier, OUTPUT_OBJECT, &kernel->code, error))
+                            kernel->tier, OUTPUT_OBJECT, program->resources, &kernel->code, error))
         return false;
     code_cache_store(&program->jit->disk, kernel->fingerprint, kernel->tier, kernel->code);
     return true;
@@ -146,6 +146,10 @@ static bool fetch(const JitProgram *program, JitKernel *kernel, int worker, Erro
 
 static bool load(JitProgram *program, JitKernel *kernel, Error *error)
 {
+    if (!check_not_cancelled(program->resources, error)) {
+        free(kernel->code.bytes);
+        return false;
+    }
     Jit *jit = program->jit;
     KernelFunction function = loader_load(jit->loader, kernel->code, symbol_of(kernel).text, error);
     kernel->entry->functions[kernel->tier] = function;
@@ -175,7 +179,6 @@ static KernelFunction provide(KernelProvider *provider, int number, int64_t scan
 /* The kernels that lack code, each once. */
 typedef struct {
     JitProgram *program;
-    const Resources *resources;
     LIST(JitKernel *) kernels;
 } Backlog;
 
@@ -204,19 +207,19 @@ static bool fetch_task(void *context, int worker, int64_t task)
 {
     const Backlog *backlog = context;
     JitKernel *kernel = backlog->kernels.items[task];
-    return !is_cancelled(backlog->resources) &&
+    return check_not_cancelled(backlog->program->resources, kernel->error) &&
            fetch(backlog->program, kernel, worker, kernel->error);
 }
 
-/* The slowest start first, so that the threads end together. After a cancellation the
- * executor, which looks first, gives the error. */
+/* The slowest start first, so that the threads end together. */
 static void clear_backlog(Arena *arena, Backlog *backlog)
 {
     if (backlog->kernels.count == 0)
         return;
     qsort((void *)backlog->kernels.items, backlog->kernels.count, sizeof(JitKernel *),
           compare_slowest_first);
-    parallel_for(backlog->resources->threads, (int64_t)backlog->kernels.count, fetch_task, backlog);
+    parallel_for(backlog->program->resources->threads, (int64_t)backlog->kernels.count, fetch_task,
+                 backlog);
     const Error *failure = NULL;
     FOR_EACH (kernel, backlog->kernels) {
         if (kernel->code.bytes ? !load(backlog->program, kernel, kernel->error)
@@ -247,9 +250,10 @@ JitProgram *jit_prepare(Arena *arena, Jit *jit, const Description *description,
         fail_with_error(arena);
     JitProgram *program = NEW(arena, JitProgram);
     *program = (JitProgram){
-        {provide}, jit, options->tier, threads, NEW_ARRAY(arena, JitKernel, (size_t)count), timing};
+        {provide}, jit, options->tier, resources, NEW_ARRAY(arena, JitKernel, (size_t)count),
+        timing};
 
-    Backlog backlog = {.program = program, .resources = resources};
+    Backlog backlog = {.program = program};
     for (int index = 0; index < count; index++) {
         JitKernel *kernel = &program->kernels[index];
         *kernel = find_kernel(arena, jit, &description->kernels[index]);

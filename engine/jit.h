@@ -10,7 +10,7 @@ typedef struct {
     KernelProvider provider;
     Jit *jit;
     TierChoice choice;
-    int threads;
+    const Resources *resources;
     struct JitKernel *kernels;
     tqp_timing *timing;
 } JitProgram;

@@ -142,7 +142,10 @@ static void attempt_work(Arena *arena, void *context)
 bool job_run(tqp_connection *connection, const tqp_script *script, void (*work)(Job *, void *),
              void *context, Error *error)
 {
-    Attempt attempt = {{job_environment(), connection, script, .timing.steps = ""}, work, context};
+    Attempt attempt = {{job_environment(), connection, script, arena_under(&connection->resources),
+                        .timing.steps = ""},
+                       work,
+                       context};
     progress_begin(&connection->progress, "planning", 0, 0);
     bool succeeded = arena_try(&attempt.job.arena, error, attempt_work, &attempt);
     release(&attempt.job, succeeded);

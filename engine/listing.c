@@ -9,6 +9,7 @@ typedef struct {
     const Description *description;
     Target *target;
     OutputKind output;
+    const Resources *resources;
     Code code;
     Writer text;
 } Listing;
@@ -22,7 +23,8 @@ static void list_kernels(Arena *arena, void *context)
         free(listing->code.bytes);
         listing->code = (Code){0};
         if (!cpu_kernel_compile(cpu_kernel_prepare(arena, kernel), symbol, listing->target, 0,
-                                CPU_TIER_OPTIMISED, listing->output, &listing->code, arena->error))
+                                CPU_TIER_OPTIMISED, listing->output, listing->resources,
+                                &listing->code, arena->error))
             fail_with_error(arena);
         write_format(&listing->text, "%s%s %s: ", index > 0 ? "\n" : "",
                      listing->output == OUTPUT_LLVM ? ";" : "#", symbol);
@@ -33,9 +35,9 @@ static void list_kernels(Arena *arena, void *context)
 }
 
 const char *list_cpu_code(Arena *arena, const Description *description, const char *target,
-                          OutputKind output)
+                          OutputKind output, const Resources *resources)
 {
-    Listing listing = {description, target_create(target, arena->error), output,
+    Listing listing = {description, target_create(target, arena->error), output, resources,
                        .text = {.arena = arena}};
     bool listed = listing.target && target_reserve_workers(listing.target, 1, arena->error) &&
                   arena_try(arena, arena->error, list_kernels, &listing);

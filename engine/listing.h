@@ -5,4 +5,4 @@
 
 /* `target` is null for this machine. Runs inside `arena_try`. */
 const char *list_cpu_code(Arena *arena, const Description *description, const char *target,
-                          OutputKind output);
+                          OutputKind output, const Resources *resources);

@@ -135,7 +135,8 @@ Module *query_compile(Query *query, const QueryOptions *options)
     return compile_to(query, options, EXPLAIN_KERNELS, NULL);
 }
 
-const char *query_explain(Query *query, const QueryOptions *options, ExplainStage stage)
+const char *query_explain(Query *query, const QueryOptions *options, ExplainStage stage,
+                          const Resources *resources)
 {
     Arena *arena = query->arena;
     if (stage <= EXPLAIN_KERNELS) {
@@ -147,5 +148,5 @@ const char *query_explain(Query *query, const QueryOptions *options, ExplainStag
     if (stage == EXPLAIN_CUDA)
         return cuda_generate_all(arena, &description, "kernel", &(IncludeList){0});
     return list_cpu_code(arena, &description, options->target,
-                         stage == EXPLAIN_LLVM ? OUTPUT_LLVM : OUTPUT_ASSEMBLY);
+                         stage == EXPLAIN_LLVM ? OUTPUT_LLVM : OUTPUT_ASSEMBLY, resources);
 }

@@ -65,5 +65,6 @@ typedef enum {
 /* These take an empty table for one whose rows are not known yet. The first goes only as far as
  * describing the tables. */
 void query_prepare(Query *query, const QueryOptions *options);
-const char *query_explain(Query *query, const QueryOptions *options, ExplainStage stage);
+const char *query_explain(Query *query, const QueryOptions *options, ExplainStage stage,
+                          const Resources *resources);
 Module *query_compile(Query *query, const QueryOptions *options);

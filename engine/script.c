@@ -52,9 +52,8 @@ static void parse(Arena *arena, void *context)
 static bool for_each_statement(tqp_connection *connection, ScriptRun *run,
                                void (*work)(Job *, void *), Error *error)
 {
-    connection->resources = connection_resources(connection);
     run->start = clock_seconds();
-    Arena arena = {0};
+    Arena arena = arena_under(&connection->resources);
     bool succeeded = arena_try(&arena, error, parse, run);
     for (size_t index = 0; succeeded && index < run->statements.count; index++) {
         run->current = run->statements.items[index];
@@ -63,6 +62,17 @@ static bool for_each_statement(tqp_connection *connection, ScriptRun *run,
         run->start = clock_seconds();
     }
     arena_release(&arena);
+    return succeeded;
+}
+
+/* The same, as a whole call of the API. */
+static bool run_script(tqp_connection *connection, ScriptRun *run, void (*work)(Job *, void *),
+                       Error *error)
+{
+    if (!connection_enter_alone(connection, error))
+        return false;
+    bool succeeded = for_each_statement(connection, run, work, error);
+    connection_leave();
     return succeeded;
 }
 
@@ -81,14 +91,20 @@ static int64_t carry_out(Job *job, const ScriptRun *run)
 static void execute_statement(Job *job, void *context)
 {
     ScriptRun *run = context;
-    Error *error = job->arena.error;
     tqp_result_release(run->last);
     run->last = NULL;
 
-    int64_t stored = carry_out(job, run);
-    if (!job->result &&
-        !result_capture(&(Batch){.rows = stored}, &job->connection->resources, &job->result, error))
+    /* A statement that fails changes nothing, so the result of a change is made before it. */
+    if (!result_capture(&(Batch){0}, &job->connection->resources, &run->last, job->arena.error))
         fail_with_error(&job->arena);
+    result_set_row_count(run->last, carry_out(job, run));
+    if (job->result) {
+        tqp_result_release(run->last);
+        run->last = job->result;
+        job->result = NULL;
+        if (!result_set_zone(run->last, job->environment.session.zone, job->arena.error))
+            fail_with_error(&job->arena);
+    }
 
     /* Files are read in the midst of binding and of the passes, so planning is what remains. */
     tqp_timing *timing = &job->timing;
@@ -96,14 +112,10 @@ static void execute_statement(Job *job, void *context)
                        timing->run_seconds;
     double remaining = clock_seconds() - run->start - accounted;
     timing->plan_seconds = MAX(remaining, 0);
-    if (!result_set_timing(job->result, timing, error) ||
-        !result_set_zone(job->result, job->environment.session.zone, error))
-        fail_with_error(&job->arena);
+    result_set_timing(run->last, timing);
 
-    if (run->script.on_result && !run->script.on_result(run->script.context, job->result))
+    if (run->script.on_result && !run->script.on_result(run->script.context, run->last))
         fail(&job->arena, ERROR_CANCELLED, NO_SPAN, "the script was stopped by its caller");
-    run->last = job->result;
-    job->result = NULL;
 }
 
 tqp_status tqp_execute(tqp_connection *connection, const tqp_script *script, tqp_result **result,
@@ -112,7 +124,7 @@ tqp_status tqp_execute(tqp_connection *connection, const tqp_script *script, tqp
     ScriptRun run = {.script = *script};
     Error failure;
     bool succeeded =
-        for_each_statement(connection, &run, execute_statement, &failure) &&
+        run_script(connection, &run, execute_statement, &failure) &&
         (run.last || result_capture(&(Batch){0}, &(Resources){0}, &run.last, &failure));
     if (result)
         *result = succeeded ? run.last : NULL;
@@ -126,7 +138,7 @@ tqp_status tqp_write(tqp_connection *connection, const tqp_script *script, int d
 {
     ScriptRun run = {.script = *script, .output_path = path, .output = descriptor};
     Error failure;
-    bool succeeded = for_each_statement(connection, &run, execute_statement, &failure);
+    bool succeeded = run_script(connection, &run, execute_statement, &failure);
     tqp_result_release(run.last);
     return succeeded ? TQP_OK : publish_error(&failure, &run.script, error);
 }
@@ -157,7 +169,8 @@ static void explain_statement(Job *job, void *context)
     const Statement *statement = bind_statement(&job->arena, run->current, &job->environment);
     QueryOptions options = job_options(job);
     if (statement->kind == STATEMENT_SELECT)
-        add_explanation(run, query_explain(statement->query, &options, (ExplainStage)run->stage));
+        add_explanation(run, query_explain(statement->query, &options, (ExplainStage)run->stage,
+                                           &job->connection->resources));
     else
         statement_execute(job, statement);
 }
@@ -172,8 +185,8 @@ tqp_status tqp_explain(tqp_connection *connection, const tqp_script *script, con
     ScriptRun run = {
         .script = *script, .stage_name = stage, .explanation = open_memstream(text, &length)};
     if (run.explanation) {
-        bool explained = for_each_statement(connection, &run, explain_statement, &failure) &&
-                         !ferror(run.explanation);
+        bool explained =
+            run_script(connection, &run, explain_statement, &failure) && !ferror(run.explanation);
         if (fclose(run.explanation) == 0 && explained && *text)
             return TQP_OK;
     }
@@ -202,15 +215,18 @@ tqp_status tqp_compile(tqp_connection *connection, const tqp_script *scripts, si
     Compilation compilation = {0};
     ScriptRun run = {0};
     *compiled = (tqp_compiled){0};
+    if (!connection_enter_alone(connection, &failure))
+        return publish_error(&failure, NULL, error);
     bool use_cache = !connection->engine || !connection->engine->options.no_disk_cache;
     bool succeeded = compilation_start(&compilation, options ? options : &(tqp_compile_options){0},
-                                       use_cache, &failure);
+                                       use_cache, &connection->resources, &failure);
     for (size_t index = 0; succeeded && index < script_count; index++) {
         run = (ScriptRun){.script = scripts[index], .compilation = &compilation};
         succeeded = for_each_statement(connection, &run, compile_statement, &failure);
     }
     succeeded = succeeded && compilation_finish(&compilation, compiled, &failure);
     compilation_release(&compilation);
+    connection_leave();
     if (succeeded)
         return TQP_OK;
     tqp_compiled_release(compiled);

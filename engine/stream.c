@@ -70,7 +70,7 @@ static void run_copy(Arena *arena, void *context)
 /* Each run is planned on its own facts, in memory that is given back after it. */
 static void run_again(Job *job, const Query *query, Receiver receiver)
 {
-    Arena arena = {0};
+    Arena arena = {.control = job->arena.control};
     bool ran = arena_try(&arena, job->arena.error, run_copy, &(Run){job, query, receiver});
     arena_release(&arena);
     if (!ran)

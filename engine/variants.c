@@ -119,7 +119,7 @@ static void find_shape(Arena *arena, void *context)
 
 static void attempt(Specialiser *specialiser)
 {
-    Arena scratch = {0}, *arena = &specialiser->job->arena;
+    Arena *arena = &specialiser->job->arena, scratch = {.control = arena->control};
     bool compiled = arena_try(&scratch, arena->error, find_shape, specialiser);
     arena_release(&scratch);
     if (!compiled)

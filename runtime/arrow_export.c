@@ -126,10 +126,7 @@ static void release_stream(struct ArrowArrayStream *stream)
     stream->release = NULL;
 }
 
-static bool out_of_memory(Error *error)
-{
-    return error_out_of_memory(error, "exporting a result");
-}
+static const char activity[] = "exporting a result";
 
 static bool start_array(struct ArrowArray *array, int64_t rows, int buffer_count, int child_count)
 {
@@ -226,12 +223,17 @@ static bool export_decimals(Slice slice, bool needs_256_bits)
     return values;
 }
 
+static bool lacks_room(Slice slice, Error *error)
+{
+    return memory_error(slice.pool, error, activity);
+}
+
 static bool export_intervals(Slice slice, Error *error)
 {
     const Int128 *intervals = (const Int128 *)slice.column->values + slice.begin;
     MonthDayNano *values = add_buffer(slice, 1, slice.rows, sizeof *values);
     if (!values)
-        return out_of_memory(error);
+        return lacks_room(slice, error);
     for (int64_t row = 0; row < slice.rows; row++) {
         Int128 interval = intervals[row];
         values[row] = (MonthDayNano){interval_months(interval), interval_days(interval), 0};
@@ -266,17 +268,17 @@ static bool export_slice(void *context, int task, Error *error)
     Type type = exported_type(slice.column);
     if (!start_array(slice.array, slice.rows, type_is_bytes(type) ? 3 : 2, 0) ||
         !export_validity(slice))
-        return out_of_memory(error);
+        return lacks_room(slice, error);
     switch (type.kind) {
     case TYPE_BOOLEAN:
-        return export_bits(slice, 1, slice.column->values) >= 0 || out_of_memory(error);
+        return export_bits(slice, 1, slice.column->values) >= 0 || lacks_room(slice, error);
     case TYPE_BLOB:
-    case TYPE_TEXT: return export_text(slice) || out_of_memory(error);
+    case TYPE_TEXT: return export_text(slice) || lacks_room(slice, error);
     case TYPE_INTERVAL: return export_intervals(slice, error);
     case TYPE_HUGEINT:
     case TYPE_DECIMAL:
         return export_decimals(slice, contents->fields[index].needs_256_bits) ||
-               out_of_memory(error);
+               lacks_room(slice, error);
     default: share_values(slice, 1, slice.begin * (int64_t)external_size(type)); return true;
     }
 }
@@ -330,7 +332,7 @@ static bool export_field(void *context, int index, Error *error)
     field->needs_256_bits = needs_256_bits(column, job->rows);
     field->format = field->needs_256_bits ? (FormatString){"d:39,0,256"}
                                           : arrow_format_string(exported_type(column), job->zone);
-    return field->name || out_of_memory(error);
+    return field->name || error_out_of_memory(error, activity);
 }
 
 static bool export_contents(Export *job, int column_count, Error *error)
@@ -339,7 +341,7 @@ static bool export_contents(Export *job, int column_count, Error *error)
     contents->fields = calloc((size_t)column_count + 1, sizeof(Field));
     contents->field_count = contents->fields ? column_count : 0;
     if (!contents->fields || !start_arrays(job))
-        return out_of_memory(error);
+        return error_out_of_memory(error, activity);
     return for_each_column(column_count, job->rows, export_field, job, job->resources, error) &&
            for_each_column((int)contents->array_count * column_count, job->rows, export_slice, job,
                            job->resources, error);
@@ -352,7 +354,7 @@ bool columns_export_arrow(const tqp_column *columns, int column_count, int64_t r
     *out = (struct ArrowArrayStream){0};
     Contents *contents = calloc(1, sizeof *contents);
     if (!contents)
-        return out_of_memory(error);
+        return error_out_of_memory(error, activity);
     *out =
         (struct ArrowArrayStream){get_schema, get_next, get_last_error, release_stream, contents};
     bool exported =

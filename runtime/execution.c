@@ -45,8 +45,9 @@ static void announce(const Stepper *stepper, const Step *step)
 {
     const Program *program = stepper->program;
     progress_begin(stepper->resources->progress,
-                   step->kind == STEP_RUN ? "scanning"
-                                          : state_activity(&program->states[step->subject]),
+                   step->kind == STEP_RUN
+                       ? "scanning"
+                       : state_activity(program, &program->states[step->subject]),
                    (int)(step - program->steps) + 1, program->step_count);
 }
 
@@ -81,6 +82,8 @@ static bool take_rounds(const Stepper *stepper, const Step *loop, const Step *re
             return false;
         outcome = rows == 0 && round > 0 ? STEPS_LEFT : take_steps(stepper, loop + 1, repeat);
     }
+    if (stepper->actions->end_loop)
+        stepper->actions->end_loop(stepper->context);
     return outcome == STEPS_LEFT;
 }
 
@@ -120,17 +123,37 @@ bool run_steps(const Program *program, const StepActions *actions, void *context
     return outcome != STEPS_FAILED;
 }
 
-const char *state_activity(const ProgramState *state)
+/* A buffer's rows are collected for whatever is built over them. */
+static const char *buffer_activity(const Program *program, const ProgramState *buffer)
+{
+    for (const ProgramState *state = buffer; state < program->states + program->state_count;
+         state++)
+        if (state_numbers_rows(state) && &program->states[state->source] == buffer)
+            return state_activity(program, state);
+    return ACTIVITY_COLLECTING;
+}
+
+const char *state_activity(const Program *program, const ProgramState *state)
 {
     switch (state->kind) {
     case STATE_MAP: return ACTIVITY_GROUPING;
-    case STATE_INDEX:
+    case STATE_BUFFER: return buffer_activity(program, state);
+    case STATE_ROUND: return ACTIVITY_RECURSING;
+    case STATE_INDEX: return state->cumulative ? ACTIVITY_RECURSING : "joining";
     case STATE_MARKS: return "joining";
     case STATE_ORDER: return "sorting";
     case STATE_TOTALS:
     case STATE_TREE: return "summarising sorted rows";
     default: return ACTIVITY_COLLECTING;
     }
+}
+
+bool state_has_text(const ProgramState *state)
+{
+    for (int field = 0; field < state->field_count; field++)
+        if (state->fields[field].type == MACHINE_TEXT)
+            return true;
+    return false;
 }
 
 bool state_takes_rows(const ProgramState *state)

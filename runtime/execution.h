@@ -30,6 +30,7 @@ typedef struct {
     bool (*seal)(void *context, int state, int64_t *rows, Error *error);
     void (*release)(void *context, int state);
     bool (*is_full)(void *context, int buffer);
+    void (*end_loop)(void *context); /* may be null */
     /* These serve only a profile. `wait` is null if a step is over when it returns. */
     void (*wait)(void *context);
     double (*seconds_compiling)(void *context); /* so far */
@@ -43,10 +44,12 @@ bool run_steps(const Program *program, const StepActions *actions, void *context
 
 #define ACTIVITY_COLLECTING "collecting rows"
 #define ACTIVITY_GROUPING "grouping"
+#define ACTIVITY_RECURSING "running a recursion"
 
 /* What a user would call the work of filling or sealing a state. */
-const char *state_activity(const ProgramState *state);
+const char *state_activity(const Program *program, const ProgramState *state);
 
+bool state_has_text(const ProgramState *state);
 /* Whether kernels append to it. */
 bool state_takes_rows(const ProgramState *state);
 /* Whether its source's rows must be numbered in 32 bits. */

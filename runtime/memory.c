@@ -9,17 +9,17 @@
 
 #include "runtime/memory.h"
 
+#include "runtime/memory_allowed.h"
 #include "runtime/memory_pages.h"
+#include "runtime/process.h"
 #include "support/arena.h"
 #include "support/poison.h"
 #include "support/size_text.h"
 
 #include <malloc.h>
 #include <stdalign.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum {
     LINE_BYTES = 64,
@@ -51,31 +51,11 @@ struct MemoryPool {
     size_t limit;
     atomic_size_t in_use, peak, small_bytes_kept;
     atomic_uint next_colour;
-    atomic_size_t users; /* its creator, and each sharer of each block */
+    atomic_size_t users; /* its creator, each sharer of each block, and each outside charge */
     atomic_bool closed;  /* by its creator */
     Pages pages;
     SizeClass classes[CLASS_COUNT];
 };
-
-/* A file that is absent, or says "max", sets no limit. */
-static size_t read_limit(const char *path)
-{
-    char line[32] = "";
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return SIZE_MAX;
-    size_t limit = fgets(line, sizeof line, file) ? strtoull(line, NULL, 10) : 0;
-    fclose(file);
-    return limit > 0 ? limit : SIZE_MAX;
-}
-
-static size_t default_limit(void)
-{
-    size_t machine = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
-    size_t version_1 = read_limit("/sys/fs/cgroup/memory/memory.limit_in_bytes");
-    size_t version_2 = read_limit("/sys/fs/cgroup/memory.max");
-    return MIN(machine, MIN(version_1, version_2)) / 5 * 4;
-}
 
 MemoryPool *memory_pool_create(size_t limit)
 {
@@ -83,8 +63,8 @@ MemoryPool *memory_pool_create(size_t limit)
     if (!pool)
         return NULL;
     /* With this bound, no sum of sizes overflows. */
-    *pool =
-        (MemoryPool){.limit = limit > 0 ? MIN(limit, SIZE_MAX / 4) : default_limit(), .users = 1};
+    *pool = (MemoryPool){.limit = limit > 0 ? MIN(limit, SIZE_MAX / 4) : memory_allowed("") / 5 * 4,
+                         .users = 1};
     pthread_mutex_init(&pool->pages.lock, NULL);
     for (int index = 0; index < CLASS_COUNT; index++)
         pthread_mutex_init(&pool->classes[index].lock, NULL);
@@ -310,6 +290,7 @@ static void let_go(MemoryPool *pool, Header *header)
 {
     if (--header->users > 0)
         return;
+    pool->in_use -= header->extent.length;
     if (header->large)
         retire_extent(pool, header->extent);
     else
@@ -318,10 +299,23 @@ static void let_go(MemoryPool *pool, Header *header)
 
 void memory_free(MemoryPool *pool, void *block)
 {
-    if (!block)
-        return;
-    pool->in_use -= header_of(block)->extent.length;
-    let_go(pool, header_of(block));
+    if (block)
+        let_go(pool, header_of(block));
+}
+
+bool memory_recharge(MemoryPool *pool, size_t before, size_t after)
+{
+    if (after > before) {
+        if (after > pool->limit || !charge(pool, after - before))
+            return false;
+        make_room(pool);
+        pool->users += before == 0;
+    } else if (after < before) {
+        pool->in_use -= before - after;
+        if (after == 0)
+            leave_pool(pool);
+    }
+    return true;
 }
 
 const void *memory_share(const void *block)
@@ -331,21 +325,26 @@ const void *memory_share(const void *block)
     return block;
 }
 
+/* These two are reached outside of any call on a connection, and so count as work themselves. */
+
 void *memory_allocate_shared(MemoryPool *pool, size_t bytes)
 {
-    bool zeroed = false;
-    void *block = obtain(pool, bytes, &zeroed);
+    if (!work_begin(&(Error){0}))
+        return NULL;
+    void *block = memory_allocate(pool, bytes);
     pool->users += block != NULL;
+    work_end();
     return block;
 }
 
 void memory_unshare(const void *block)
 {
-    if (!block)
+    if (!block || !work_begin(&(Error){0}))
         return;
     MemoryPool *pool = header_of(block)->pool;
     let_go(pool, header_of(block));
     leave_pool(pool);
+    work_end();
 }
 
 /* Copying into kept pages is cheaper than touching new ones, so remapping comes after that.
@@ -450,6 +449,7 @@ bool memory_error(const MemoryPool *pool, Error *error, const char *activity)
 {
     error_set(error, ERROR_MEMORY, NO_SPAN, "out of memory while %s: the limit is %s", activity,
               size_text(pool->limit).text);
-    error_hint(error, "raise the memory limit, or work on less data at once");
+    error_hint(error,
+               "raise the memory limit, free tables or results, or work on less data at once");
     return false;
 }

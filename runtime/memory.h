@@ -25,10 +25,14 @@ void *memory_resize(MemoryPool *pool, void *block, size_t bytes);
 void *memory_fit(MemoryPool *pool, void *block, size_t bytes);
 void memory_free(MemoryPool *pool, void *block);
 
-/* A shared block is not charged for its sharers, and lasts until the last has let go, even
+/* Changes the charge for memory that lies outside the pool. Only a rise can fail. The pool lasts
+ * while there is any, even beyond memory_pool_destroy. */
+bool memory_recharge(MemoryPool *pool, size_t before, size_t after);
+
+/* A shared block lasts, and is charged for, until its last user has let go, even
  * beyond memory_pool_destroy. Until then its pool can still give out shared blocks. */
 const void *memory_share(const void *block);
-/* Returns a block that has one sharer and no owner, or null if the system has no memory. */
+/* Returns a block that has one sharer and no owner, or null at the limit. */
 void *memory_allocate_shared(MemoryPool *pool, size_t bytes);
 /* Accepts null. */
 void memory_unshare(const void *block);

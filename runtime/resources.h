@@ -5,17 +5,14 @@
 #include "runtime/memory.h"
 #include "runtime/progress.h"
 #include "runtime/threads.h"
+#include "support/arena.h"
 #include "support/type.h"
-
-#include <stdatomic.h>
 
 typedef struct {
     MemoryPool *memory;
     ThreadPool *threads;
-    /* The work is cancelled once this count, which may be null, has moved on. Long work
-     * polls it between morsels, and ends with ERROR_CANCELLED. */
-    const atomic_uint *cancellations;
-    unsigned cancellations_at_start;
+    /* Long work polls it every few milliseconds, and ends with ERROR_CANCELLED. */
+    Cancellation cancellation;
     /* For tests: makes morsels, pages and hash tables as small as they can be,
      * so that a few thousand rows reach every path that grows, flushes or merges. */
     bool smallest_capacities;
@@ -28,14 +25,7 @@ typedef struct {
 
 static inline bool is_cancelled(const Resources *resources)
 {
-    return resources->cancellations &&
-           *resources->cancellations != resources->cancellations_at_start;
-}
-
-/* Returns false. */
-static inline bool cancelled_error(Error *error)
-{
-    return error_set(error, ERROR_CANCELLED, NO_SPAN, "the query was cancelled");
+    return cancellation_is_due(resources->cancellation);
 }
 
 /* Returns false, with `error` filled, if the work has been cancelled. */
@@ -43,6 +33,15 @@ static inline bool check_not_cancelled(const Resources *resources, Error *error)
 {
     return !is_cancelled(resources) || cancelled_error(error);
 }
+
+/* A compiler may have this much beside the pool, so that a statement which frees memory, such as
+ * DROP TABLE, can run however little is left. */
+enum { COMPILER_ALLOWANCE = 16 * 1000 * 1000 };
+
+/* As in ArenaControl. The pool is charged for what exceeds the allowance. */
+bool charge_compiler(void *pool, size_t before, size_t after, Error *error);
+/* An empty arena that obeys the memory limit and the cancellation. */
+Arena arena_under(const Resources *resources);
 
 /* `usual`, or `smallest` if the resources ask for the smallest capacities. */
 static inline int64_t capacity_for(const Resources *resources, int64_t usual, int64_t smallest)

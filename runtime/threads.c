@@ -7,9 +7,9 @@
 
 #include "runtime/threads.h"
 
+#include "runtime/process.h"
 #include "support/clock.h"
 
-#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -42,6 +42,7 @@ typedef struct {
 
 struct ThreadPool {
     int size, started;
+    unsigned forks; /* that had happened when the workers were started */
     atomic_bool busy, stopping;
     _Atomic(Job *) job; /* null unless one is open */
     _Atomic uint64_t jobs_opened;
@@ -122,21 +123,40 @@ static void *run_worker(void *argument)
     }
 }
 
-/* Workers block all signals, which belong to the application's threads. If the
- * system refuses a thread, those that exist do its share. */
-static void start_workers(ThreadPool *pool, int64_t wanted)
+bool thread_start(pthread_t *thread, void *(*run)(void *), void *argument)
 {
-    if (pool->started >= wanted || pool->started == pool->size)
-        return;
     sigset_t all, previous;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
+    bool started = pthread_create(thread, NULL, run, argument) == 0;
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    return started;
+}
+
+/* If the system refuses a thread, those that exist do its share. */
+static void start_workers(ThreadPool *pool, int64_t wanted)
+{
     for (; pool->started < wanted && pool->started < pool->size; pool->started++) {
         Worker *worker = &pool->workers[pool->started];
-        if (pthread_create(&worker->thread, NULL, run_worker, worker) != 0)
+        if (!thread_start(&worker->thread, run_worker, worker))
             break;
     }
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+}
+
+static void reset_to_no_workers(ThreadPool *pool)
+{
+    pool->forks = fork_count();
+    pool->started = 1;
+    pool->inside = 0;
+    pool->opened = (Signal){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, 0};
+    pool->emptied = (Signal){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, 0};
+}
+
+/* A child has none of its parent's workers, but has the locks and counts that they left. */
+static void recover_from_fork(ThreadPool *pool)
+{
+    if (pool->forks != fork_count())
+        reset_to_no_workers(pool);
 }
 
 int processor_count(void)
@@ -153,12 +173,8 @@ ThreadPool *thread_pool_create(int count)
     ThreadPool *pool = malloc(sizeof *pool + (size_t)size * sizeof(Worker));
     if (!pool)
         return NULL;
-    *pool = (ThreadPool){
-        .size = size,
-        .started = 1,
-        .opened = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER},
-        .emptied = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER},
-    };
+    *pool = (ThreadPool){.size = size};
+    reset_to_no_workers(pool);
     for (int number = 0; number < size; number++)
         pool->workers[number] = (Worker){.pool = pool, .number = number};
     return pool;
@@ -168,6 +184,7 @@ void thread_pool_destroy(ThreadPool *pool)
 {
     if (!pool)
         return;
+    recover_from_fork(pool);
     pool->stopping = true;
     wake(&pool->opened);
     for (int number = 1; number < pool->started; number++)
@@ -187,6 +204,7 @@ bool parallel_for(ThreadPool *pool, int64_t count, Task task, void *context)
         work_on(&job, 0);
         return !job.failed;
     }
+    recover_from_fork(pool);
     pool->job = &job;
     pool->jobs_opened++;
     wake(&pool->opened);

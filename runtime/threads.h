@@ -1,6 +1,7 @@
 /* The threads that take morsels. */
 #pragma once
 
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -8,6 +9,10 @@ typedef struct ThreadPool ThreadPool;
 
 /* Those that this process may use. */
 int processor_count(void);
+
+/* Starts a thread that blocks all signals, which belong to the application's threads. Returns
+ * false if the system refuses. */
+bool thread_start(pthread_t *thread, void *(*run)(void *), void *argument);
 
 /* `count` includes the calling thread; 0 is one per processor. */
 ThreadPool *thread_pool_create(int count);

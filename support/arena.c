@@ -9,7 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BLOCK_BYTES = 64 * 1024, ALIGNMENT = alignof(max_align_t) };
+/* Blocks start small, since each result and each entry of the catalog has an arena. */
+enum { FIRST_BLOCK_BYTES = 2048, BLOCK_BYTES = 64 * 1024, ALIGNMENT = alignof(max_align_t) };
+enum { ALLOCATIONS_PER_POLL = 16 };
 
 struct ArenaBlock {
     ArenaBlock *previous;
@@ -34,6 +36,15 @@ bool arena_try(Arena *arena, Error *error, void (*work)(Arena *, void *), void *
     return succeeded;
 }
 
+static bool set_size(Arena *arena, size_t bytes)
+{
+    const ArenaControl *control = &arena->control;
+    if (control->charge && !control->charge(control->account, arena->bytes, bytes, arena->error))
+        return false;
+    arena->bytes = bytes;
+    return true;
+}
+
 void arena_release(Arena *arena)
 {
     host_cache_release(&arena->host_cache);
@@ -43,7 +54,8 @@ void arena_release(Arena *arena)
         arena->blocks = previous;
     }
     arena->next = NULL;
-    arena->room = arena->bytes = 0;
+    arena->room = 0;
+    set_size(arena, 0);
 }
 
 void fail_with_error(Arena *arena)
@@ -67,6 +79,15 @@ void fail(Arena *arena, ErrorKind kind, Span span, const char *format, ...)
     fail_with_error(arena);
 }
 
+void arena_poll(Arena *arena)
+{
+    arena->polls_skipped = 0;
+    if (!cancellation_is_due(arena->control.cancellation))
+        return;
+    cancelled_error(arena->error);
+    fail_with_error(arena);
+}
+
 _Noreturn static void fail_for_memory(Arena *arena)
 {
     fail_out_of_memory(arena, "compiling");
@@ -74,23 +95,25 @@ _Noreturn static void fail_for_memory(Arena *arena)
 
 static char *add_block(Arena *arena, size_t bytes)
 {
+    if (!set_size(arena, arena->bytes + bytes))
+        fail_with_error(arena);
     ArenaBlock *block = calloc(1, sizeof *block + bytes);
     if (!block)
         fail_for_memory(arena);
     block->previous = arena->blocks;
     arena->blocks = block;
-    arena->bytes += bytes;
     POISON(block->bytes, bytes);
     return (char *)block->bytes;
 }
 
 static char *take(Arena *arena, size_t bytes)
 {
-    if (bytes > BLOCK_BYTES / 4)
-        return add_block(arena, bytes);
     if (bytes > arena->room) {
-        arena->next = add_block(arena, BLOCK_BYTES);
-        arena->room = BLOCK_BYTES;
+        size_t block_bytes = MIN(MAX(4 * arena->bytes, FIRST_BLOCK_BYTES), BLOCK_BYTES);
+        if (bytes > block_bytes / 4)
+            return add_block(arena, bytes);
+        arena->next = add_block(arena, block_bytes);
+        arena->room = block_bytes;
     }
     char *memory = arena->next;
     arena->next += bytes;
@@ -103,6 +126,8 @@ void *arena_allocate(Arena *arena, size_t count, size_t size)
     size_t bytes;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
         fail_for_memory(arena);
+    if (++arena->polls_skipped == ALLOCATIONS_PER_POLL)
+        arena_poll(arena);
     size_t units = MAX((bytes + POISONED_GAP_BYTES + ALIGNMENT - 1) / ALIGNMENT, 1);
     char *memory = take(arena, units * ALIGNMENT);
     UNPOISON(memory, bytes);
@@ -157,6 +182,9 @@ typedef struct {
 static bool grow_heap(TextHeap *heap, int64_t bytes)
 {
     const ArenaHeap *owner = (ArenaHeap *)heap;
+    arena_poll(owner->arena);
+    if (bytes == 0 && heap->next)
+        return true;
     if (bytes > owner->longest) {
         if (!owner->refused)
             fail(owner->arena, ERROR_DATA, NO_SPAN, "a text would be longer than 2 GB");

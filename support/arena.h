@@ -3,10 +3,10 @@
  * Everything that a compilation allocates lives in one arena and is freed at
  * once. Code that holds nothing else can therefore abandon its work from any
  * depth: `fail` jumps back to the enclosing `arena_try`, as does running out
- * of memory. */
+ * of memory. So does being cancelled, for which allocating polls. */
 #pragma once
 
-#include "support/error.h"
+#include "support/cancellation.h"
 #include "templates/machine.h"
 
 #include <assert.h>
@@ -15,12 +15,22 @@
 
 typedef struct ArenaBlock ArenaBlock;
 
+/* What may stop an arena's work from outside. Zeroed, nothing does. */
+typedef struct {
+    Cancellation cancellation;
+    /* Is told of each change in the arena's size, and may refuse growth, with `error` filled. */
+    bool (*charge)(void *account, size_t before, size_t after, Error *error);
+    void *account;
+} ArenaControl;
+
 /* A zeroed Arena is empty and ready. Allocate only inside `arena_try`. */
 typedef struct {
     ArenaBlock *blocks;
     char *next;
     size_t room;
     size_t bytes; /* of all its blocks */
+    ArenaControl control;
+    unsigned polls_skipped;
     Error *error;
     jmp_buf *escape;
     HostCache host_cache; /* of its text heaps */
@@ -29,6 +39,8 @@ typedef struct {
 /* Runs `work`. Returns false, with `error` filled, if it failed. Calls may nest. */
 bool arena_try(Arena *arena, Error *error, void (*work)(Arena *, void *), void *context);
 void arena_release(Arena *arena);
+/* Fails if the work is cancelled. For loops that can run long without allocating. */
+void arena_poll(Arena *arena);
 
 PRINTF_LIKE(4, 5)
 _Noreturn void fail(Arena *arena, ErrorKind kind, Span span, const char *format, ...);

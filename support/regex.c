@@ -89,6 +89,8 @@ static bool compile_pattern(Search *search, uint32_t options)
 /* Whether there is a match from `offset` on. Giving up is a failure, and never a "no". */
 static bool find_match(Search *search, int64_t offset)
 {
+    if (!text_may_continue(search->heap))
+        return false;
     int outcome = regex_search(search->cache, search->regex, search->text, offset, &search->groups);
     if (outcome < 0)
         return outcome != PCRE2_ERROR_NOMATCH &&

@@ -81,6 +81,13 @@ static inline bool utf8_is_ascii(const char *bytes, int64_t length)
     return true;
 }
 
+/* For a template whose one call can take long. Asking for no room lets the host refuse, as it
+ * does once the work is cancelled. The template may then return anything. */
+static inline bool text_may_continue(TextHeap *heap)
+{
+    return !heap->cache || heap->grow(heap, 0);
+}
+
 /* Whether there are now `length` bytes at `heap->next`, which stay free for the
  * next text. A length past TEXT_LENGTH_LIMIT always goes to `grow`, for it to refuse. */
 static inline bool text_make_room(TextHeap *heap, int64_t length)

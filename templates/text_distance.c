@@ -15,6 +15,8 @@ int64_t tqp_text_edit_distance(TextHeap *heap, const Text *left, const Text *rig
     for (int64_t column = 0; column <= across.length; column++)
         row[column] = (Distance)column;
     for (int64_t line = 0; line < down.length; line++) {
+        if (across.length > 64 && line % 64 == 0 && !text_may_continue(heap))
+            return 0;
         int64_t diagonal = row[0]++;
         for (int64_t column = 0; column < across.length; column++) {
             int64_t above = row[column + 1];

@@ -4,6 +4,7 @@
 
 #include "codegen/describe.h"
 #include "runtime/compiled.h"
+#include "runtime/resources.h"
 #include "support/cache.h"
 #include "support/writer.h"
 
@@ -43,7 +44,8 @@ typedef struct {
 /* Compiles a kernel to one function named `symbol`. Different kernels may be
  * compiled at once, by threads with different `worker` numbers. */
 bool cpu_kernel_compile(const CpuKernel *kernel, const char *symbol, Target *target, int worker,
-                        CpuTier tier, OutputKind output, Code *code, Error *error);
+                        CpuTier tier, OutputKind output, const Resources *resources, Code *code,
+                        Error *error);
 /* Makes room for the compilers of this many workers. */
 bool target_reserve_workers(Target *target, int workers, Error *error);
 

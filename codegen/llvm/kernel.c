@@ -232,12 +232,26 @@ static void emit_screen(Driver *driver, ScreenPlan plan)
     driver->refill = refill;
 }
 
+/* The runtime polls between morsels, which is often enough for a few hundred plain instructions. */
+static bool may_be_slow(ValueList stage)
+{
+    enum { QUICK_KERNEL_SIZE = 256 };
+    FOR_EACH (value, stage)
+        if (value->opcode == OPCODE_CALL || (value->id + 1) % QUICK_KERNEL_SIZE == 0)
+            return true;
+    return false;
+}
+
 static void emit_stage(Driver *driver, const StagePlan *stage)
 {
     Emitter *emitter = &driver->emitter;
     ValueList body = stage->body;
     bool compacts = stage->compacts;
     emitter->lanes = stage->vector ? driver->vector_lanes : 1;
+    if (may_be_slow(body))
+        call_for_place(driver, "tqp_poll",
+                       (LLVMValueRef[]){load_argument(emitter, offsetof(KernelArguments, heap))},
+                       1);
     emit_fetches(emitter, stage, driver->count);
     if (stage->announced.count > 0 && driver->vector_lanes > 1)
         emit_announcements(emitter, stage, driver->count);

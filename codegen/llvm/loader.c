@@ -37,6 +37,7 @@ static const struct {
     SYMBOL(tqp_probe),
     SYMBOL(tqp_screen),
     SYMBOL(tqp_fetch),
+    SYMBOL(tqp_poll),
     SYMBOL(memcpy),
     SYMBOL(memmove),
     SYMBOL(memset),

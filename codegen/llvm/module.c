@@ -115,8 +115,8 @@ static bool verify(LLVMModuleRef module, Error *error)
     return succeeded(failed, message, error);
 }
 
-bool write_module(LLVMModuleRef module, LLVMTargetMachineRef machine, OutputKind output, Code *code,
-                  Error *error)
+static bool write_module(LLVMModuleRef module, LLVMTargetMachineRef machine, OutputKind output,
+                         Code *code, Error *error)
 {
     if (output == OUTPUT_LLVM) {
         char *text = LLVMPrintModuleToString(module);
@@ -162,33 +162,37 @@ LLVMModuleRef create_module(LLVMContextRef context, const char *name, LLVMTarget
     return module;
 }
 
-LLVMModuleRef build_kernel_module(LLVMContextRef context, const CpuKernel *kernel,
-                                  const char *symbol, Target *target, int worker, CpuTier tier,
-                                  Error *error)
+Draft draft_kernel(LLVMContextRef context, const CpuKernel *kernel, const char *symbol,
+                   Target *target, int worker, CpuTier tier)
 {
-    LLVMTargetMachineRef machine = target_machine(target, worker, tier);
-    LLVMModuleRef module = create_module(context, symbol, machine);
+    LLVMModuleRef module = create_module(context, symbol, target_machine(target, worker, tier));
     LLVMValueRef function = emit_kernel(kernel, symbol, target, tier, module);
     if (tier == CPU_TIER_CHEAP)
         omit_unwinding(function);
     else
         compile_for(function, target);
-    if (verify(module, error) &&
-        (tier == CPU_TIER_CHEAP || optimise(module, function, target, machine, error)))
-        return module;
-    LLVMDisposeModule(module);
-    return NULL;
+    return (Draft){
+        context, module, function, target, worker, tier, kernel->kernel.pipeline->body.count};
+}
+
+bool complete_draft(const Draft *draft, LLVMTargetMachineRef machine, OutputKind output, Code *code,
+                    Error *error)
+{
+    bool optimises = draft->kernel && draft->tier == CPU_TIER_OPTIMISED;
+    return (!draft->kernel || verify(draft->module, error)) &&
+           (!optimises || optimise(draft->module, draft->kernel, draft->target, machine, error)) &&
+           (!code || write_module(draft->module, machine, output, code, error));
 }
 
 bool cpu_kernel_compile(const CpuKernel *kernel, const char *symbol, Target *target, int worker,
-                        CpuTier tier, OutputKind output, Code *code, Error *error)
+                        CpuTier tier, OutputKind output, const Resources *resources, Code *code,
+                        Error *error)
 {
     LLVMContextRef context = create_context();
     LLVMContextSetDiscardValueNames(context, output == OUTPUT_OBJECT);
-    LLVMModuleRef module =
-        build_kernel_module(context, kernel, symbol, target, worker, tier, error);
-    bool compiled =
-        module && write_module(module, target_machine(target, worker, tier), output, code, error);
-    LLVMContextDispose(context);
+    Draft draft = draft_kernel(context, kernel, symbol, target, worker, tier);
+    bool compiled = finish_draft(&draft, output, code, resources, error);
+    if (draft.context)
+        LLVMContextDispose(draft.context);
     return compiled;
 }

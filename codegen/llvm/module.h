@@ -11,9 +11,24 @@
 
 LLVMContextRef create_context(void);
 LLVMModuleRef create_module(LLVMContextRef context, const char *name, LLVMTargetMachineRef machine);
-/* A module with the kernel, optimised as the tier says, or null on failure. */
-LLVMModuleRef build_kernel_module(LLVMContextRef context, const CpuKernel *kernel,
-                                  const char *symbol, Target *target, int worker, CpuTier tier,
-                                  Error *error);
-bool write_module(LLVMModuleRef module, LLVMTargetMachineRef machine, OutputKind output, Code *code,
+
+/* A module that is yet to be handed to LLVM. It refers to nothing in an arena. */
+typedef struct {
+    LLVMContextRef context; /* which owns the module */
+    LLVMModuleRef module;
+    LLVMValueRef kernel; /* null if the module's kernels are complete */
+    Target *target;
+    int worker;
+    CpuTier tier;
+    size_t size; /* in instructions of our own */
+} Draft;
+
+Draft draft_kernel(LLVMContextRef context, const CpuKernel *kernel, const char *symbol,
+                   Target *target, int worker, CpuTier tier);
+/* Verifies the kernel and optimises it for its tier. Then writes the module, if `code` is given. */
+bool complete_draft(const Draft *draft, LLVMTargetMachineRef machine, OutputKind output, Code *code,
+                    Error *error);
+/* The same, within the memory limit, and only until it is cancelled. On failure it may have taken
+ * the draft's context, which is then null. */
+bool finish_draft(Draft *draft, OutputKind output, Code *code, const Resources *resources,
                   Error *error);

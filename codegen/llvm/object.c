@@ -10,12 +10,14 @@
 #include <stdlib.h>
 
 struct ObjectFile {
-    LLVMContextRef context;
+    LLVMContextRef context; /* null after some failures */
     LLVMModuleRef module;
     Target *baseline;
+    const Resources *resources;
+    size_t size; /* as a Draft counts it */
 };
 
-ObjectFile *object_create(Target *baseline, Error *error)
+ObjectFile *object_create(Target *baseline, const Resources *resources, Error *error)
 {
     ObjectFile *object = target_reserve_workers(baseline, 1, error) ? malloc(sizeof *object) : NULL;
     if (!object) {
@@ -25,17 +27,22 @@ ObjectFile *object_create(Target *baseline, Error *error)
     LLVMContextRef context = create_context();
     *object = (ObjectFile){
         context, create_module(context, "queries", target_machine(baseline, 0, CPU_TIER_OPTIMISED)),
-        baseline};
+        baseline, resources, 0};
     return object;
 }
 
 void object_destroy(ObjectFile *object)
 {
-    if (object) {
-        LLVMDisposeModule(object->module);
+    if (object && object->context)
         LLVMContextDispose(object->context);
-    }
     free(object);
+}
+
+static bool finish(ObjectFile *object, Draft *draft, OutputKind output, Code *code, Error *error)
+{
+    bool finished = finish_draft(draft, output, code, object->resources, error);
+    object->context = draft->context;
+    return finished;
 }
 
 bool object_add_kernel(ObjectFile *object, const CpuKernel *kernel, const char *symbol,
@@ -43,10 +50,11 @@ bool object_add_kernel(ObjectFile *object, const CpuKernel *kernel, const char *
 {
     if (!target_reserve_workers(target, 1, error))
         return false;
-    LLVMModuleRef module =
-        build_kernel_module(object->context, kernel, symbol, target, 0, CPU_TIER_OPTIMISED, error);
-    return module && (!LLVMLinkModules2(object->module, module) ||
-                      error_set(error, ERROR_INTERNAL, NO_SPAN, "LLVM cannot link a kernel"));
+    Draft draft = draft_kernel(object->context, kernel, symbol, target, 0, CPU_TIER_OPTIMISED);
+    object->size += draft.size;
+    return finish(object, &draft, OUTPUT_OBJECT, NULL, error) &&
+           (!LLVMLinkModules2(object->module, draft.module) ||
+            error_set(error, ERROR_INTERNAL, NO_SPAN, "LLVM cannot link a kernel"));
 }
 
 static LLVMValueRef symbol_named(const ObjectFile *object, const char *name)
@@ -104,6 +112,7 @@ bool object_finish(Arena *arena, ObjectFile *object, const DataImage *data, Outp
         if (!LLVMIsDeclaration(function))
             LLVMSetLinkage(function, LLVMInternalLinkage);
     add_data(arena, object, data);
-    return write_module(object->module, target_machine(object->baseline, 0, CPU_TIER_OPTIMISED),
-                        output, code, error);
+    Draft draft = {object->context, object->module, .target = object->baseline,
+                   .tier = CPU_TIER_OPTIMISED, .size = object->size};
+    return finish(object, &draft, output, code, error);
 }

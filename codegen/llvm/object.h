@@ -7,8 +7,9 @@
 
 typedef struct ObjectFile ObjectFile;
 
-/* `baseline` decides the architecture, and must outlast the file. Returns null on failure. */
-ObjectFile *object_create(Target *baseline, Error *error);
+/* `baseline` decides the architecture, and must outlast the file, as must `resources`.
+ * Returns null on failure. */
+ObjectFile *object_create(Target *baseline, const Resources *resources, Error *error);
 /* Accepts null. */
 void object_destroy(ObjectFile *object);
 

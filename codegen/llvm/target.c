@@ -61,6 +61,7 @@ Target *target_create(const char *name, Error *error)
     }
 
     start_llvm();
+    target->users = 1;
     bool is_x86 = cpu_target_baseline(named) == TARGET_X86_64, is_native = named == TARGET_NATIVE;
     target->triple = is_x86 ? "x86_64-unknown-linux-gnu" : "aarch64-unknown-linux-gnu";
     /* LLVM has a processor for each level of x86-64, under the level's name. */
@@ -78,7 +79,7 @@ Target *target_create(const char *name, Error *error)
 
 void target_destroy(Target *target)
 {
-    if (!target)
+    if (!target || --target->users > 0)
         return;
     for (int worker = 0; worker < target->compiler_count; worker++)
         for (CpuTier tier = CPU_TIER_CHEAP; tier <= CPU_TIER_OPTIMISED; tier++)

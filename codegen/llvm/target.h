@@ -18,6 +18,7 @@ struct Target {
     CpuLevel level;
     bool has_compress;
     bool runs_here;
+    atomic_int users; /* its creator, and the errands that read the fields above */
 
     Compiler *compilers; /* one per worker */
     int compiler_count;

@@ -116,7 +116,7 @@ const Expression *evaluate_constant(Query *query, const Expression *expression)
         evaluate_in(query->arena, &evaluation);
         return evaluation.constant;
     }
-    Arena scratch = {0};
+    Arena scratch = {.control = query->arena->control};
     bool evaluated = arena_try(&scratch, query->arena->error, evaluate_in, &evaluation);
     arena_release(&scratch);
     if (!evaluated)

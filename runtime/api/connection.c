@@ -1,6 +1,7 @@
 #include "runtime/api/connection.h"
 
 #include "runtime/api/report.h"
+#include "runtime/process.h"
 
 #include <stdlib.h>
 
@@ -13,7 +14,7 @@ static bool start(tqp_connection *connection, tqp_options options, Error *error)
 {
     catalog_initialise(&connection->catalog);
     atomic_init(&connection->cancellations, 0);
-    connection->resources.cancellations = &connection->cancellations;
+    connection->resources.cancellation.requests = &connection->cancellations;
     connection->resources.progress = &connection->progress;
     connection->resources.memory = memory_pool_create(options.memory_limit);
     connection->resources.cpu_level = processor_level();
@@ -36,10 +37,34 @@ bool connection_set_threads(tqp_connection *connection, int64_t count, Error *er
     return true;
 }
 
+bool connection_enter(const tqp_connection *connection, Error *error)
+{
+    if (!work_begin(error))
+        return false;
+    if (!connection->gpu || connection->gpu->forks == fork_count())
+        return true;
+    work_end();
+    error_set(error, ERROR_USAGE, NO_SPAN,
+              "a connection that has opened a GPU cannot be used in a forked process");
+    error_hint(error, "CUDA does not survive a fork: start a new program instead");
+    return false;
+}
+
+bool connection_enter_alone(tqp_connection *connection, Error *error)
+{
+    connection->resources = connection_resources(connection);
+    return connection_enter(connection, error);
+}
+
+void connection_leave(void)
+{
+    work_end();
+}
+
 Resources connection_resources(const tqp_connection *connection)
 {
     Resources resources = connection->resources;
-    resources.cancellations_at_start = connection->cancellations;
+    resources.cancellation.at_start = connection->cancellations;
     return resources;
 }
 
@@ -53,19 +78,24 @@ Gpu *connection_gpu(tqp_connection *connection, Error *error)
 tqp_status tqp_connect(const tqp_options *options, tqp_connection **connection, tqp_error *error)
 {
     Error failure;
+    *connection = NULL;
+    if (!work_begin(&failure))
+        return report_error(&failure, error);
     *connection = calloc(1, sizeof **connection);
-    if (!*connection)
-        error_out_of_memory(&failure, "connecting");
-    else if (start(*connection, options ? *options : (tqp_options){0}, &failure))
+    bool started = *connection ? start(*connection, options ? *options : (tqp_options){0}, &failure)
+                               : error_out_of_memory(&failure, "connecting");
+    work_end();
+    if (started)
         return TQP_OK;
     tqp_close(*connection);
     *connection = NULL;
     return report_error(&failure, error);
 }
 
+/* A child that cannot use a connection cannot take it apart either. */
 void tqp_close(tqp_connection *connection)
 {
-    if (!connection)
+    if (!connection || !connection_enter(connection, &(Error){0}))
         return;
     gpu_close(connection->gpu);
     catalog_release(&connection->catalog);
@@ -74,6 +104,7 @@ void tqp_close(tqp_connection *connection)
     thread_pool_destroy(connection->resources.threads);
     memory_pool_destroy(connection->resources.memory);
     free(connection);
+    connection_leave();
 }
 
 void tqp_cancel(tqp_connection *connection)

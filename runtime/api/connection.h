@@ -25,6 +25,13 @@ struct tqp_connection {
     void (*destroy_engine)(Engine *);
 };
 
+/* Brackets each call that works on the connection. Entering fails, with `error` filled, in a
+ * child process that cannot use it. */
+bool connection_enter(const tqp_connection *connection, Error *error);
+/* The same for a call that has the connection to itself, whose `resources` it renews. */
+bool connection_enter_alone(tqp_connection *connection, Error *error);
+void connection_leave(void);
+
 /* Resources for a call that starts now, and so ignores earlier cancellations. */
 Resources connection_resources(const tqp_connection *connection);
 bool connection_set_threads(tqp_connection *connection, int64_t count, Error *error);

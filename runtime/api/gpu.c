@@ -1,5 +1,6 @@
 #include "runtime/api/gpu.h"
 
+#include "runtime/process.h"
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -68,6 +69,7 @@ Gpu *gpu_open(const GpuSettings *settings, Error *error)
         return NULL;
     }
     gpu->settings = *settings;
+    gpu->forks = fork_count();
     gpus_set_zero_copy(gpu->gpus, settings->zero_copy);
     return gpu;
 }

@@ -27,6 +27,7 @@ typedef struct Gpu {
     GpuSettings settings;
     GpuTenant *tenants;
     GpuCounters before_query;
+    unsigned forks; /* that had happened when it was opened */
 } Gpu;
 
 /* Opens GPU 0 if none is wanted. Needs no NVRTC. Returns null, with the cause and

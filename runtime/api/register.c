@@ -159,16 +159,18 @@ static void load_and_publish(Arena *arena, void *context)
 static tqp_status register_table(tqp_connection *connection, Registration *registration,
                                  tqp_error *error)
 {
+    Error failure;
+    if (!connection_enter(connection, &failure))
+        return report_error(&failure, error);
     registration->catalog = &connection->catalog;
     registration->resources = connection_resources(connection);
     Arena arena = {0};
-    Error failure;
     bool registered = arena_try(&arena, &failure, load_and_publish, registration);
     arena_release(&arena);
-    if (registered)
-        return TQP_OK;
-    table_destroy(registration->table);
-    return report_error(&failure, error);
+    if (!registered)
+        table_destroy(registration->table);
+    connection_leave();
+    return registered ? TQP_OK : report_error(&failure, error);
 }
 
 tqp_status tqp_register(tqp_connection *connection, const char *name,

@@ -5,6 +5,7 @@
 #include "runtime/column_arrays.h"
 #include "runtime/cuda/tensors.h"
 #include "runtime/export.h"
+#include "runtime/process.h"
 #include "runtime/ranges.h"
 #include "support/arena.h"
 #include "support/format.h"
@@ -38,12 +39,7 @@ struct tqp_result {
     size_t printed_room;
 };
 
-/* Runs `work` in an arena, where the only failure is a lack of memory. */
-static bool allocating(Arena *arena, Error *error, void (*work)(Arena *, void *), void *context)
-{
-    return (arena && arena_try(arena, error, work, context)) ||
-           error_out_of_memory(error, "copying the result");
-}
+static const char activity[] = "copying the result";
 
 typedef struct {
     tqp_result *result;
@@ -56,10 +52,12 @@ static void capture_column(Arena *arena, const Capture *capture, const BatchColu
     tqp_result *result = capture->result;
     tqp_column *column = &result->columns[result->column_count++];
     int64_t longest = 0;
-    if (result->tensors)
+    if (result->tensors) {
         column->type = (tqp_type)source->type.kind;
-    else if (!export_column(source, result->rows, capture->resources, column, &longest))
+    } else if (!export_column(source, result->rows, capture->resources, column, &longest)) {
+        memory_error(result->memory, arena->error, activity);
         fail_with_error(arena);
+    }
     column->name = arena_format(arena, "%s", source->name);
     column->type_name = arena_format(arena, "%s", type_name(source->type).text);
     size_t printed = (size_t)longest * (column->type == TQP_TYPE_BLOB ? ESCAPED_BYTES : 1);
@@ -91,7 +89,9 @@ bool result_capture(const Batch *batch, const Resources *resources, tqp_result *
 {
     tqp_result *result = calloc(1, sizeof *result);
     Capture capture = {result, batch, resources};
-    if (!allocating(result ? &result->arena : NULL, error, capture_batch, &capture)) {
+    if (!result)
+        return error_out_of_memory(error, activity);
+    if (!arena_try(&result->arena, error, capture_batch, &capture)) {
         tqp_result_release(result);
         check_not_cancelled(resources, error);
         return false;
@@ -107,10 +107,16 @@ static void copy_descriptions(Arena *arena, void *context)
     timing->code = arena_format(arena, "%s", timing->code ? timing->code : "");
 }
 
-bool result_set_timing(tqp_result *result, const tqp_timing *timing, Error *error)
+void result_set_timing(tqp_result *result, const tqp_timing *timing)
 {
     result->timing = *timing;
-    return allocating(&result->arena, error, copy_descriptions, &result->timing);
+    if (!arena_try(&result->arena, &(Error){0}, copy_descriptions, &result->timing))
+        result->timing.steps = result->timing.code = "";
+}
+
+void result_set_row_count(tqp_result *result, int64_t rows)
+{
+    result->rows = rows;
 }
 
 static void copy_zone(Arena *arena, void *context)
@@ -122,7 +128,7 @@ static void copy_zone(Arena *arena, void *context)
 bool result_set_zone(tqp_result *result, Text zone, Error *error)
 {
     result->zone = zone;
-    return allocating(&result->arena, error, copy_zone, &result->zone);
+    return arena_try(&result->arena, error, copy_zone, &result->zone);
 }
 
 void tqp_result_release(tqp_result *result)
@@ -247,15 +253,18 @@ const char *tqp_result_text(tqp_result *result, int64_t row, int32_t column, siz
 tqp_status tqp_result_arrow(const tqp_result *result, struct ArrowArrayStream *stream,
                             tqp_error *error)
 {
+    Error failure;
+    if (!work_begin(&failure))
+        return report_error(&failure, error);
     int64_t rows = result->column_count > 0 ? result->rows : 0;
     int threads = (int)MIN(result->threads, rows * result->column_count / VALUES_PER_THREAD);
     Resources resources = {.memory = result->memory,
                            .threads = threads > 1 ? thread_pool_create(threads) : NULL};
-    Error failure;
     bool exported =
         columns_export_arrow(result->columns, result->column_count, rows,
                              tqp_result_time_zone(result), &resources, stream, &failure);
     thread_pool_destroy(resources.threads);
+    work_end();
     return exported ? TQP_OK : report_error(&failure, error);
 }
 
@@ -277,7 +286,7 @@ static bool download_column(tqp_result *result, int32_t index, Error *error)
     size_t rows = (size_t)result->rows;
     void *values = memory_allocate_shared(result->memory, rows * external_size(type));
     if (!values)
-        return error_out_of_memory(error, "copying the result");
+        return memory_error(result->memory, error, activity);
     if (!tensors_download(result->tensors, index, values, rows * tensor_element_size(type),
                           error)) {
         memory_unshare(values);

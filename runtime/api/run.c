@@ -114,19 +114,21 @@ static void attempt_run(Arena *arena, void *context)
     timing->code =
         arena_format(arena, "%s, %s", is_general ? "general" : "specialised", timing->code);
     if (!result_capture(execution_result(attempt->execution), &run->resources, &attempt->result,
-                        arena->error) ||
-        !result_set_timing(attempt->result, timing, arena->error))
+                        arena->error))
         fail_with_error(arena);
+    result_set_timing(attempt->result, timing);
 }
 
 tqp_status run_compiled(Executor executor, tqp_connection *connection, const tqp_program *program,
                         Parameters parameters, tqp_result **result, tqp_error *error)
 {
+    Error failure;
+    if (!connection_enter(connection, &failure))
+        return report_error(&failure, error);
     Attempt attempt = {.run = {connection, program, .resources = connection_resources(connection)},
                        .executor = executor,
                        .parameters = parameters};
     Arena arena = {0};
-    Error failure;
     bool succeeded = arena_try(&arena, &failure, attempt_run, &attempt);
 
     execution_destroy(attempt.execution);
@@ -136,6 +138,7 @@ tqp_status run_compiled(Executor executor, tqp_connection *connection, const tqp
     for (int number = 0; attempt.entries && number < program->table_count; number++)
         catalog_let_go(&connection->catalog, attempt.entries[number]);
     arena_release(&arena);
+    connection_leave();
 
     if (succeeded && result)
         *result = attempt.result;

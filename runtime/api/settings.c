@@ -135,9 +135,12 @@ tqp_status settings_assign(tqp_connection *connection, SettingRules more, const 
 {
     Arena arena = {0};
     Error failure;
+    if (!connection_enter(connection, &failure))
+        return report_error(&failure, error);
     bool assigned =
         arena_try(&arena, &failure, assign, &(Assignment){connection, more, name, value});
     arena_release(&arena);
+    connection_leave();
     if (assigned)
         return TQP_OK;
     if (failure.kind == ERROR_QUERY)

@@ -44,7 +44,7 @@ static void *const *append_rows(Appender *base, int32_t count)
                        ? pieces_reserve_in_place(appender->writer, buffer->in_place, count)
                        : pieces_reserve(appender->writer, count);
     if (!piece)
-        return worker_out_of_memory(appender->writer->worker, ACTIVITY_COLLECTING);
+        return worker_out_of_memory(appender->writer->worker, buffer->sink.activity);
 
     for (int field = 0; field < base->field_count; field++)
         appender->targets[field] = piece_row(&buffer->store, piece, field, piece->rows);

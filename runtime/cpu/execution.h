@@ -13,6 +13,8 @@ typedef struct {
     const Index *index;
 } LiveState;
 
+typedef struct OpenLoop OpenLoop;
+
 typedef struct {
     Execution outcome;
     const Program *program;
@@ -23,6 +25,7 @@ typedef struct {
     Holdings holdings;
     LiveState *states;
     Worker *workers;
+    OpenLoop *loop;    /* the innermost, or null */
     ScanBound *bounds; /* of the kernel that is running */
     /* Kept here, since the program and the threads may be gone before the result is. */
     int state_count, worker_count;

@@ -1,6 +1,7 @@
 #include "runtime/cpu/execution.h"
 #include "runtime/cpu/sort.h"
 #include "runtime/cpu/summaries.h"
+#include "runtime/cpu/text_rounds.h"
 #include "runtime/ranges.h"
 #include "support/arena.h"
 #include "support/clock.h"
@@ -22,6 +23,8 @@ Sink *execution_sink(CpuExecution *execution, int state)
     live->sink =
         order ? best_buffer_create(described, order, &execution->resources, &live->sink_holdings)
               : create(described, &execution->resources, &live->sink_holdings);
+    if (live->sink)
+        live->sink->activity = state_activity(execution->program, described);
     return live->sink;
 }
 
@@ -106,7 +109,8 @@ static bool try_to_seal(CpuExecution *execution, int number, Error *error)
     LiveState *live = &execution->states[number];
     const Relation *source = &execution->states[MAX(state->source, 0)].relation;
     if (state_numbers_rows(state) &&
-        !check_row_numbers_fit(live->relation.rows + source->rows, state_activity(state), error))
+        !check_row_numbers_fit(live->relation.rows + source->rows,
+                               state_activity(execution->program, state), error))
         return false;
     switch (state->kind) {
     case STATE_TABLE:
@@ -118,8 +122,10 @@ static bool try_to_seal(CpuExecution *execution, int number, Error *error)
     case STATE_MARKS: return seal_marks(&live->relation, state, source, &execution->resources);
     case STATE_TOTALS:
         return build_totals(&live->relation, state, source, &execution->resources,
-                            &execution->workers[0].texts);
+                            &execution->workers[0]);
     case STATE_TREE: return build_tree(&live->relation, state, source, &execution->resources);
+    case STATE_ROUND:
+        return seal_sink(execution, number) && collect_text_of_rounds(execution, number);
     default: return seal_sink(execution, number);
     }
 }
@@ -129,12 +135,13 @@ static bool seal_step(void *context, int number, int64_t *rows, Error *error)
     CpuExecution *execution = context;
     error->kind = ERROR_NONE;
     if (try_to_seal(execution, number, error)) {
+        keep_text_of(execution, number);
         *rows = execution->states[number].relation.rows;
         return true;
     }
     if (error->kind == ERROR_NONE && check_not_cancelled(&execution->resources, error))
         memory_error(execution->resources.memory, error,
-                     state_activity(&execution->program->states[number]));
+                     state_activity(execution->program, &execution->program->states[number]));
     return false;
 }
 
@@ -169,6 +176,11 @@ static bool is_full(void *context, int buffer)
     return has_all_rows(context, buffer);
 }
 
+static void end_loop(void *context)
+{
+    end_rounds(context);
+}
+
 static double seconds_compiling(void *context)
 {
     return ((const CpuExecution *)context)->seconds_compiling;
@@ -177,6 +189,8 @@ static double seconds_compiling(void *context)
 static void destroy_execution(Execution *outcome)
 {
     CpuExecution *execution = (CpuExecution *)outcome;
+    while (execution->loop)
+        end_rounds(execution);
     for (int state = 0; state < execution->state_count; state++)
         release_state(&execution->states[state]);
     for (int worker = 0; worker < execution->worker_count; worker++) {
@@ -224,8 +238,8 @@ static CpuExecution *execution_create(const Program *program, const Table *const
 
 static bool take_steps(CpuExecution *execution, StepProfile *profile, Error *error)
 {
-    static const StepActions actions = {run_step, seal_step,         release_step, is_full,
-                                        NULL,     seconds_compiling, sealed_index};
+    static const StepActions actions = {run_step, seal_step, release_step,      is_full,
+                                        end_loop, NULL,      seconds_compiling, sealed_index};
     const Program *program = execution->program;
     if (!run_steps(program, &actions, execution, &execution->resources, profile, error))
         return false;

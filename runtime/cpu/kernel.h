@@ -68,6 +68,9 @@ int32_t tqp_screen(Screen *screen, ScreenedSpan *span, int32_t *selection);
 const void *tqp_fetch(const VectorRoutines *vectors, const void *array, int32_t element_bytes,
                       const int32_t *positions, int32_t count, void *room);
 
+/* Returns null to stop. A stage that may be slow calls it first, so that it can be cancelled. */
+void *tqp_poll(TextHeap *heap);
+
 /* In the routines below `count` is 1 to BLOCK_ROWS, and `keys` holds one array per
  * key: I64 where the state's key is an integer of up to 64 bits, else I128 or
  * Text. A kernel may pass I64 keys that its state's own type cannot hold. */

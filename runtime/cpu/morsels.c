@@ -8,6 +8,7 @@
 #include "runtime/cpu/execution.h"
 #include "runtime/cpu/screen.h"
 #include "runtime/cpu/text_collector.h"
+#include "runtime/cpu/text_rounds.h"
 #include "runtime/cpu/vectors.h"
 #include "runtime/ranges.h"
 #include "support/arena.h"
@@ -57,7 +58,8 @@ static void *bind_for(const Run *run, Worker *worker, const Binding *binding)
                                               : prober_create(state->index, binding->mode, worker);
     if (!bound)
         worker_out_of_memory(worker,
-                             state_activity(&run->execution->program->states[binding->state]));
+                             state_activity(run->execution->program,
+                                            &run->execution->program->states[binding->state]));
     return bound;
 }
 
@@ -200,8 +202,9 @@ bool run_kernel(CpuExecution *execution, const ProgramKernel *kernel, KernelFunc
             continue;
         Sink *sink = execution_sink(execution, binding->state);
         if (!sink)
-            return memory_error(execution->resources.memory, error,
-                                state_activity(&execution->program->states[binding->state]));
+            return memory_error(
+                execution->resources.memory, error,
+                state_activity(execution->program, &execution->program->states[binding->state]));
         if (sink->expect)
             sink->expect(sink, kernel->drops_rows || kernel->multiplies_rows ? 0 : run.rows);
     }
@@ -211,5 +214,8 @@ bool run_kernel(CpuExecution *execution, const ProgramKernel *kernel, KernelFunc
     progress_expect(execution->resources.progress, run.rows);
     parallel_for(execution->resources.threads, plan_morsels(&run, *rows), take_morsels, &run);
     *rows = run.rows_scanned;
+    for (int number = 0; number < kernel->binding_count; number++)
+        if (binding_is_written(&kernel->bindings[number]))
+            keep_text_of(execution, kernel->bindings[number].state);
     return finish_run(&run, error);
 }

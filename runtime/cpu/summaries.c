@@ -47,7 +47,7 @@ static void place_texts(void *job, int64_t begin, int64_t end)
 }
 
 bool build_totals(Relation *relation, const ProgramState *state, const Relation *source,
-                  const Resources *resources, Holdings *lasting)
+                  const Resources *resources, Worker *worker)
 {
     Array key = source->fields[state->keys[0].field];
     MachineType type = state->fields[0].type;
@@ -71,7 +71,7 @@ bool build_totals(Relation *relation, const ProgramState *state, const Relation 
     if (key.type != MACHINE_TEXT)
         return true;
     relation->fields[1].data = totals.job.bytes =
-        hold_new(lasting, (size_t)totals.before[ranges], 1);
+        worker_allocate_text(worker, (size_t)totals.before[ranges]);
     return totals.job.bytes && for_each_range(resources, rows, size, place_texts, &totals.job);
 }
 

@@ -2,11 +2,11 @@
  * want of memory or on being cancelled. */
 #pragma once
 
-#include "runtime/relation.h"
+#include "runtime/cpu/worker.h"
 
-/* The bytes of texts go to `lasting`. */
+/* The bytes of texts go to the worker's heap. */
 bool build_totals(Relation *totals, const ProgramState *state, const Relation *source,
-                  const Resources *resources, Holdings *lasting);
+                  const Resources *resources, Worker *worker);
 /* The tree reads the source's arrays. */
 bool build_tree(Relation *relation, const ProgramState *state, const Relation *source,
                 const Resources *resources);

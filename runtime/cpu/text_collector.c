@@ -18,19 +18,11 @@ void begin_collecting_text(Worker *worker)
     worker->collection = (TextCollection){worker_mark_text(worker), 0, 0};
 }
 
-static bool has_text(const ProgramState *state)
-{
-    for (int field = 0; field < state->field_count; field++)
-        if (state->fields[field].type == MACHINE_TEXT)
-            return true;
-    return false;
-}
-
 /* Null unless the binding writes to a state that holds text. */
 static Sink *sink_of_text(const CpuExecution *execution, const Binding *binding)
 {
     Sink *sink = execution->states[binding->state].sink;
-    return binding_is_written(binding) && has_text(sink->state) ? sink : NULL;
+    return binding_is_written(binding) && state_has_text(sink->state) ? sink : NULL;
 }
 
 /* Adds the lengths of the texts to `*bytes`, and moves them that far into `room` if it is given. */
@@ -75,6 +67,7 @@ static void collect(const CpuExecution *execution, const ProgramKernel *kernel, 
     worker_free_text_after(worker, collection->mark);
     /* This takes the place of a block that was just freed, and so cannot fail. */
     hold(&worker->texts, room);
+    worker->text_bytes += collection->kept_bytes;
 }
 
 void collect_text(const CpuExecution *execution, const ProgramKernel *kernel, Worker *worker)

@@ -30,25 +30,40 @@ bool worker_may_continue(Worker *worker)
     return worker->stop == STOP_NONE;
 }
 
+static bool add_text_chunk(Worker *worker, size_t bytes)
+{
+    size_t size = MAX(bytes, worker->text_chunk_bytes);
+    char *chunk = hold_new(&worker->texts, size, 1);
+    if (!chunk)
+        return false;
+    worker->text_bytes += size;
+    worker->heap.next = chunk;
+    worker->heap.end = chunk + size;
+    if ((int64_t)worker->text_chunk_bytes <
+        capacity_for(worker->resources, LARGEST_TEXT_CHUNK_BYTES, SMALLEST_LARGEST_CHUNK_BYTES))
+        worker->text_chunk_bytes *= 2;
+    return true;
+}
+
 static bool grow_heap(TextHeap *heap, int64_t bytes)
 {
     Worker *worker = (Worker *)heap;
     if (bytes > TEXT_LENGTH_LIMIT)
         worker_stop(worker, STOP_TEXT_TOO_LONG);
-    if (worker->stop != STOP_NONE)
-        return false;
+    if (is_cancelled(worker->resources))
+        worker_stop(worker, STOP_CANCELLED);
+    if (worker->stop == STOP_NONE && bytes > 0 && !add_text_chunk(worker, (size_t)bytes))
+        worker_out_of_memory(worker, "computing text");
+    return worker->stop == STOP_NONE;
+}
 
-    size_t size = MAX((size_t)bytes, worker->text_chunk_bytes);
-    char *chunk = hold_new(&worker->texts, size, 1);
-    if (!chunk)
-        return worker_out_of_memory(worker, "computing text");
-    worker->text_bytes += size;
-    heap->next = chunk;
-    heap->end = chunk + size;
-    if ((int64_t)worker->text_chunk_bytes <
-        capacity_for(worker->resources, LARGEST_TEXT_CHUNK_BYTES, SMALLEST_LARGEST_CHUNK_BYTES))
-        worker->text_chunk_bytes *= 2;
-    return true;
+char *worker_allocate_text(Worker *worker, size_t bytes)
+{
+    TextHeap *heap = &worker->heap;
+    if (bytes > (size_t)(heap->end - heap->next) && !add_text_chunk(worker, bytes))
+        return NULL;
+    heap->next += bytes;
+    return heap->next - bytes;
 }
 
 TextMark worker_mark_text(const Worker *worker)
@@ -76,6 +91,11 @@ void worker_initialise(Worker *worker, int number, const Resources *resources)
         .resources = resources,
         .scratch = {.pool = resources->memory},
     };
+}
+
+TQP_API void *tqp_poll(TextHeap *heap)
+{
+    return worker_may_continue((Worker *)heap) ? heap : NULL;
 }
 
 TQP_API void *const *tqp_append(Appender *appender, int32_t count)

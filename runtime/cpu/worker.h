@@ -62,6 +62,8 @@ void *worker_out_of_memory(Worker *worker, const char *activity);
 /* For loops that a morsel's size does not bound. Returns false once it has stopped the worker. */
 bool worker_may_continue(Worker *worker);
 
+/* Room in the heap for the runtime's own use, or null for want of memory. */
+char *worker_allocate_text(Worker *worker, size_t bytes);
 TextMark worker_mark_text(const Worker *worker);
 /* Frees the text that has been made since the mark. */
 void worker_free_text_after(Worker *worker, TextMark mark);
@@ -87,6 +89,7 @@ struct Sink {
     void (*expect)(Sink *sink, int64_t rows);
     /* Null unless it is a map whose entries lie side by side. The worker has opened it. */
     OwnEntries (*own_entries)(Sink *sink, const Worker *worker);
+    const char *activity; /* as state_activity has it; the executor sets it */
 };
 
 /* Each returns null for want of memory. The sink lies in `holdings`, and its

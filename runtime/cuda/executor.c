@@ -132,7 +132,7 @@ static bool seal_step(void *context, int state, int64_t *rows, Error *error)
 {
     (void)error;
     Attempt *attempt = context;
-    attempt->activity = state_activity(&attempt->program->states[state]);
+    attempt->activity = state_activity(attempt->program, &attempt->program->states[state]);
     state_seal(attempt, state);
     *rows = state_rows(attempt, state);
     return true;
@@ -204,15 +204,15 @@ static GpuExecution *hand_over_tensors(Attempt *attempt)
 
 static void make_attempt(Arena *arena, void *context)
 {
-    static const StepActions actions = {run_step,     seal_step,         release_step, is_full,
-                                        wait_at_home, seconds_compiling, index_at_home};
+    static const StepActions actions = {run_step, seal_step,    release_step,      is_full,
+                                        NULL,     wait_at_home, seconds_compiling, index_at_home};
     Work *work = context;
     Attempt *attempt = &work->attempt;
     const Program *program = attempt->program;
     open_attempt(attempt);
     if (!run_steps(program, &actions, attempt, attempt->resources, work->profile, arena->error))
         fail_with_error(arena);
-    attempt->activity = state_activity(&program->states[program->result]);
+    attempt->activity = state_activity(program, &program->states[program->result]);
     work->outcome = attempt->makes_tensors ? hand_over_tensors(attempt) : NULL;
     if (!work->outcome)
         work->outcome = hand_over(attempt, state_on_host(attempt, program->result));

@@ -178,7 +178,7 @@ static GpuPiece make_piece(const Launcher *launcher, int number)
     const ProgramState *state = bound_state(launcher, number);
     int which = launcher->kernel->bindings[number].state;
     Demand demand = launcher->bound[number].demand;
-    site->attempt->activity = state_activity(state);
+    site->attempt->activity = state_activity(site->attempt->program, state);
     if (state->kind == STATE_MAP)
         return map_piece(site, which, map_capacity(launcher, state, demand));
     if (!is_counted(launcher, number))
@@ -383,7 +383,8 @@ static void keep_launch(Launcher *launcher)
             continue;
         uint64_t count = is_counted(launcher, number) ? launcher->report->counts[number]
                                                       : (uint64_t)launched_rows(launcher);
-        launcher->site->attempt->activity = state_activity(bound_state(launcher, number));
+        launcher->site->attempt->activity =
+            state_activity(launcher->site->attempt->program, bound_state(launcher, number));
         piece_keep(&bound->piece, (int64_t)count);
         bound->demand = measured(launcher, count);
         heap_is_used |= count > 0 && has_text_field(bound_state(launcher, number)) &&

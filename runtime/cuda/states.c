@@ -126,7 +126,8 @@ static Array *key_arrays(Site *site, const ProgramState *state)
 static int64_t source_rows(Site *site, const ProgramState *state, int64_t earlier)
 {
     int64_t rows = state_rows(site->attempt, state->source);
-    if (!check_row_numbers_fit(earlier + rows, state_activity(state), site->arena->error))
+    if (!check_row_numbers_fit(earlier + rows, state_activity(site->attempt->program, state),
+                               site->arena->error))
         fail_with_error(site->arena);
     return rows;
 }

@@ -85,6 +85,7 @@ def test_results_outlive_the_rows_that_they_came_from(con: tqpc.Connection) -> N
     con.execute("UPDATE t SET w = 'other', s = 'text'; DELETE FROM t")
     assert cursor.fetchall() == [(f"w{i % 5}", f"row {i}") for i in range(ROWS)]
     assert table["s"][-1].as_py() == f"row {ROWS - 1}"
+    del cursor, table
     assert con.memory_in_use < 100_000
 
 

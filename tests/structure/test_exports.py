@@ -14,6 +14,7 @@ FOR_OBJECTS = {
     "tqp_probe",
     "tqp_screen",
     "tqp_fetch",
+    "tqp_poll",
     "tqp_cpu_runner",
     "tqp_cuda_runner",
 }

@@ -3,6 +3,7 @@
 #include "runtime/cuda/compiler/toolchain.h"
 
 #include "runtime/cuda/compiler/toolchain_nvrtc.h"
+#include "runtime/errand.h"
 #include "support/arena.h"
 #include "support/cache.h"
 
@@ -13,6 +14,7 @@
 
 struct Toolchain {
     Nvrtc nvrtc;
+    Resources resources; /* zeroed until some are given */
     bool use_cache;
     Cache *cache; /* may be null even then */
     char identity[PATH_MAX + 96];
@@ -70,6 +72,11 @@ void toolchain_use_cache(Toolchain *toolchain, bool use_cache)
     cache_close(toolchain->cache);
     toolchain->cache = use_cache ? cache_open(0, &(Error){0}) : NULL;
     toolchain->use_cache = use_cache;
+}
+
+void toolchain_work_under(Toolchain *toolchain, const Resources *resources)
+{
+    toolchain->resources = *resources;
 }
 
 void toolchain_close(Toolchain *toolchain)
@@ -164,6 +171,48 @@ static bool run_nvrtc(const Nvrtc *nvrtc, const char *text, const Options *optio
     return result == NVRTC_SUCCESS;
 }
 
+/* One run of NVRTC, with copies of all that it reads. The library is never unloaded. */
+typedef struct {
+    Nvrtc nvrtc;
+    Options options;
+    ImageKind kind;
+    Image image;
+    Error error;
+    char text[];
+} Request;
+
+static void fulfil(void *context)
+{
+    Request *request = context;
+    run_nvrtc(&request->nvrtc, request->text, &request->options, request->kind, &request->image,
+              &request->error);
+}
+
+static void discard(void *request)
+{
+    free(((Request *)request)->image.bytes);
+    free(request);
+}
+
+static bool run_as_errand(const Toolchain *toolchain, const char *text, int architecture,
+                          ImageKind kind, Image *image, Error *error)
+{
+    size_t size = strlen(text) + 1;
+    Request *request = malloc(sizeof *request + size);
+    if (!request)
+        return error_out_of_memory(error, "compiling for the GPU");
+    *request = (Request){toolchain->nvrtc, .kind = kind};
+    choose_options(&request->options, &toolchain->nvrtc, architecture, kind);
+    memcpy(request->text, text, size);
+    if (!errand_run((Errand){fulfil, discard, request, 0}, &toolchain->resources, error))
+        return false;
+    *image = request->image;
+    if (!image->bytes)
+        *error = request->error;
+    free(request);
+    return image->bytes;
+}
+
 bool toolchain_compile(Toolchain *toolchain, const char *text, int architecture, ImageKind kind,
                        Image *image, Error *error)
 {
@@ -177,7 +226,9 @@ bool toolchain_compile(Toolchain *toolchain, const char *text, int architecture,
     image->from_cache = image->bytes != NULL;
     if (image->from_cache)
         return true;
-    if (!run_nvrtc(&toolchain->nvrtc, text, &options, kind, image, error))
+    if (toolchain->resources.memory
+            ? !run_as_errand(toolchain, text, architecture, kind, image, error)
+            : !run_nvrtc(&toolchain->nvrtc, text, &options, kind, image, error))
         return false;
     cache_store(toolchain->cache, key, image->bytes, image->size);
     return true;

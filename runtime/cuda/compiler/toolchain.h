@@ -1,6 +1,7 @@
 /* NVRTC, loaded at run time, and the cache of what it has compiled. */
 #pragma once
 
+#include "runtime/resources.h"
 #include "support/writer.h"
 
 #include <stddef.h>
@@ -14,6 +15,8 @@ typedef struct Toolchain Toolchain;
 Toolchain *toolchain_open(int driver_version, int architecture, bool use_cache, Error *error);
 /* No compilation may be under way. */
 void toolchain_use_cache(Toolchain *toolchain, bool use_cache);
+/* From now on a compilation ends when these are cancelled. */
+void toolchain_work_under(Toolchain *toolchain, const Resources *resources);
 void toolchain_close(Toolchain *toolchain);
 
 /* Writes the options that all code is compiled with, each after a space. */

@@ -159,7 +159,7 @@ static void limits_and_cancellation_end_a_scan(void **state)
         assert_int_equal(cell(result, MACHINE_I64, 0, row).integer, row);
 
     atomic_uint cancelled = 1;
-    bench->resources.cancellations = &cancelled;
+    bench->resources.cancellation.requests = &cancelled;
     assert_null(try_on_gpus(bench));
     expect_error(&script->error, ERROR_CANCELLED, "cancelled");
 }

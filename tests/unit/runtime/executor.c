@@ -149,7 +149,7 @@ static void cancelling_stops_a_probe_that_multiplies(void **state)
 {
     atomic_uint cancelled = 0, *address = &cancelled;
     Resources resources = *(Resources *)*state;
-    resources.cancellations = &cancelled;
+    resources.cancellation.requests = &cancelled;
     Script script = {0};
     int rows = add_constants(&script, INT32_MAX, NULL, 0);
     int index = add_sealed(&script, (ProgramState){STATE_INDEX, .source = rows});

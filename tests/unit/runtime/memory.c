@@ -145,7 +145,8 @@ static void a_shared_block_outlives_its_owner_and_its_pool(void **state)
         memset(block, 7, sizes[index]);
         memory_share(block);
         memory_free(pool, block);
-        assert_int_equal(memory_in_use(pool) + memory_kept(pool), 0);
+        assert_true(memory_in_use(pool) > sizes[index]);
+        assert_int_equal(memory_kept(pool), 0);
         memory_pool_destroy(pool);
 
         char *later = memory_allocate_shared(pool, sizes[index]);

@@ -73,7 +73,7 @@ static void failures_are_errors(void **state)
     expect_error(&error, ERROR_MEMORY, "sorting");
 
     atomic_uint cancelled = 1;
-    resources.cancellations = &cancelled;
+    resources.cancellation.requests = &cancelled;
     assert_null(sort_rows(&key, 1, ROWS, 5, &resources, &error));
     expect_error(&error, ERROR_CANCELLED, "cancelled");
     assert_int_equal(memory_in_use(resources.memory), 0);

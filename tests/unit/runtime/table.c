@@ -312,7 +312,7 @@ static void a_rejected_or_cancelled_append_changes_nothing(void **state)
     assert_int_equal(memory_in_use(resources.memory), before);
 
     atomic_uint cancelled = 1;
-    resources.cancellations = &cancelled;
+    resources.cancellation.requests = &cancelled;
     assert_false(table_append(upheaval.table, &batch, &resources, &error));
     expect_error(&error, ERROR_CANCELLED, "cancelled");
     expect_untouched(upheaval.table);
