@@ -25,28 +25,12 @@ void prefetch_accumulator(Emitter *emitter, const Value *reduce)
                                       safe_index(emitter, reduce->operands.items[OPERAND_ENTRY])));
 }
 
-static LLVMValueRef combine_texts(const Emitter *emitter, Reduction reduction, LLVMValueRef old,
-                                  LLVMValueRef text)
-{
-    if (reduction == REDUCE_ANY)
-        return text;
-    LLVMBuilderRef builder = emitter->builder;
-    LLVMValueRef is_first =
-        LLVMBuildIsNull(builder, LLVMBuildExtractValue(builder, old, 0, ""), "");
-    old = LLVMBuildSelect(builder, is_first, text, old, "");
-    LLVMValueRef order =
-        call_template(emitter, CALL_text_compare, (LLVMValueRef[]){text, old, NULL});
-    LLVMValueRef wins = LLVMBuildICmp(builder, reduction == REDUCE_MIN ? LLVMIntSLT : LLVMIntSGT,
-                                      order, integer(emitter, MACHINE_I32, 0), "");
-    return LLVMBuildSelect(builder, wins, text, old, "");
-}
-
-/* `value` has the type of `old`. */
+/* `value` has the type of `old`. Of texts, any will do here. */
 static LLVMValueRef combine(const Emitter *emitter, const Field *field, LLVMValueRef old,
                             LLVMValueRef value)
 {
     if (field->type == MACHINE_TEXT)
-        return combine_texts(emitter, field->reduction, old, value);
+        return value;
     if (field->reduction == REDUCE_ADD)
         return LLVMBuildBinOp(emitter->builder, machine_is_float(field->type) ? LLVMFAdd : LLVMAdd,
                               old, value, "");
@@ -109,22 +93,38 @@ static LLVMValueRef widened(const Emitter *emitter, const Field *field, LLVMValu
                : value;
 }
 
-/* Comparing texts costs more than a mispredicted branch around it. */
+/* Few rows win, so with branches one comparison need not wait for the last. */
+static void keep_extreme_text(const Emitter *emitter, Reduction reduction, LLVMValueRef address,
+                              LLVMValueRef text, LLVMValueRef counts)
+{
+    LLVMBuilderRef builder = emitter->builder;
+    LLVMBasicBlockRef wins = add_block(emitter, "wins"), done = add_block(emitter, "");
+    leave_if(emitter, LLVMBuildNot(builder, counts, ""), done);
+    LLVMValueRef old = load_from(emitter, LLVMTypeOf(text), address);
+    leave_if(emitter, LLVMBuildIsNull(builder, LLVMBuildExtractValue(builder, old, 0, ""), ""),
+             wins);
+    LLVMValueRef order =
+        call_template(emitter, CALL_text_compare, (LLVMValueRef[]){text, old, NULL});
+    LLVMBuildCondBr(builder,
+                    LLVMBuildICmp(builder, reduction == REDUCE_MIN ? LLVMIntSLT : LLVMIntSGT, order,
+                                  integer(emitter, MACHINE_I32, 0), ""),
+                    wins, done);
+    LLVMPositionBuilderAtEnd(builder, wins);
+    store_to(emitter, text, address);
+    LLVMBuildBr(builder, done);
+    LLVMPositionBuilderAtEnd(builder, done);
+}
+
 static void reduce_one_row(Emitter *emitter, const Value *reduce, LLVMValueRef value,
                            LLVMValueRef counts)
 {
     const Field *field = reduce->field;
     LLVMValueRef address = accumulator_address(
         emitter, reduce, safe_index(emitter, reduce->operands.items[OPERAND_ENTRY]));
-    if (field->type != MACHINE_TEXT || field->reduction == REDUCE_ANY) {
+    if (field->type == MACHINE_TEXT && field->reduction != REDUCE_ANY)
+        keep_extreme_text(emitter, field->reduction, address, value, counts);
+    else
         combine_at(emitter, field, address, widened(emitter, field, value), counts);
-        return;
-    }
-    LLVMBasicBlockRef done = add_block(emitter, "");
-    leave_if(emitter, LLVMBuildNot(emitter->builder, counts, ""), done);
-    combine_at(emitter, field, address, value, integer(emitter, MACHINE_I1, 1));
-    LLVMBuildBr(emitter->builder, done);
-    LLVMPositionBuilderAtEnd(emitter->builder, done);
 }
 
 void emit_reduction(Emitter *emitter, const Value *reduce)
