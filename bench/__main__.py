@@ -22,6 +22,7 @@ from bench import (
     scaling,
     sparse,
     ssb,
+    text_files,
     tpcds,
     tpch,
 )
@@ -43,6 +44,7 @@ SUITES: dict[str, Callable[[Namespace], Suite]] = {
 # Each of these reports for itself, and returns whether it succeeded.
 PROGRAMS: dict[str, Callable[[Namespace, Rules], bool]] = {
     "bandwidth": bandwidth.run,
+    "csv": text_files.run,
     "latency": latency.run,
     "frames": frames.run,
     "aot": lambda options, _: aot.run(options),

@@ -1,7 +1,7 @@
 /* Makes tables of the caller's files. */
 
 #include "engine/diagnostic.h"
-#include "engine/statement.h"
+#include "engine/load.h"
 #include "formats/files.h"
 #include "support/writer.h"
 
@@ -51,7 +51,7 @@ static void fill_declared(Job *job, void *context)
     job->declared_path = attachment->path;
     job->declared_options = options_for(job, table);
     Script script = parse_script(&job->arena, writer_string(&sql), sql.length);
-    statement_execute(job, bind_statement(&job->arena, script.items[0], &job->environment));
+    bind_and_execute(job, script.items[0]);
 }
 
 static void load_declared(Job *job, Attachment attachment)

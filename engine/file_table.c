@@ -11,6 +11,7 @@
 struct FileTable {
     FileFormat format;
     const FileOptions *options;
+    bool may_guess_types;
     Spool spool; /* of a pipe, kept for as long as the table */
 
     /* All of these describe the files as they were at `stamp`, or are null. */
@@ -110,6 +111,12 @@ void file_table_destroy(FileTable *files)
     free(files);
 }
 
+void file_table_allow_guess(FileTable *files, bool may_guess_types)
+{
+    forget(files);
+    files->may_guess_types = may_guess_types;
+}
+
 static FileSet find_files(FileTable *files, Arena *arena, const ReadContext *context)
 {
     if (!files->spool.path[0] && needs_spool(files->path) &&
@@ -122,6 +129,7 @@ static FileSet find_files(FileTable *files, Arena *arena, const ReadContext *con
         set.paths[0] = files->spool.path;
     if (files->options)
         set.options = *files->options;
+    set.may_guess_types = files->may_guess_types;
     return set;
 }
 

@@ -17,6 +17,9 @@ FileTable *file_table_create(Arena *arena, const char *path, FileFormat format,
 /* Accepts null. */
 void file_table_destroy(FileTable *files);
 
+/* As in a FileSet. At first it may not. */
+void file_table_allow_guess(FileTable *files, bool may_guess_types);
+
 /* The schema as it is now. If the files have changed, what was loaded is dropped. */
 TableSource file_table_open(FileTable *files, Arena *arena, const Resources *resources,
                             const char *name);

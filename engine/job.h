@@ -20,7 +20,7 @@ typedef struct {
     const char *path;  /* if the statement named files directly, in which case the job owns them */
     FileFormat format;
     FileBounds bounds; /* by which the files' load may leave rows out */
-    bool owns_table;
+    bool owns_table, may_guess_types;
     const FileOptions *options;
 } JobTable;
 
@@ -34,6 +34,9 @@ typedef struct {
     /* When files fill a table whose types were declared: what FROM '' reads, and how. */
     const char *declared_path;
     const FileOptions *declared_options;
+
+    /* While a statement that only loads files is first tried. See load.c. */
+    bool may_guess_types;
 
     /* A query that is compiled ahead of time reads no file, and its parameters have no values. */
     bool ahead_of_time;

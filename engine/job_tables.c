@@ -106,6 +106,16 @@ static TableSource *find_table(Environment *environment, Arena *arena, const cha
     return open_files(job, table, entry->name, span);
 }
 
+static JobTable *find_files(const Job *job, const char *path, FileFormat format,
+                            const FileOptions *options)
+{
+    FOR_EACH (table, job->tables)
+        if (table->path && strcmp(table->path, path) == 0 && table->format == format &&
+            file_options_equal(table->options, options))
+            return table;
+    return NULL;
+}
+
 static TableSource *open_file(Environment *environment, Arena *arena, const char *path,
                               const char *format_name, const FileOptions *options, Span span)
 {
@@ -121,16 +131,18 @@ static TableSource *open_file(Environment *environment, Arena *arena, const char
         path = job->declared_path;
         options = job->declared_options;
     }
-    FOR_EACH (table, job->tables)
-        if (table->path && strcmp(table->path, path) == 0 && table->format == format &&
-            file_options_equal(table->options, options))
-            return &table->source;
-
-    JobTable *table = add_table(job);
-    table->path = path;
-    table->format = format;
-    table->options = options;
-    table->files = file_table_create(arena, path, format, options);
+    JobTable *table = find_files(job, path, format, options);
+    if (table && table->may_guess_types == job->may_guess_types)
+        return &table->source;
+    if (!table) {
+        table = add_table(job);
+        table->path = path;
+        table->format = format;
+        table->options = options;
+        table->files = file_table_create(arena, path, format, options);
+    }
+    table->may_guess_types = job->may_guess_types;
+    file_table_allow_guess(table->files, table->may_guess_types);
     return open_files(job, table, file_stem(arena, path), span);
 }
 

@@ -6,6 +6,7 @@
 #include "engine/copy.h"
 #include "engine/diagnostic.h"
 #include "engine/job_tables.h"
+#include "engine/load.h"
 #include "engine/statement.h"
 #include "runtime/api/result.h"
 
@@ -79,11 +80,12 @@ static bool run_script(tqp_connection *connection, ScriptRun *run, void (*work)(
 /* Returns the number of rows that it stored or wrote. */
 static int64_t carry_out(Job *job, const ScriptRun *run)
 {
-    bool is_query = ast_is_query(run->current);
-    if (is_query && run->statements.count == 1 && !run->output_path)
+    if (!ast_is_query(run->current))
+        return bind_and_execute(job, run->current);
+    if (run->statements.count == 1 && !run->output_path)
         return statement_execute(job, job_bind_lone_query(job));
     const Statement *statement = bind_statement(&job->arena, run->current, &job->environment);
-    return is_query && run->output_path
+    return run->output_path
                ? copy_to_descriptor(job, statement->query, run->output, run->output_path)
                : statement_execute(job, statement);
 }

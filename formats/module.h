@@ -23,6 +23,9 @@ typedef struct {
     size_t path_count;
     FileFormat format;   /* if unknown, the first bytes of the first file decide */
     FileOptions options; /* the module copies what it keeps of them */
+    /* Lets the types of text rest on its first rows, for a caller that will scan all of them. The
+     * scan then fails with ERROR_FILE if a later row would have changed a type. */
+    bool may_guess_types;
 } FileSet;
 
 /* The connection's threads and memory, as the module borrows them. */

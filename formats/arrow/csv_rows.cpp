@@ -17,6 +17,7 @@ template <typename Test> uint64_t bits_where(const Group &bytes, Test test)
     Group flags;
     std::ranges::transform(bytes, flags.begin(), test);
     uint64_t bits = 0;
+#pragma GCC unroll 8
     for (size_t at = 0; at < flags.size(); at += 8)
         bits |= (load<uint64_t>(&flags[at]) * 0x0102040810204080 >> 56) << at;
     return bits;
@@ -26,8 +27,17 @@ template <typename Test> uint64_t bits_where(const Group &bytes, Test test)
 // A doubled quote is a pair's end beside the next one's start. Returns whether the last is open.
 std::optional<bool> ends_in_strict_quotes(std::string_view text, char delimiter, char quote)
 {
-    uint64_t inside = 0, after_edge = 1, after_close = 0;
+    auto is_separator = [=](char byte) {
+        return (byte == delimiter) + (byte == '\n') + (byte == '\r');
+    };
+    uint64_t inside = 0, quotes = 0, after_edge = 0, after_close = 0;
     for (size_t at = 0; at < text.size(); at += sizeof(Group)) {
+        if (quotes == 0) {
+            at = text.find(quote, at);
+            if (at == npos)
+                break;
+            after_edge = at == 0 || is_separator(text[at - 1]);
+        }
         Group bytes;
         if (text.size() - at >= sizeof bytes) {
             bytes = load<Group>(&text[at]);
@@ -35,11 +45,10 @@ std::optional<bool> ends_in_strict_quotes(std::string_view text, char delimiter,
             bytes.fill('\n');
             text.copy(bytes.data(), bytes.size(), at);
         }
-        uint64_t quotes = bits_where(bytes, [=](char byte) { return byte == quote; });
-        uint64_t edges = quotes | bits_where(bytes, [=](char byte) {
-                             return (byte == delimiter) + (byte == '\n') + (byte == '\r');
-                         });
+        quotes = bits_where(bytes, [=](char byte) { return byte == quote; });
+        uint64_t edges = quotes | bits_where(bytes, is_separator);
         uint64_t parity = quotes;
+#pragma GCC unroll 6
         for (int shift = 1; shift < 64; shift *= 2)
             parity ^= parity << shift;
         inside = parity ^ -(inside >> 63);

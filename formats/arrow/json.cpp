@@ -117,14 +117,17 @@ class JsonRows : public Rows
         if (scanner.accept('}'))
             return;
         do {
-            std::string_view key = scanner.key();
+            // Rows mostly list their keys in one order.
+            bool is_likely = likely < names.size() && scanner.accept_key(spellings[likely]);
+            size_t column = is_likely ? likely : find(scanner.key());
+            const char *place = scanner.next;
             Field value = scanner.value();
-            size_t column = likely < names.size() && names[likely] == key ? likely : find(key);
             if (column == unwanted)
                 continue;
             std::vector<Field> &values = columns[column];
             if (values.size() > row)
-                throw Flaw{key.data(), "has the key " + quoted(key) + " twice in one object", ""};
+                throw Flaw{place, "has the key " + quoted(names[column]) + " twice in one object",
+                           ""};
             values.resize(row);
             values.push_back(value);
             likely = column + 1;
@@ -152,6 +155,7 @@ class JsonRows : public Rows
     {
         positions.emplace(name, names.size());
         names.emplace_back(name);
+        spellings.push_back(key_spelling(name));
         columns.emplace_back();
         return names.size() - 1;
     }
@@ -160,6 +164,7 @@ class JsonRows : public Rows
     JsonScanner scanner;
     bool is_last, is_at_first, is_closed = false;
     std::unordered_map<std::string_view, size_t> positions;
+    std::vector<std::string> spellings;
     std::vector<std::vector<Field>> columns; // each ends with its last value in the block
     std::vector<const char *> starts;
 };

@@ -20,7 +20,8 @@ bool ends_plain_run(char byte)
 
 // The first quote, backslash or control character. A subtraction borrows from the top bit of a
 // byte that is less than what is taken, and the lowest such byte is found exactly.
-template <typename Byte> Byte *skip_plain_run(Byte *at, const char *end)
+template <typename Byte>
+[[gnu::always_inline]] inline Byte *skip_plain_run(Byte *at, const char *end)
 {
     for (; end - at >= 8; at += 8) {
         uint64_t word = load<uint64_t>(at);
@@ -97,14 +98,14 @@ void JsonScanner::fail_for_want_of(const char *wanted) const
     throw Flaw{at, "is not valid JSON: expected " + std::string(wanted) + " before " + found, ""};
 }
 
-// From after the opening quote to after the closing one. Returns whether it has an escape.
-bool JsonScanner::skip_string()
+// From after the opening quote to after the closing one.
+void JsonScanner::skip_string()
 {
-    for (bool has_escape = false;; has_escape = true) {
+    for (;;) {
         next = skip_plain_run(next, end);
         if (next < end && *next == '"') {
             next++;
-            return has_escape;
+            return;
         }
         if (next == end || is_line_break(*next))
             throw Flaw{next, "has a string that is never closed", ""};
@@ -121,10 +122,11 @@ bool JsonScanner::skip_string()
 std::string_view JsonScanner::string()
 {
     char *start = next;
-    bool has_escape = skip_string();
+    next = skip_plain_run(next, end);
+    if (next < end && *next == '"')
+        return {start, next++};
+    skip_string();
     std::string_view text(start, next - 1);
-    if (!has_escape)
-        return text;
     char *out = start;
     while (!text.empty()) {
         if (text.front() == '\\') {
@@ -196,6 +198,11 @@ Field JsonScanner::value()
     else
         skip_value(0);
     return first == 'n' ? Field() : Field{start, static_cast<uint32_t>(next - start), kind};
+}
+
+std::string key_spelling(std::string_view key)
+{
+    return std::ranges::any_of(key, ends_plain_run) ? "" : '"' + std::string(key) + "\":";
 }
 
 size_t whole_objects_size(std::string_view text)

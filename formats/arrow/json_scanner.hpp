@@ -40,21 +40,31 @@ class JsonScanner
             fail_for_want_of(wanted);
     }
 
-    // Moves past the colon too.
+    // Both move past the colon too. The second does so only if the key is written just so.
     std::string_view key();
+    bool accept_key(std::string_view spelling)
+    {
+        bool found =
+            peek() && !spelling.empty() && std::string_view(next, end).starts_with(spelling);
+        next += found ? spelling.size() : 0;
+        return found;
+    }
     Field value();
     [[noreturn]] void fail_for_want_of(const char *wanted) const;
 
     char *next;
 
   private:
-    bool skip_string();
+    void skip_string();
     std::string_view string();
     void skip_literal();
     void skip_value(int depth);
 
     const char *begin, *end;
 };
+
+// In quotes and with its colon, or empty if it would need an escape.
+std::string key_spelling(std::string_view key);
 
 // How many bytes at the start of the text end with a whole object.
 size_t whole_objects_size(std::string_view text);

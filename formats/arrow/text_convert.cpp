@@ -52,11 +52,11 @@ Int128 cast_to_exact(std::string_view text, const NumberStyle &style, int scale)
     PlainNumber number;
     bool is_plain = read_plain(text, style.point, number);
     auto missing = static_cast<size_t>(scale - number.fraction_digits);
-    if (!is_plain || missing >= powers_of_ten.size() - 1)
+    if (!is_plain || missing >= whole_powers_of_ten.size() - 1)
         return cast_to_exact(text, style, scale);
     Int128 value = number.digits;
     if (missing > 0)
-        value *= static_cast<int64_t>(powers_of_ten[missing]);
+        value *= static_cast<int64_t>(whole_powers_of_ten[missing]);
     return number.negative ? -value : value;
 }
 
@@ -75,7 +75,7 @@ template <typename Float>
                                              Float &out)
 {
     constexpr uint64_t exact_limit = uint64_t{1} << std::numeric_limits<Float>::digits;
-    constexpr int exact_places = sizeof(Float) == sizeof(double) ? 19 : 10;
+    constexpr int exact_places = sizeof(Float) == sizeof(double) ? 22 : 10;
     PlainNumber number;
     if (!read_plain(text, style.point, number))
         return cast_to_float(text, style, out);
@@ -88,6 +88,15 @@ template <typename Float>
           static_cast<Float>(powers_of_ten[static_cast<size_t>(number.fraction_digits)]);
     out = number.negative ? -out : out;
     return true;
+}
+
+// As `days_from_civil`, for a year of four digits, where unsigned steps of 32 bits suffice.
+int64_t days_of(CivilDate date)
+{
+    auto year = static_cast<uint32_t>(date.year + 400 - (date.month <= 2));
+    auto month = static_cast<uint32_t>(date.month + 12 * (date.month <= 2) - 3);
+    uint32_t days = year * 365 + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5;
+    return int64_t{days} + date.day - 1 - DAYS_PER_ERA - DAYS_FROM_MARCH_0_TO_1970;
 }
 
 // The time that a text shows, and what it says about UTC.
@@ -125,6 +134,9 @@ int64_t read_date(std::string_view text, const Reading &reading)
 
 int64_t read_timestamp(std::string_view text, const Reading &reading)
 {
+    CivilDate date;
+    if (int64_t time; !reading.pattern && read_iso_timestamp(text, date, time))
+        return days_of(date) * MICROSECONDS_PER_DAY + time;
     if (std::optional<Written> written = read_written(text, reading))
         return written->microseconds;
     Text source = text_of(text);
@@ -152,6 +164,8 @@ int64_t read_time(std::string_view text)
 
 int64_t read_boolean(std::string_view text)
 {
+    if (std::optional<bool> value = read_true_or_false(text))
+        return *value;
     Text source = text_of(text);
     return tqp_parse_boolean(&source);
 }
@@ -306,9 +320,8 @@ std::optional<size_t> ColumnBuilder::append(Fields fields)
 {
     auto date = [&](std::string_view text) {
         CivilDate iso;
-        return !reading->pattern && read_iso_date(text, iso)
-                   ? days_from_civil(iso.year, iso.month, iso.day)
-                   : read_date(text, *reading);
+        return !reading->pattern && read_iso_date(text, iso) ? days_of(iso)
+                                                             : read_date(text, *reading);
     };
     auto timestamp = [&](std::string_view text) { return read_timestamp(text, *reading); };
     auto instant = [&](std::string_view text) {
@@ -339,11 +352,11 @@ std::optional<size_t> ColumnBuilder::append(Fields fields)
     }
 }
 
-void ColumnBuilder::expect_growth(double factor)
+void ColumnBuilder::make_room(size_t factor)
 {
     for (arrow::BufferBuilder *buffer : {&values, &bytes})
-        allocated(buffer->Reserve(
-            static_cast<int64_t>(static_cast<double>(buffer->length()) * (factor - 1))));
+        allocated(buffer->Resize(
+            std::max(buffer->capacity(), buffer->length() * static_cast<int64_t>(factor)), false));
 }
 
 std::shared_ptr<arrow::Array> ColumnBuilder::finish()

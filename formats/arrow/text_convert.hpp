@@ -21,7 +21,7 @@ class ColumnBuilder
     // Stops at the first field that is no value of the type, and returns its position.
     std::optional<size_t> append(Fields fields);
     // Makes room to grow to this many times the present size.
-    void expect_growth(double factor);
+    void make_room(size_t factor);
     std::shared_ptr<arrow::Array> finish();
 
   private:

@@ -45,6 +45,8 @@ inline bool is_line_break(char byte)
 
 inline std::string_view trim(std::string_view text)
 {
+    if (text.empty() || std::min(text.front(), text.back()) > ' ') [[likely]]
+        return text;
     while (!text.empty() && is_blank(text.front()))
         text.remove_prefix(1);
     while (!text.empty() && is_blank(text.back()))
@@ -81,6 +83,12 @@ template <typename Word> Word load(const char *bytes)
 constexpr uint64_t each_byte(uint8_t byte)
 {
     return UINT64_C(0x0101010101010101) * byte;
+}
+
+// Of eight characters, each less '0': the top bit of the first that is no digit, and perhaps more.
+constexpr uint64_t non_digits(uint64_t word)
+{
+    return (word | (word + each_byte(0x80 - 10))) & each_byte(0x80);
 }
 
 // In quotes for a message: the start of its first line, cut between characters.

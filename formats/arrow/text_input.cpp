@@ -9,7 +9,8 @@ namespace formats
 namespace
 {
 
-constexpr size_t smallest_chunk = 1 << 8, largest_chunk = 1 << 21, step_bytes = 1 << 16;
+constexpr size_t smallest_chunk = 1 << 8, largest_chunk = (1 << 20) - (1 << 12),
+                 step_bytes = 1 << 16;
 
 // A name with slashes would ask iconv to drop or replace what it cannot convert.
 iconv_t open_decoder(const std::string &encoding)

@@ -94,7 +94,6 @@ struct TextFile {
     // The last this many columns have no name, and exist only if they hold a value.
     size_t unnamed_count = 0;
     bool may_nest = false;
-    size_t row_count = 0, byte_count = 0; // once it has been surveyed
 };
 
 class ChunkReader

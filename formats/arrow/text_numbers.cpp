@@ -1,5 +1,6 @@
 #include "formats/arrow/text_numbers.hpp"
 
+#include <cfloat>
 #include <charconv>
 #include <cmath>
 
@@ -171,17 +172,43 @@ NumberEvidence::NumberEvidence(const NumberStyles &styles)
 // long double is small beside that unit, so the test needs no printing.
 bool NumberEvidence::adds_no_doubt(PlainNumber number) const
 {
+    constexpr uint64_t always_kept = uint64_t{1} << (DBL_MANT_DIG - 1);
     if (number.digits > INT64_MAX)
         return false;
-    if (!shapes[holds[point_style] ? point_style : comma_style].fits_double)
+    if (number.digits < always_kept ||
+        !shapes[holds[point_style] ? point_style : comma_style].fits_double)
         return true;
     long double digits = number.digits;
     long double scale = powers_of_ten[static_cast<size_t>(number.fraction_digits)];
     long double kept = static_cast<double>(digits / scale);
-    return number.digits < 100 * always_kept && std::abs(kept * scale - digits) < 0.49L;
+    return number.digits < whole_powers_of_ten[17] && std::abs(kept * scale - digits) < 0.49L;
 }
 
-bool NumberEvidence::observe_in_each_style(std::string_view text, const NumberStyles &styles)
+size_t NumberEvidence::observe_usual(Fields fields)
+{
+    // While both styles hold, a mark is evidence for one of them.
+    char point = holds[point_style] == holds[comma_style] ? '\0' : holds[point_style] ? '.' : ',';
+    NumberShape shape = plain;
+    size_t count = 0;
+    for (; count < fields.size() && fields[count].kind <= Field::untyped; count++) {
+        std::string_view text = fields[count].text();
+        if (text.empty())
+            continue;
+        PlainNumber number;
+        if (!read_plain(text, point, number) ||
+            (text[number.negative] == '0') & (number.whole_digits > 1) ||
+            (text.size() > DBL_DIG && !adds_no_doubt(number)))
+            break;
+        shape.whole_digits = std::max(shape.whole_digits, number.whole_digits);
+        shape.fraction_digits = std::max(shape.fraction_digits, number.fraction_digits);
+        shape.has_point |= number.has_point;
+        shape.has_minus |= number.negative;
+    }
+    plain = shape;
+    return count;
+}
+
+bool NumberEvidence::observe(std::string_view text, const NumberStyles &styles)
 {
     std::array<std::optional<NumberShape>, 2> found;
     for (StyleName style : {point_style, comma_style})

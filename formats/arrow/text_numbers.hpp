@@ -20,12 +20,24 @@ struct NumberStyle {
 enum StyleName : uint8_t { point_style, comma_style };
 using NumberStyles = std::array<NumberStyle, 2>;
 
-// Up to 19 digits, perhaps with a minus and a point. Nearly every number is one.
+// Up to 19 significant digits, perhaps with a minus and a point. Nearly every number is one.
 struct PlainNumber {
     uint64_t digits = 0;
     int whole_digits = 0, fraction_digits = 0;
     bool negative = false, has_point = false;
 };
+
+template <typename Number, size_t Count> constexpr std::array<Number, Count> powers()
+{
+    std::array<Number, Count> list = {1};
+    for (size_t exponent = 1; exponent < Count; exponent++)
+        list[exponent] = list[exponent - 1] * 10;
+    return list;
+}
+
+// All that each type holds exactly.
+constexpr auto powers_of_ten = powers<double, 23>();
+constexpr auto whole_powers_of_ten = powers<uint64_t, 20>();
 
 namespace detail
 {
@@ -41,12 +53,20 @@ inline uint64_t load_short(const char *bytes, size_t size)
     return (placed(0) | placed(size / 2) | placed(size - 1)) << unused;
 }
 
+// Of eight digits, each less '0'.
+inline uint32_t eight_digits(uint64_t word)
+{
+    word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FF;
+    word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFF;
+    return static_cast<uint32_t>(word * 10000 + (word >> 32));
+}
+
 // Takes all the digits at once, since a loop would mispredict its end on most values.
 inline bool read_short(std::string_view text, char point, PlainNumber &number)
 {
     int size = static_cast<int>(text.size());
     uint64_t word = load_short(text.data(), text.size()) ^ each_byte('0') << (64 - 8 * size);
-    uint64_t others = (word | (word + each_byte(0x80 - 10))) & each_byte(0x80);
+    uint64_t others = non_digits(word);
     number.whole_digits = size;
     if (others) {
         int place = std::countr_zero(others) / 8;
@@ -59,26 +79,37 @@ inline bool read_short(std::string_view text, char point, PlainNumber &number)
         uint64_t before = (uint64_t{1} << 8 * place) - 1;
         word = (word & before) << 8 | (word & ~before << 8);
     }
-    word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FF;
-    word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFF;
-    number.digits = static_cast<uint32_t>(word * 10000 + (word >> 32));
+    number.digits = eight_digits(word);
     return true;
 }
 
+// Takes up to eight digits a step. The last word overlaps the one before, so as to end with the
+// text.
 inline bool read_long(std::string_view text, char point, PlainNumber &number)
 {
     size_t at = 0;
     auto take_digits = [&] {
         size_t first = at;
-        for (; at < text.size() && is_digit(text[at]); at++)
-            number.digits = number.digits * 10 + static_cast<unsigned>(text[at] - '0');
+        for (size_t count = 8; count == 8 && at < text.size(); at += count) {
+            size_t from = std::min(at, text.size() - 8);
+            uint64_t word = (load<uint64_t>(&text[from]) >> 8 * (at - from)) ^ each_byte('0');
+            count = static_cast<size_t>(std::countr_zero(non_digits(word)) / 8);
+            if (count > 0)
+                number.digits = number.digits * whole_powers_of_ten[count] +
+                                eight_digits(word << (64 - 8 * count));
+        }
         return static_cast<int>(at - first);
     };
     number.whole_digits = take_digits();
     number.has_point = at < text.size() && text[at] == point;
     at += number.has_point;
     number.fraction_digits = take_digits();
-    return at == text.size() && number.whole_digits + number.fraction_digits <= 19;
+    if (number.whole_digits + number.fraction_digits <= 19)
+        return at == text.size();
+    // Zeros before the first digit that counts take no room.
+    auto first = std::ranges::find_if(text, [](char byte) { return byte > '0'; });
+    return at == text.size() && text.end() - first <= 19 &&
+           number.fraction_digits < std::ssize(powers_of_ten);
 }
 
 } // namespace detail
@@ -93,11 +124,6 @@ inline bool read_long(std::string_view text, char point, PlainNumber &number)
         return detail::read_long(text, point, number);
     return !text.empty() && detail::read_short(text, point, number);
 }
-
-// Each is exact.
-constexpr std::array<double, 20> powers_of_ten = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,
-                                                  1e7,  1e8,  1e9,  1e10, 1e11, 1e12, 1e13,
-                                                  1e14, 1e15, 1e16, 1e17, 1e18, 1e19};
 
 // The number as C writes it, with a point and no separators, if it is one in that style.
 std::optional<std::string> standard_number(std::string_view text, const NumberStyle &style);
@@ -120,11 +146,10 @@ class NumberEvidence
   public:
     explicit NumberEvidence(const NumberStyles &styles);
 
+    // Takes plain numbers and NULLs, and returns how many there are before any other field.
+    size_t observe_usual(Fields fields);
     // Returns false, and learns nothing, if it is no number in a style that is left.
-    [[gnu::always_inline]] bool observe(std::string_view text, const NumberStyles &styles)
-    {
-        return observe_plain(text) || observe_in_each_style(text, styles);
-    }
+    bool observe(std::string_view text, const NumberStyles &styles);
     void merge(const NumberEvidence &later);
     [[nodiscard]] NumberShape shape(StyleName style) const;
 
@@ -132,25 +157,9 @@ class NumberEvidence
     std::string example; // the first number that the two styles read differently
 
   private:
-    [[gnu::always_inline]] bool observe_plain(std::string_view text)
-    {
-        PlainNumber number;
-        if (!read_plain(text, holds[point_style] ? '.' : ',', number) ||
-            (number.has_point && holds[point_style] && holds[comma_style]) ||
-            (text[number.negative] == '0') & (number.whole_digits > 1) ||
-            (number.digits >= always_kept && !adds_no_doubt(number)))
-            return false;
-        plain.whole_digits = std::max(plain.whole_digits, number.whole_digits);
-        plain.fraction_digits = std::max(plain.fraction_digits, number.fraction_digits);
-        plain.has_point |= number.has_point;
-        plain.has_minus |= number.negative;
-        return true;
-    }
     [[nodiscard]] bool adds_no_doubt(PlainNumber number) const;
-    bool observe_in_each_style(std::string_view text, const NumberStyles &styles);
 
-    static constexpr uint64_t always_kept = 1'000'000'000'000'000; // by a double: 15 digits
-    NumberShape plain;                                             // belongs to both styles
+    NumberShape plain; // of the usual numbers, which belongs to both styles
     std::array<NumberShape, 2> shapes;
 };
 

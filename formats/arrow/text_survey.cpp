@@ -5,47 +5,11 @@
 #include "formats/arrow/text_survey.hpp"
 
 #include <mutex>
-#include <unordered_map>
 
 namespace formats
 {
 namespace
 {
-
-// Of some rows of one file.
-struct Findings {
-    // Starts on each name that has no evidence yet.
-    void extend(const std::vector<std::string> &all_names, const TextOptions &options)
-    {
-        for (size_t column = names.size(); column < all_names.size(); column++) {
-            names.push_back(all_names[column]);
-            evidence.emplace_back(options, options.declared_type(names.back(), column));
-        }
-    }
-
-    void merge(const Findings &later)
-    {
-        row_count += later.row_count;
-        byte_count += later.byte_count;
-        if (later.names.empty())
-            return;
-        std::unordered_map<std::string, size_t> positions;
-        for (const std::string &name : names)
-            positions.emplace(name, positions.size());
-        for (size_t column = 0; column < later.names.size(); column++) {
-            if (auto found = positions.find(later.names[column]); found != positions.end()) {
-                evidence[found->second].merge(later.evidence[column]);
-            } else {
-                names.push_back(later.names[column]);
-                evidence.push_back(later.evidence[column]);
-            }
-        }
-    }
-
-    std::vector<std::string> names;
-    std::vector<Evidence> evidence;
-    size_t row_count = 0, byte_count = 0;
-};
 
 Findings examine(const TextFile &file, Chunk &chunk, arrow::MemoryPool *pool)
 {
@@ -53,13 +17,13 @@ Findings examine(const TextFile &file, Chunk &chunk, arrow::MemoryPool *pool)
     Findings findings;
     std::unique_ptr<Rows> rows = file.split(chunk, pool);
     findings.byte_count = chunk.text.size();
+    findings.is_complete = chunk.is_last;
     while (size_t count = rows->next_block()) {
         findings.row_count += count;
         findings.extend(rows->names, file.options);
         for (size_t column = 0; column < findings.evidence.size(); column++)
-            if (Evidence &evidence = findings.evidence[column];
-                file.may_nest || !evidence.is_text())
-                evidence.observe(rows->fields(column));
+            if (findings.is_open(column, file))
+                findings.evidence[column].observe(rows->fields(column));
     }
     return findings;
 }
@@ -67,8 +31,9 @@ Findings examine(const TextFile &file, Chunk &chunk, arrow::MemoryPool *pool)
 class Survey
 {
   public:
-    Survey(const TextFiles &text_files, const ReadContext &read_context)
-        : findings(text_files.size()), files(text_files), context(read_context), memory(context)
+    Survey(const TextFiles &text_files, const ReadContext &read_context, bool only_first_chunks)
+        : findings(text_files.size()), files(text_files), context(read_context), memory(context),
+          only_first(only_first_chunks)
     {
         for (size_t file = 0; file < files.size(); file++)
             findings[file].extend(files[file]->names, files[file]->options);
@@ -121,6 +86,10 @@ class Survey
         check_cancelled(context);
         std::optional<Chunk> chunk;
         for (; current < files.size(); current++) {
+            if (reader && only_first) {
+                reader.reset();
+                continue;
+            }
             if (!reader)
                 reader.emplace(*files[current],
                                context.memory_limit / 4 / static_cast<size_t>(context.threads),
@@ -153,6 +122,7 @@ class Survey
     const TextFiles &files;
     const ReadContext &context;
     Memory memory;
+    bool only_first;
 
     std::mutex reading;
     std::optional<ChunkReader> reader;
@@ -166,22 +136,45 @@ class Survey
 
 } // namespace
 
-std::vector<std::vector<Evidence>> survey(TextFiles &files, const ReadContext &context)
+void Findings::extend(const std::vector<std::string> &all_names, const TextOptions &options)
 {
-    Survey all(files, context);
+    for (size_t column = names.size(); column < all_names.size(); column++) {
+        names.push_back(all_names[column]);
+        evidence.emplace_back(options, options.declared_type(names.back(), column));
+    }
+}
+
+bool Findings::is_open(size_t column, const TextFile &file) const
+{
+    return file.may_nest || !evidence[column].is_text();
+}
+
+void Findings::merge(const Findings &later)
+{
+    row_count += later.row_count;
+    byte_count += later.byte_count;
+    is_complete |= later.is_complete;
+    for (size_t column = 0; column < later.names.size(); column++) {
+        const std::string &name = later.names[column];
+        size_t own = column < names.size() && names[column] == name
+                         ? column
+                         : static_cast<size_t>(std::ranges::find(names, name) - names.begin());
+        if (own < names.size()) {
+            evidence[own].merge(later.evidence[column]);
+        } else {
+            names.push_back(name);
+            evidence.push_back(later.evidence[column]);
+        }
+    }
+}
+
+std::vector<Findings> survey(const TextFiles &files, const ReadContext &context, bool only_first)
+{
+    Survey all(files, context, only_first);
     in_parallel(context, static_cast<size_t>(context.threads), [&](size_t) { all.work(); });
     if (all.failure)
         std::rethrow_exception(all.failure);
-
-    std::vector<std::vector<Evidence>> evidence;
-    for (Findings &findings : all.findings) {
-        TextFile &file = *files[evidence.size()];
-        file.names = std::move(findings.names);
-        file.row_count = findings.row_count;
-        file.byte_count = findings.byte_count;
-        evidence.push_back(std::move(findings.evidence));
-    }
-    return evidence;
+    return std::move(all.findings);
 }
 
 } // namespace formats

@@ -10,7 +10,21 @@ namespace formats
 
 using TextFiles = std::vector<std::unique_ptr<TextFile>>;
 
-// Gives each file all of its names and its size, and returns the evidence of each under those.
-std::vector<std::vector<Evidence>> survey(TextFiles &files, const ReadContext &context);
+// Of some rows of one file.
+struct Findings {
+    // Starts on each name that has no evidence yet.
+    void extend(const std::vector<std::string> &all_names, const TextOptions &options);
+    // Whether the column's next fields could tell anything.
+    [[nodiscard]] bool is_open(size_t column, const TextFile &file) const;
+    void merge(const Findings &later);
+
+    std::vector<std::string> names;
+    std::vector<Evidence> evidence;
+    size_t row_count = 0, byte_count = 0;
+    bool is_complete = false; // whether they reach the end of the file
+};
+
+// Of each file: of all its rows, or of its first chunk alone.
+std::vector<Findings> survey(const TextFiles &files, const ReadContext &context, bool only_first);
 
 } // namespace formats

@@ -1,12 +1,16 @@
-// A guess at a type from the first rows fails on the millionth, and a query is
-// compiled before it sees any. So text is read twice: a survey proves the type
+// A type that is guessed from the first rows fails on the millionth, and a query
+// is compiled before it sees any. So text is read twice: a survey proves the type
 // of every column, and a scan converts those that the query uses. Neither holds
-// more than a chunk for each thread.
+// more than a few chunks.
+//
+// A statement that only loads the files reads every row anyway, and can be begun
+// again. For it the survey stops after a chunk, and the scan gathers the rest of
+// the evidence, and fails as soon as that would have changed anything.
 
 #include "formats/arrow/text_table.hpp"
 
+#include "formats/arrow/text_columns.hpp"
 #include "formats/arrow/text_convert.hpp"
-#include "formats/arrow/text_survey.hpp"
 
 #include <arrow/array/util.h>
 
@@ -18,59 +22,40 @@ namespace
 // Rows of JSON may leave out most keys, so that a chunk can have many more values than bytes.
 constexpr size_t batch_value_limit = 1 << 21;
 
-// A column of the table, in one file.
-struct Source {
-    size_t position;
-    Reading reading;
-};
-
-struct Column {
-    std::string name;
-    std::optional<Type> declared;
-    Shape shape;
-    std::vector<std::optional<Source>> sources; // for each file
-
-    [[nodiscard]] Type type() const
-    {
-        return declared.value_or(shape.type());
-    }
-
-    // What a nested column holds is never read, since the engine refuses it by this type.
-    [[nodiscard]] std::shared_ptr<arrow::DataType> arrow_type() const
-    {
-        if (shape.family == Family::list)
-            return arrow::list(arrow::null());
-        return shape.family == Family::object ? arrow::struct_(arrow::FieldVector())
-                                              : arrow_type_of(type());
-    }
-};
-
 // What a scan takes from one file. A column that the file lacks has no source.
 struct Selection {
     struct Item {
-        const Column *column;
-        const Source *source;
+        const TextColumn *column;
+        const TextSource *source;
     };
 
     const TextFile &file;
     Schema schema;
     std::vector<Item> items;
     arrow::MemoryPool *memory;
+    // Set if the types rest on the file's first rows alone.
+    std::function<bool(const Findings &)> confirm;
 };
 
 class ChunkPiece : public Piece
 {
   public:
     ChunkPiece(std::shared_ptr<const Selection> file_selection, Chunk text_chunk)
-        : selection(std::move(file_selection)), chunk(std::move(text_chunk))
+        : selection(std::move(file_selection)), file(selection->file), chunk(std::move(text_chunk))
     {
     }
 
     Batch next() override
     {
-        Batch batch = selection->file.locate(chunk.view(), chunk.offset, [&] { return convert(); });
         if (is_finished)
-            release();
+            return nullptr;
+        Batch batch = file.locate(chunk.view(), chunk.offset, [&] { return convert(); });
+        if (selection->confirm && !selection->confirm(findings))
+            fail_to_read(file.path, "its first rows do not show its types");
+        if (is_finished) {
+            rows.reset();
+            chunk = {};
+        }
         return batch;
     }
 
@@ -80,68 +65,91 @@ class ChunkPiece : public Piece
     }
 
   private:
+    using Builders = std::vector<std::optional<ColumnBuilder>>;
+
     Batch convert()
     {
-        if (is_finished)
-            return nullptr;
+        if (!rows && selection->confirm)
+            file.check_encoding(chunk.view());
         if (!rows)
-            rows = selection->file.split(chunk, selection->memory);
-        std::vector<std::optional<ColumnBuilder>> builders(selection->items.size());
+            rows = file.split(chunk, selection->memory);
+        Builders builders(selection->items.size());
         for (size_t index = 0; index < builders.size(); index++)
             if (auto [column, source] = selection->items[index]; source)
-                builders[index].emplace(column->type(), source->reading, selection->file.options,
+                builders[index].emplace(column->type(), source->reading, file.options,
                                         selection->memory);
 
         size_t count = 0, row_limit = batch_value_limit / (builders.size() + 1);
-        while (count <= row_limit && !is_finished) {
+        while (count <= row_limit) {
             size_t bytes_left = rows->rest.size(), added = rows->next_block();
             is_finished = added == 0;
             if (is_finished)
                 break;
-            double growth = std::min(1.05 * static_cast<double>(bytes_left) /
-                                         static_cast<double>(bytes_left - rows->rest.size()),
-                                     static_cast<double>(row_limit / added + 2));
-            for (size_t index = 0; index < builders.size(); index++)
-                if (std::optional<ColumnBuilder> &builder = builders[index])
-                    append(*builder, selection->items[index], count == 0 ? growth : 1);
+            take_block(builders);
+            if (count == 0)
+                make_room(builders, bytes_left / (bytes_left - rows->rest.size()),
+                          row_limit / added);
             count += added;
         }
         return count > 0 ? finish(builders, static_cast<int64_t>(count)) : nullptr;
     }
 
-    void append(ColumnBuilder &builder, Selection::Item item, double growth)
+    // The first block shows about how large the others will be.
+    void make_room(Builders &builders, size_t blocks_in_chunk, size_t blocks_in_batch) const
     {
-        Fields fields = rows->fields(item.source->position);
-        if (std::optional<size_t> row = builder.append(fields))
-            throw Flaw{rows->start_of(*row),
-                       "has " + quoted(fields[*row].text()) + " in column " +
-                           quoted(item.column->name) + ", which is not a value of the type " +
-                           type_name(item.column->type()).text,
-                       item.column->declared ? "" : "the file changed while it was being read"};
-        builder.expect_growth(growth);
+        for (std::optional<ColumnBuilder> &builder : builders)
+            if (builder && !rows->rest.empty())
+                builder->make_room(std::min(blocks_in_chunk, blocks_in_batch) + 1);
     }
 
-    Batch finish(std::vector<std::optional<ColumnBuilder>> &builders, int64_t count) const
+    void take_block(Builders &builders)
+    {
+        if (selection->confirm)
+            findings.extend(rows->names, file.options);
+        std::vector<bool> is_unseen(findings.evidence.size(), true);
+        for (size_t index = 0; index < builders.size(); index++) {
+            std::optional<ColumnBuilder> &builder = builders[index];
+            if (!builder)
+                continue;
+            auto [column, source] = selection->items[index];
+            Fields fields = rows->fields(source->position);
+            if (selection->confirm && findings.is_open(source->position, file)) {
+                findings.evidence[source->position].observe(fields);
+                is_unseen[source->position] = false;
+            }
+            if (std::optional<size_t> row = builder->append(fields))
+                reject(*column, *row, fields[*row]);
+        }
+        for (size_t position = 0; position < is_unseen.size(); position++)
+            if (is_unseen[position] && findings.is_open(position, file))
+                findings.evidence[position].observe(rows->fields(position));
+    }
+
+    [[noreturn]] void reject(const TextColumn &column, size_t row, Field field) const
+    {
+        throw Flaw{rows->start_of(row),
+                   "has " + quoted(field.text()) + " in column " + quoted(column.name) +
+                       ", which is not a value of the type " + type_name(column.type()).text,
+                   column.declared ? "" : "the file changed while it was being read"};
+    }
+
+    Batch finish(Builders &builders, int64_t count) const
     {
         arrow::ArrayVector arrays;
         for (std::optional<ColumnBuilder> &builder : builders) {
             const auto &type = selection->schema->field(static_cast<int>(arrays.size()))->type();
-            arrays.push_back(builder ? builder->finish()
-                                     : check(arrow::MakeArrayOfNull(type, count, selection->memory),
-                                             selection->file.path));
+            arrays.push_back(
+                builder ? builder->finish()
+                        : check(arrow::MakeArrayOfNull(type, count, selection->memory), file.path));
         }
         return arrow::RecordBatch::Make(selection->schema, count, std::move(arrays));
     }
 
-    void release()
-    {
-        rows.reset();
-        chunk = {};
-    }
-
     std::shared_ptr<const Selection> selection;
+    const TextFile &file;
     Chunk chunk;
     std::unique_ptr<Rows> rows;
+    Findings findings;
     bool is_finished = false;
 };
 
@@ -152,7 +160,6 @@ class TextScan : public Scan
         : selection(std::make_shared<Selection>(std::move(file_selection))),
           reader(selection->file, byte_limit, selection->memory)
     {
-        known_rows = static_cast<int64_t>(selection->file.row_count);
     }
 
     std::unique_ptr<Piece> next() override
@@ -178,12 +185,16 @@ class TextDataset : public Dataset
             check_cancelled(context);
             files[file] = open_file(paths[file], options, &memory);
         });
-        add_columns(survey(files, context));
-        check_columns();
+        std::vector<Findings> findings = survey(files, context, set.may_guess_types);
+        for (const Findings &found : findings) {
+            files[sizes.size()]->names = found.names;
+            sizes.push_back(size_of(paths[sizes.size()], found));
+        }
+        columns = std::make_unique<TextColumns>(files, std::move(findings));
 
-        arrow::FieldVector fields(columns.size());
-        for (size_t index = 0; index < fields.size(); index++)
-            fields[index] = arrow::field(columns[index].name, columns[index].arrow_type());
+        arrow::FieldVector fields;
+        for (const TextColumn &column : columns->all)
+            fields.emplace_back(arrow::field(column.name, column.arrow_type()));
         schema = arrow::schema(fields);
     }
 
@@ -191,98 +202,55 @@ class TextDataset : public Dataset
     [[nodiscard]] std::unique_ptr<Scan> scan(const ScanRequest &request) const override
     {
         size_t file = request.file;
-        Selection selection{*files[file], request.selected, {}, request.memory};
+        Selection selection{*files[file], request.selected, {}, request.memory, {}};
         for (const auto &field : request.selected->fields()) {
-            const Column &column = columns[positions.at(field->name())];
-            const Source *source = column.sources[file] ? &*column.sources[file] : nullptr;
+            const TextColumn &column = columns->named(field->name());
+            const std::optional<TextSource> &source = column.sources[file];
             if (source && source->reading.doubt && column.type().kind != TYPE_TEXT)
                 fail_to_read(paths[file],
                              "column " + quoted(column.name) + " " + source->reading.doubt->cause,
                              source->reading.doubt->hint);
-            selection.items.push_back({&column, source});
+            selection.items.push_back({&column, source ? &*source : nullptr});
         }
-        return std::make_unique<TextScan>(std::move(selection), request.batch_bytes);
+        if (!sizes[file].is_exact)
+            selection.confirm = [this, file](const Findings &more) {
+                return columns->confirm(file, more);
+            };
+        auto scan = std::make_unique<TextScan>(std::move(selection), request.batch_bytes);
+        scan->known_rows = static_cast<int64_t>(sizes[file].rows);
+        return scan;
     }
 
     // The size of a compressed file says little.
     [[nodiscard]] double estimate(const arrow::Schema &selected,
-                                  arrow::MemoryPool * /*memory*/) const override
+                                  arrow::MemoryPool *memory) const override
     {
+        if (!std::ranges::all_of(sizes, &Size::is_exact))
+            return Dataset::estimate(selected, memory);
         double bytes = 0;
-        for (const auto &file : files)
-            bytes += static_cast<double>(file->byte_count);
+        for (Size size : sizes)
+            bytes += size.bytes;
         return bytes * selected.num_fields() / schema->num_fields();
     }
 
   private:
-    static void add_conventions(Conventions &conventions, const std::vector<Evidence> &evidence)
-    {
-        for (const Evidence &one : evidence)
-            one.add_conventions(conventions);
-    }
+    struct Size {
+        double rows, bytes;
+        bool is_exact;
+    };
 
-    void add_columns(const std::vector<std::vector<Evidence>> &evidence)
+    static Size size_of(const std::string &path, const Findings &found)
     {
-        Conventions far;
-        for (const std::vector<Evidence> &of_file : evidence)
-            add_conventions(far, of_file);
-        for (size_t file = 0; file < files.size(); file++) {
-            Conventions near;
-            add_conventions(near, evidence[file]);
-            std::vector<std::string> names = distinct_names(files[file]->names);
-            size_t named = names.size() - files[file]->unnamed_count;
-            while (names.size() > named &&
-                   evidence[file][names.size() - 1].family() == Family::empty)
-                names.pop_back();
-            for (size_t position = 0; position < names.size(); position++)
-                add_source(file, names[position],
-                           {position, evidence[file][position].settle(near, far)});
-        }
-    }
-
-    void add_source(size_t file, const std::string &name, Source source)
-    {
-        if (!positions.contains(name)) {
-            if (file > 0 && !options.union_by_name)
-                return;
-            positions.emplace(name, columns.size());
-            columns.push_back({name, options.declared_type(name, source.position), {}, {}});
-            columns.back().sources.resize(files.size());
-        }
-        Column &column = columns[positions.at(name)];
-        column.shape.merge(source.reading.shape);
-        column.sources[file] = std::move(source);
-    }
-
-    void check_columns() const
-    {
-        if (columns.empty())
-            fail_to_read(paths.front(), "it has no columns");
-        if (options.types_in_order.size() > columns.size())
-            fail_to_read(paths.front(), "it has fewer columns than the option types lists");
-        for (const auto &[name, type] : options.types_by_name)
-            check_has_column(name);
-        for (const std::string &name : options.never_null)
-            check_has_column(name);
-        for (const Column &column : columns)
-            for (size_t file = 0; file < files.size() && !options.union_by_name; file++)
-                if (!column.sources[file])
-                    fail_to_read(paths[file],
-                                 "it has no column " + quoted(column.name) +
-                                     ", which the table's first file has",
-                                 "with union_by_name = true, it is NULL there");
-    }
-
-    void check_has_column(const std::string &name) const
-    {
-        if (!positions.contains(name))
-            fail_to_read(paths.front(), "it has no column " + quoted(name));
+        auto rows = static_cast<double>(found.row_count);
+        auto bytes = static_cast<double>(found.byte_count);
+        double share = found.is_complete ? 1 : bytes / static_cast<double>(file_size(path));
+        return {rows / std::min(share, 1.0), bytes, found.is_complete};
     }
 
     TextOptions options;
     TextFiles files;
-    std::vector<Column> columns;
-    std::map<std::string, size_t, NameOrder> positions;
+    std::vector<Size> sizes;
+    std::unique_ptr<TextColumns> columns;
 };
 
 } // namespace

@@ -230,7 +230,25 @@ void MomentShape::merge(const MomentShape &other)
     has_local |= other.has_local;
 }
 
-bool MomentEvidence::observe_in_each_order(std::string_view text)
+size_t MomentEvidence::observe_usual(Fields fields)
+{
+    bool has_date = false;
+    size_t count = 0;
+    for (CivilDate date; count < fields.size(); count++) {
+        if (fields[count].kind == Field::null)
+            continue;
+        if (std::string_view text = fields[count].text(); !read_iso_date(text, date)) {
+            if (int64_t microseconds; !read_iso_timestamp(text, date, microseconds))
+                break;
+            shape.has_clock = true;
+        }
+        has_date = true;
+    }
+    shape.has_local |= has_date;
+    return count;
+}
+
+bool MomentEvidence::observe(std::string_view text)
 {
     std::optional<Moment> moment = read_moment(text);
     if (!moment || !(orders & moment->orders) || (moment->clock && !moment->clock->is_exact))

@@ -40,18 +40,42 @@ struct Moment {
         return false;
     uint64_t head = load<uint64_t>(text.data()) ^ load<uint64_t>("0000-00-");
     uint64_t tail = load<uint16_t>(text.data() + 8) ^ load<uint16_t>("00");
-    uint64_t others = head | (head + each_byte(0x80 - 10)) | tail | (tail + each_byte(0x80 - 10));
+    uint64_t others = non_digits(head) | non_digits(tail);
     uint64_t pairs = head * 10 + (head >> 8);
     date.year = static_cast<int32_t>((pairs & 0xFF) * 100 + (pairs >> 16 & 0xFF));
     date.month = static_cast<int32_t>(pairs >> 40 & 0xFF);
     date.day = static_cast<int32_t>((tail & 0xFF) * 10 + (tail >> 8));
     // Two bits for each month say by how much it is longer than 28 days.
     constexpr uint32_t extra_days = 0x3BBEECC;
-    if ((others & each_byte(0x80)) || (head & 0xFF0000FF00000000) || date.month < 1 ||
-        date.month > 12 || date.day < 1)
+    if (others || (head & 0xFF0000FF00000000) || date.month < 1 || date.month > 12 || date.day < 1)
         return false;
     return date.day <= 28 + static_cast<int32_t>(extra_days >> 2 * date.month & 3) ||
            date.day <= days_in_month(date.year, date.month);
+}
+
+// The same for YYYY-MM-DD HH:MM:SS, perhaps with a T and with up to six more digits.
+[[gnu::always_inline]] inline bool read_iso_timestamp(std::string_view text, CivilDate &date,
+                                                      int64_t &microseconds)
+{
+    constexpr size_t point = 19, longest = point + 7;
+    if (text.size() < point || text.size() > longest || (text[10] != ' ' && text[10] != 'T') ||
+        !read_iso_date(text.substr(0, 10), date))
+        return false;
+    uint64_t clock = load<uint64_t>(&text[11]) ^ load<uint64_t>("00:00:00");
+    uint64_t pairs = clock * 10 + (clock >> 8);
+    uint64_t hour = pairs & 0xFF, minute = pairs >> 24 & 0xFF, second = pairs >> 48 & 0xFF;
+    if (non_digits(clock) || (clock & 0xFF0000FF0000) || hour > 23 || minute > 59 || second > 59)
+        return false;
+    microseconds =
+        static_cast<int64_t>((hour * 60 + minute) * 60 + second) * MICROSECONDS_PER_SECOND;
+    int32_t weight = MICROSECONDS_PER_SECOND;
+    for (size_t at = point + 1; at < text.size(); at++) {
+        if (!is_digit(text[at]))
+            return false;
+        weight /= 10;
+        microseconds += int64_t{text[at] - '0'} * weight;
+    }
+    return text.size() == point || (text[point] == '.' && text.size() > point + 1);
 }
 
 std::optional<Moment> read_moment(std::string_view text);
@@ -70,16 +94,11 @@ struct MomentShape {
 };
 
 struct MomentEvidence {
+    // Takes NULLs and local times in ISO form, and returns how many there are before any other
+    // field.
+    size_t observe_usual(Fields fields);
     // Returns false, and learns nothing, if it is no date in an order that is left.
-    [[gnu::always_inline]] bool observe(std::string_view text)
-    {
-        CivilDate date;
-        if (!read_iso_date(text, date))
-            return observe_in_each_order(text);
-        shape.has_local = true;
-        return true;
-    }
-    bool observe_in_each_order(std::string_view text);
+    bool observe(std::string_view text);
     void merge(const MomentEvidence &later);
 
     DateOrders orders = all_orders;

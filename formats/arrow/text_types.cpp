@@ -50,7 +50,7 @@ Type moment_type(const MomentShape &shape)
 
 bool is_boolean(std::string_view text)
 {
-    return same_word(text, "true") || same_word(text, "false");
+    return read_true_or_false(text).has_value();
 }
 
 bool is_clock(std::string_view text)
@@ -69,6 +69,17 @@ template <typename Test> bool each_value(Fields fields, Field::Kind widest, Test
             return false;
     }
     return true;
+}
+
+// The same, where a loop of the evidence's own takes the usual values faster.
+template <typename Usual, typename Test>
+bool each_unusual_value(Fields fields, Usual &evidence, Field::Kind widest, Test test)
+{
+    for (;; fields = fields.subspan(1)) {
+        fields = fields.subspan(evidence.observe_usual(fields));
+        if (fields.empty() || !each_value(fields.first(1), widest, test))
+            return fields.empty();
+    }
 }
 
 const Pattern *if_it_reads(const Pattern *pattern, Fields fields)
@@ -166,9 +177,9 @@ bool Evidence::observe_family(Fields fields)
     auto moment = [&](std::string_view text) { return moments.observe(text) || declared; };
     switch (found) {
     case Family::boolean: return each_value(fields, Field::untyped, is_boolean);
-    case Family::number: return each_value(fields, Field::untyped, number);
+    case Family::number: return each_unusual_value(fields, numbers, Field::untyped, number);
     case Family::clock: return each_value(fields, Field::string, is_clock);
-    case Family::moment: return each_value(fields, Field::string, moment);
+    case Family::moment: return each_unusual_value(fields, moments, Field::string, moment);
     default: return true;
     }
 }

@@ -40,6 +40,8 @@ struct Reading {
 
 // The spellings that some columns prove, and which others are then taken to share.
 struct Conventions {
+    bool operator==(const Conventions &) const = default;
+
     std::array<bool, 2> styles{};
     DateOrders orders = 0;
 };
@@ -74,6 +76,17 @@ class Evidence
     // The patterns of the options, for as long as they read every field.
     const Pattern *date_pattern = nullptr, *timestamp_pattern = nullptr;
 };
+
+// In any case. Setting a bit lowers a capital, and makes these letters of nothing else.
+inline std::optional<bool> read_true_or_false(std::string_view text)
+{
+    if (text.size() != 4 && text.size() != 5)
+        return std::nullopt;
+    bool value = text.size() == 4;
+    uint32_t start = load<uint32_t>(text.data()) | 0x20202020;
+    bool matches = start == load<uint32_t>(value ? "true" : "fals") && (text.back() | 0x20) == 'e';
+    return matches ? std::optional(value) : std::nullopt;
+}
 
 // Microseconds, or nothing if the text does not match.
 std::optional<int64_t> read_by_pattern(std::string_view text, const Pattern &pattern);

@@ -58,7 +58,11 @@ def column(con: tqpc.Connection, tmp_path: Path) -> Column:
         (
             ["2024-01-02T03:04:05.500000000", "2024-01-02", "1/31/2024 12:05 AM"],
             "TIMESTAMP",
-            [datetime(2024, 1, 2, 3, 4, 5, 500000), datetime(2024, 1, 2), datetime(2024, 1, 31, 0, 5)],
+            [
+                datetime(2024, 1, 2, 3, 4, 5, 500000),
+                datetime(2024, 1, 2),
+                datetime(2024, 1, 31, 0, 5),
+            ],
         ),
         (
             ["2024-01-02T03:04:05+02:00", "2024-01-02 01:04:05Z", "2024-01-01 20:04:05 -0500"],
@@ -132,7 +136,9 @@ def test_doubt_names_the_option_that_settles_it(
         ("7", "03/04/2024", 7),
     ],
 )
-def test_other_columns_settle_a_doubt(column: Column, field: str, beside: str, value: object) -> None:
+def test_other_columns_settle_a_doubt(
+    column: Column, field: str, beside: str, value: object
+) -> None:
     assert column([field], beside=beside)[1] == [value]
 
 
