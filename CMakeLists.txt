@@ -33,6 +33,10 @@ endif()
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Werror -ffp-contract=off
   "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes;-Wvla>")
+if(SKBUILD)
+  # pip builds with whatever compiler its user has, and a wheel is stripped.
+  add_compile_options(-Wno-error -g0)
+endif()
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
 
 # Object files and the runtime must agree on all that these headers say.
@@ -89,7 +93,9 @@ tqp_add_layer(passes tqp_ir)
 tqp_add_layer(codegen tqp_ir tqp_runtime)
 tqp_add_layer(formats tqp_support)
 tqp_add_layer(engine tqp_frontend tqp_passes tqp_codegen tqp_formats tqp_cuda_compiler)
-include(cmake/install.cmake)
+if(NOT SKBUILD)
+  include(cmake/install.cmake)
+endif()
 include(cmake/python.cmake)
 
 option(TQP_TESTS "Build the tests, and register them and the lint checks with CTest"

@@ -4,7 +4,9 @@ if(NOT Python3_EXECUTABLE AND EXISTS ${PROJECT_SOURCE_DIR}/.venv/bin/python)
   set(Python3_EXECUTABLE ${PROJECT_SOURCE_DIR}/.venv/bin/python)
 endif()
 find_package(Python3 3.10 COMPONENTS Interpreter Development.Module)
-if(NOT Python3_FOUND)
+if(SKBUILD AND NOT Python3_FOUND)
+  message(FATAL_ERROR "Python's headers are needed. Debian and Ubuntu have them in python3-dev.")
+elseif(NOT Python3_FOUND)
   message(WARNING "The Python package is left out, for lack of Python's headers")
   return()
 endif()
@@ -27,3 +29,17 @@ foreach(target ${package_files} ${PROJECT_BINARY_DIR}/libtqp.so ${PROJECT_BINARY
   cmake_path(GET target FILENAME link)
   file(CREATE_LINK ${target} ${package}/${link} SYMBOLIC)
 endforeach()
+
+# A wheel is python/tqpc and this component, which a plain installation leaves out.
+set(only_in_wheel COMPONENT wheel EXCLUDE_FROM_ALL)
+cmake_path(GET Python3_EXECUTABLE PARENT_PATH python_folder)
+install(TARGETS tqp_python LIBRARY DESTINATION tqpc ${only_in_wheel})
+install(CODE "
+  set(library \"$<TARGET_FILE:tqp>\")
+  set(soname \"$<TARGET_SONAME_FILE_NAME:tqp>\")
+  set(module \"$<TARGET_FILE:tqp_formats_arrow>\")
+  set(program \"$<TARGET_FILE:tqpc>\")
+  set(strip \"${CMAKE_STRIP}\")
+  set(python_folder \"${python_folder}\")
+  include(\"${CMAKE_CURRENT_LIST_DIR}/wheel/install.cmake\")"
+  ${only_in_wheel})
