@@ -35,12 +35,16 @@ class Connection:
         self._finalizer = weakref.finalize(self, library.tqp_close, self._handle)
         # At exit, a daemon thread may still be in a query.
         self._finalizer.atexit = False
-        # Calls take turns under the first lock. The second only keeps the handle from closing.
-        self._turn, self._alive = threading.Lock(), threading.RLock()
+        self._make_locks()
         # What frames have raised during the call in progress.
         self._failures: list[BaseException] = []
         # The library holds each until its table goes.
         self._gpu_frames = weakref.WeakSet[Frame]()
+        _connections.add(self)
+
+    def _make_locks(self) -> None:
+        """Calls take turns under the first. The second only keeps the handle from closing."""
+        self._turn, self._alive = threading.Lock(), threading.RLock()
 
     def cursor(self) -> Cursor:
         self._open_handle()
@@ -114,7 +118,7 @@ class Connection:
 
     @property
     def memory_in_use(self) -> int:
-        """The bytes that tables and running queries hold."""
+        """The bytes that tables, running queries and live results hold."""
         with self._alive:
             return int(library.tqp_memory_in_use(self._open_handle()))
 
@@ -162,6 +166,18 @@ class Connection:
             finally:
                 self._failures.clear()
             check(status, self._error)
+
+
+_connections = weakref.WeakSet[Connection]()
+
+
+def _after_fork() -> None:
+    """A lock's holder may be a thread that the child does not have."""
+    for connection in _connections:
+        connection._make_locks()
+
+
+os.register_at_fork(after_in_child=_after_fork)
 
 
 def connect(
