@@ -17,6 +17,7 @@ from bench import (
     join,
     latency,
     mixed,
+    parquet,
     record,
     report,
     scaling,
@@ -40,6 +41,7 @@ SUITES: dict[str, Callable[[Namespace], Suite]] = {
     "tpch-sparse": sparse.prepare,
     "mixed": mixed.FIRST.prepare,
     "mixed-fresh": mixed.FRESH.prepare,
+    **{name: writer.prepare for name, writer in parquet.WRITERS.items()},
 }
 # Each of these reports for itself, and returns whether it succeeded.
 PROGRAMS: dict[str, Callable[[Namespace, Rules], bool]] = {
@@ -47,6 +49,7 @@ PROGRAMS: dict[str, Callable[[Namespace, Rules], bool]] = {
     "csv": text_files.run,
     "latency": latency.run,
     "frames": frames.run,
+    "parquet-load": parquet.time_loading,
     "aot": lambda options, _: aot.run(options),
     "job": lambda options, _: job.run(options),
     "join": lambda *_: join.run(),

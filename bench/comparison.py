@@ -37,6 +37,7 @@ def loading_hash(suite: Suite) -> str:
 def compare(suite: Suite, rules: Rules, peers: Sequence[str]) -> Comparison:
     """The other peers cannot run a suite's own SQL to make its tables, so they load DuckDB's."""
     others, absent = [], {}
+    peers = peers if suite.loads_tables else []
     with tempfile.TemporaryDirectory(prefix="tqpc-bench-") as scratch:
         tables = Path(scratch) if peers and not suite.folder else None
         reference, expected = measure_reference(suite, rules, tables)

@@ -10,8 +10,8 @@
 
 struct FileTable {
     FileFormat format;
-    const FileOptions *options;
     bool may_guess_types;
+    const FileOptions *options; /* only a table that a statement names by its path has any */
     Spool spool; /* of a pipe, kept for as long as the table */
 
     /* All of these describe the files as they were at `stamp`, or are null. */
@@ -259,6 +259,8 @@ Table *file_table_load(FileTable *files, Arena *arena, const Resources *resource
         return files->loaded;
     unload(files);
     files->loaded = schema_create_table(arena, resources->memory, &wanted);
+    if (files->options)
+        table_mark_brief(files->loaded);
     FileCursor *cursor =
         file_cursor_open(files, arena, resources, ordinals, wanted.column_count, bounds);
     file_cursor_append(cursor, arena, files->loaded, SIZE_MAX);

@@ -83,6 +83,7 @@ static void make_empty(Job *job, JobTable *table)
     table->table = NULL;
     table->table =
         schema_create_table(&job->arena, job->connection->resources.memory, &table->source);
+    table_mark_brief(table->table);
 }
 
 static void run_into(Job *job, const Query *query, JobTable *table)

@@ -31,7 +31,11 @@ void column_initialize(Column *column, MemoryPool *memory, const char *table_nam
         .range = EMPTY_RANGE,
         .open_chunk_range = EMPTY_RANGE,
     };
-    *column = (Column){definition, table_name, memory, NULL, empty, empty, 0};
+    *column = (Column){.definition = definition,
+                       .table_name = table_name,
+                       .memory = memory,
+                       .now = empty,
+                       .saved = empty};
 }
 
 void column_release(Column *column)
@@ -137,7 +141,9 @@ void column_commit(Column *column)
     bool substantial = added >= column->now.rows / 8;
     if (substantial || column->now.rows <= PIECE_ROWS)
         column_prove_unique(column);
-    if (substantial || added >= CHUNK_ROWS)
+    bool keeps_spare =
+        column->is_brief && memory_in_use(column->memory) < memory_limit(column->memory) / 4;
+    if ((substantial || added >= CHUNK_ROWS) && !keeps_spare)
         drop_spare_capacity(column);
     column->now.distinct = estimate_distinct(&column->now);
     column->saved = column->now;

@@ -46,6 +46,7 @@ typedef struct {
     MemoryPool *memory;
     const Resources *resources; /* of the append in progress */
     ColumnState now, saved;
+    bool is_brief;         /* see `table_mark_brief` */
     int64_t expected_rows; /* at the end of the append in progress, if that is known */
 } Column;
 

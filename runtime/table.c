@@ -141,6 +141,12 @@ bool table_feed(Table *table, ColumnFeeder feeder, const void *source, int64_t r
     return table_feed_beside(table, feeder, source, rows, (SideWork){0}, resources, error);
 }
 
+void table_mark_brief(Table *table)
+{
+    for (int index = 0; index < table->column_count; index++)
+        table->columns[index].is_brief = true;
+}
+
 void table_expect_rows(Table *table, int64_t rows)
 {
     for (int index = 0; index < table->column_count; index++)

@@ -102,7 +102,7 @@ def test_arrow(con: tqpc.Connection, tmp_path: Path, open_writer: Any, codec: st
     found = con.execute(f"SELECT coded, big FROM '{path}'").fetchall()
     assert found == rows_of(table.select(["coded", "big"]))
     assert con.execute(f"SELECT count(*) FROM read_ipc('{path}')").fetchall() == [(ROWS,)]
-    with pytest.raises(tqpc.NotSupportedError, match="nested.*LIST"):
+    with pytest.raises(tqpc.NotSupportedError, match=r"nested.*LIST"):
         read(con, path)
 
 
