@@ -1,7 +1,7 @@
 # The module that reads files, built against the system's Apache Arrow if that is
 # recent enough, or else against the headers and libraries in the pyarrow wheel.
 
-set(TQP_ARROW_OLDEST 24)
+set(TQP_ARROW_OLDEST 25)
 
 function(tqp_use_pyarrow target)
   if(NOT Python3_EXECUTABLE)

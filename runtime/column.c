@@ -145,7 +145,9 @@ void column_commit(Column *column)
         column->is_brief && memory_in_use(column->memory) < memory_limit(column->memory) / 4;
     if ((substantial || added >= CHUNK_ROWS) && !keeps_spare)
         drop_spare_capacity(column);
-    column->now.distinct = estimate_distinct(&column->now);
+    column->now.distinct = column_is_sampled(column) && !column->now.unique
+                               ? column_sample_distinct(&column->now)
+                               : estimate_distinct(&column->now);
     column->saved = column->now;
 }
 

@@ -121,6 +121,17 @@ bool texts_join(const Text *texts, int count, Text *all);
 bool column_append_entries(Column *column, const Text *texts, int count);
 bool column_append_text(Column *column, Piece piece);
 
+/* column_sample.c */
+
+/* Whether rows no longer go into the sketch, so that estimates must come from a sample. */
+static inline bool column_is_sampled(const Column *column)
+{
+    return column->is_brief && column->now.rows >= CHUNK_ROWS;
+}
+
+uint64_t part_hash(const Part *values, int64_t index);
+double column_sample_distinct(const ColumnState *state);
+
 /* dictionary.c */
 
 typedef enum { DICTIONARY_ENCODED, DICTIONARY_FULL, DICTIONARY_OUT_OF_MEMORY } DictionaryOutcome;

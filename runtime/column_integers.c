@@ -137,7 +137,7 @@ bool column_append_integers(Column *column, Piece piece, Range bounds)
         piece_fill_nulls(piece, range.minimum, &filled);
         piece.values = &filled;
     }
-    if (!state->dictionary && !range_is_empty(bounds))
+    if (!state->dictionary && !range_is_empty(bounds) && !column_is_sampled(column))
         track_distinct(&state->sketch, piece);
     return column_store_integers(column, PART_VALUES, piece, range) &&
            ((state->rows + piece.count) % CHUNK_ROWS != 0 || close_chunk(column));
@@ -164,7 +164,7 @@ void column_prove_unique(Column *column)
     Uint128 span = range_span(state->range);
     Uint128 rows = (Uint128)state->rows;
     if (span < rows - 1 || span > MAX(rows * PROOF_BITS_PER_ROW, SMALLEST_PROOF_BITS) ||
-        sketch_estimate(&state->sketch) < 0.5 * (double)rows)
+        (!column_is_sampled(column) && sketch_estimate(&state->sketch) < 0.5 * (double)rows))
         return;
     uint64_t *seen = memory_allocate_zeroed(column->memory, ((size_t)span / 64 + 1) * sizeof *seen);
     state->unique =

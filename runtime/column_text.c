@@ -126,7 +126,8 @@ static bool append_plain(Column *column, Piece piece)
         return false;
     /* Unlike the source, the copy may be read past its end, which is faster. */
     const char *bytes = state->parts[PART_TEXT_BYTES].data;
-    for (int index = 0; index < piece.count; offset += texts[index++].length)
+    int sketched = column_is_sampled(column) ? 0 : piece.count;
+    for (int index = 0; index < sketched; offset += texts[index++].length)
         if (piece_is_valid(piece, index))
             sketch_add(&state->sketch, hash_text(0, (Text){bytes + offset, texts[index].length}));
     for (int64_t row = MAX(first, 1); state->unique && row < first + piece.count; row++) {

@@ -10,36 +10,6 @@
 /* Fewer rows are simply appended, which takes a moment and proves more about them. */
 enum { LEAST_SCANNED_ROWS = 32768 };
 
-static uint64_t hash_element(const Part *values, int64_t index)
-{
-    return sketch_hash_text(
-        (Text){element_at(values->type, values->data, index), (int64_t)machine_size(values->type)});
-}
-
-/* Returns false for NULL. */
-static bool hash_row(const ColumnState *state, int64_t row, uint64_t *hash)
-{
-    const Part *values = &state->parts[PART_VALUES];
-    *hash = values->type == MACHINE_TEXT ? sketch_hash_text(column_entry(state, row))
-                                         : hash_element(values, row);
-    const uint8_t *validity = state->parts[PART_VALIDITY].data;
-    return !validity || validity[row];
-}
-
-static double estimate_distinct(const ColumnState *state)
-{
-    if (state->dictionary)
-        return (double)column_entry_count(state);
-    if (state->sorted)
-        return (double)state->runs;
-    uint64_t hashes[SAMPLE_LIMIT];
-    int count = 0;
-    for (uint64_t draw = 0; draw < SAMPLE_LIMIT; draw++)
-        count +=
-            hash_row(state, (int64_t)(hash_integer(draw) % (uint64_t)state->rows), &hashes[count]);
-    return sample_estimate(hashes, count, state->rows - state->nulls, state->range);
-}
-
 static void fill_untouched_validity(void *context, int64_t begin, int64_t end)
 {
     const Scan *scan = context;
@@ -78,7 +48,7 @@ static void scan_column(Scan scan)
     if (scan.tallies && scan_allocate(&scan, PART_VALIDITY, MACHINE_I1, scan.rows) &&
         scan_values(&scan) && settle_validity(&scan)) {
         column->now.rows = scan.rows;
-        column->now.distinct = estimate_distinct(&column->now);
+        column->now.distinct = column_sample_distinct(&column->now);
     } else {
         column_release(column);
         column->now = column->saved;
@@ -129,7 +99,7 @@ static double estimate_from_sample(const ColumnState *state)
     uint64_t hashes[SAMPLE_LIMIT];
     int count = (int)MIN(sample->length, SAMPLE_LIMIT);
     for (int index = 0; index < count; index++)
-        hashes[index] = hash_element(sample, index);
+        hashes[index] = part_hash(sample, index);
     return sample_estimate(hashes, count, state->rows, state->range);
 }
 

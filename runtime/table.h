@@ -27,8 +27,9 @@ Table *table_create_or_fail(Arena *arena, MemoryPool *memory, const char *name,
                             const ColumnDefinition *columns, int column_count);
 void table_destroy(Table *table);
 
-/* Says that the table will not outlast its statement. While memory is plentiful its arrays then keep
- * their spare room, and so return to the pool whole, where the next such table finds them. */
+/* Says that the table will not outlast its statement. Its distinct values are then estimated from
+ * a sample. While memory is plentiful its arrays keep their spare room, and so return to the pool
+ * whole, where the next such table finds them. */
 void table_mark_brief(Table *table);
 
 /* Appends all of the rows or, on failure, none. The batch has the table's

@@ -57,17 +57,22 @@ Footer::Footer(std::shared_ptr<parquet::FileMetaData> file_metadata)
     schema = arrow::schema(fields);
 }
 
-// `known` is the file's footer, if that has been read before.
-std::unique_ptr<parquet::ParquetFileReader> open_file(const std::string &path, const Footer *known,
-                                                      arrow::MemoryPool *memory)
+parquet::ReaderProperties reader_properties(arrow::MemoryPool *memory)
 {
     parquet::ReaderProperties properties(memory);
     properties.enable_buffered_stream();
     properties.set_buffer_size(read_buffer_bytes);
     properties.set_page_checksum_verification(true);
-    auto input = open_seekable(path, memory);
+    return properties;
+}
+
+// `known` is the file's footer, if that has been read before.
+std::unique_ptr<parquet::ParquetFileReader>
+open_file(const std::string &path, const std::shared_ptr<arrow::io::RandomAccessFile> &input,
+          const Footer *known, arrow::MemoryPool *memory)
+{
     try {
-        return parquet::ParquetFileReader::Open(input, properties,
+        return parquet::ParquetFileReader::Open(input, reader_properties(memory),
                                                 known ? known->metadata : nullptr);
     } catch (const parquet::ParquetException &exception) {
         const auto *failure = dynamic_cast<const parquet::ParquetStatusException *>(&exception);
@@ -79,19 +84,41 @@ std::unique_ptr<parquet::ParquetFileReader> open_file(const std::string &path, c
     }
 }
 
+// A footer keeps hold of the pool that it was read with, and may outlast the query.
+Footer read_footer(const std::string &path)
+{
+    arrow::MemoryPool *memory = arrow::system_memory_pool();
+    return Footer(open_file(path, open_seekable(path, memory), nullptr, memory)->metadata());
+}
+
 // One file, with the selected columns found in it.
 struct File {
     File(std::string file_path, const std::shared_ptr<const Footer> &known,
          const ScanRequest &request, bool may_lack)
-        : path(std::move(file_path)), memory(request.memory),
-          reader(open_file(path, known.get(), memory)),
+        : path(std::move(file_path)), memory(request.memory), input(open_seekable(path, memory)),
+          reader(open_file(path, input, known.get(), memory)),
           footer(known ? known : std::make_shared<Footer>(reader->metadata())),
           map(request.selected, *footer->schema, path, may_lack)
     {
     }
 
+    // Arrow's early versions marked some compressed pages as plain, which the library allows for.
+    [[nodiscard]] std::unique_ptr<parquet::PageReader> open_pages(parquet::RowGroupReader &group,
+                                                                  int leaf) const
+    {
+        auto chunk = group.metadata()->ColumnChunk(leaf);
+        const parquet::FileMetaData &metadata = *footer->metadata;
+        if (chunk->compression() != parquet::Compression::SNAPPY || chunk->crypto_metadata() ||
+            metadata.writer_version().VersionLt(
+                parquet::ApplicationVersion::PARQUET_CPP_10353_FIXED_VERSION()))
+            return group.GetColumnPageReader(leaf);
+        return open_snappy_pages(input, *chunk, *metadata.schema()->Column(leaf),
+                                 reader_properties(memory));
+    }
+
     std::string path;
     arrow::MemoryPool *memory;
+    std::shared_ptr<arrow::io::RandomAccessFile> input;
     std::unique_ptr<parquet::ParquetFileReader> reader;
     std::shared_ptr<const Footer> footer;
     ColumnMap map;
@@ -178,9 +205,9 @@ class RowGroup : public Piece
     {
         try {
             if (!part.reader)
-                part.reader = make_chunk_reader(
-                    *group->metadata()->schema()->Column(part.leaf), part.field.type(),
-                    group->GetColumnPageReader(part.leaf), file->memory);
+                part.reader = make_chunk_reader(*group->metadata()->schema()->Column(part.leaf),
+                                                part.field.type(),
+                                                file->open_pages(*group, part.leaf), file->memory);
             return part.reader->read(next_rows());
         } catch (const parquet::ParquetStatusException &exception) {
             if (exception.status().IsOutOfMemory())
@@ -316,14 +343,12 @@ struct ParquetDataset : TypedDataset {
 
     // The largest file stands for all.
     [[nodiscard]] double estimate(const arrow::Schema &selected,
-                                  arrow::MemoryPool *memory) const override
+                                  arrow::MemoryPool * /*memory*/) const override
     {
         std::vector<double> sizes(paths.size());
         std::ranges::transform(paths, sizes.begin(), file_size);
         size_t largest = std::ranges::max_element(sizes) - sizes.begin();
-        Footer footer = largest == 0
-                            ? *first_footer
-                            : Footer(open_file(paths[largest], nullptr, memory)->metadata());
+        Footer footer = largest == 0 ? *first_footer : read_footer(paths[largest]);
         double bytes = 0;
         for (int position :
              match_columns(selected, footer.schema->field_names(), paths[largest], true))
@@ -341,9 +366,7 @@ std::unique_ptr<Dataset> open_parquet(const FileSet &files, const ReadContext &c
 {
     auto dataset = std::make_unique<ParquetDataset>();
     dataset->find_schema(files, context, [&](size_t file) {
-        // A footer keeps hold of the pool that it was read with, and the first outlasts the query.
-        auto reader = open_file(files.paths[file], nullptr, arrow::system_memory_pool());
-        auto footer = std::make_shared<Footer>(reader->metadata());
+        auto footer = std::make_shared<Footer>(read_footer(files.paths[file]));
         if (file == 0)
             dataset->first_footer = footer;
         return footer->schema;

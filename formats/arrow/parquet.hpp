@@ -21,6 +21,12 @@ std::unique_ptr<ChunkReader> make_chunk_reader(const parquet::ColumnDescriptor &
                                                std::unique_ptr<parquet::PageReader> pages,
                                                arrow::MemoryPool *memory);
 
+// The pages of a chunk whose codec is Snappy.
+std::unique_ptr<parquet::PageReader>
+open_snappy_pages(const std::shared_ptr<arrow::io::RandomAccessFile> &file,
+                  const parquet::ColumnChunkMetaData &chunk,
+                  const parquet::ColumnDescriptor &column, parquet::ReaderProperties properties);
+
 // The integer of a decimal, which is stored with its high byte first. Null if it is too wide.
 std::optional<Int128> decimal_from_bytes(std::string_view bytes);
 
