@@ -297,7 +297,8 @@ class CsvRows : public Rows
                             : layout.has_header && wanted == names.size() ? "the header has "
                                                                           : "the first row has ";
         const char *hint =
-            count < wanted ? "with null_padding = true in read_csv, missing fields are NULL"
+            *scanner.start == '#' ? "if it is a comment, use comment = '#' in read_csv"
+            : count < wanted      ? "with null_padding = true in read_csv, missing fields are NULL"
             : wanted == 1
                 ? "in read_csv, skip = N passes over a title, and delim sets the separator"
                 : "a field that holds the separator needs quotes around it";

@@ -1,6 +1,9 @@
 #include "formats/arrow/text_columns.hpp"
 
+#include "formats/arrow/columns.hpp"
 #include "formats/arrow/text_convert.hpp"
+
+#include <arrow/util/key_value_metadata.h>
 
 namespace formats
 {
@@ -29,12 +32,15 @@ Type TextColumn::type() const
 }
 
 // What a nested column holds is never read, since the engine refuses it by this type.
-ArrowType TextColumn::arrow_type() const
+std::shared_ptr<arrow::Field> TextColumn::field() const
 {
     if (shape.family == Family::list)
-        return arrow::list(arrow::null());
-    return shape.family == Family::object ? arrow::struct_(arrow::FieldVector())
-                                          : arrow_type_of(type());
+        return arrow::field(name, arrow::list(arrow::null()));
+    if (shape.family == Family::object)
+        return arrow::field(name, arrow::struct_(arrow::FieldVector()));
+    auto note = type().kind == TYPE_HUGEINT ? arrow::key_value_metadata({sql_type_key}, {"HUGEINT"})
+                                            : nullptr;
+    return arrow::field(name, arrow_type_of(type()), true, note);
 }
 
 TextColumns::TextColumns(const TextFiles &text_files, std::vector<Findings> file_findings)

@@ -16,7 +16,7 @@ struct TextSource {
 
 struct TextColumn {
     [[nodiscard]] Type type() const;
-    [[nodiscard]] ArrowType arrow_type() const;
+    [[nodiscard]] std::shared_ptr<arrow::Field> field() const;
 
     std::string name;
     std::optional<Type> declared;

@@ -233,9 +233,8 @@ std::shared_ptr<arrow::DataType> arrow_type_of(Type type)
 
 ColumnBuilder::ColumnBuilder(Type column_type, const Reading &column_reading,
                              const TextOptions &text_options, arrow::MemoryPool *pool)
-    : type(column_type.kind == TYPE_HUGEINT ? type_decimal(DECIMAL_DIGIT_LIMIT, 0) : column_type),
-      reading(&column_reading), options(&text_options), memory(pool), validity(pool), values(pool),
-      bytes(pool)
+    : type(column_type), reading(&column_reading), options(&text_options), memory(pool),
+      validity(pool), values(pool), bytes(pool)
 {
     if (type_is_bytes(type))
         allocated(values.Append(sizeof(int32_t), 0));
@@ -340,6 +339,7 @@ std::optional<size_t> ColumnBuilder::append(Fields fields)
     case TYPE_UINTEGER: return append_exact<uint32_t>(fields);
     case TYPE_BIGINT:
     case TYPE_UBIGINT: return append_exact<uint64_t>(fields);
+    case TYPE_HUGEINT:
     case TYPE_DECIMAL: return append_exact<Int128>(fields);
     case TYPE_FLOAT: return append_floats<float>(fields);
     case TYPE_DOUBLE: return append_floats<double>(fields);

@@ -9,8 +9,7 @@ namespace formats
 namespace
 {
 
-constexpr size_t smallest_chunk = 1 << 8, largest_chunk = (1 << 20) - (1 << 12),
-                 step_bytes = 1 << 16;
+constexpr size_t smallest_chunk = 1 << 8, largest_chunk = 1 << 21, step_bytes = 1 << 16;
 
 // A name with slashes would ask iconv to drop or replace what it cannot convert.
 iconv_t open_decoder(const std::string &encoding)
@@ -117,6 +116,9 @@ void TextFile::check_encoding(std::string_view text) const
     auto first_line = [&] { return text.substr(0, text.find_first_of("\r\n")); };
     while (is_text(first_line()))
         text.remove_prefix(first_line().size() + 1);
+    if (arrow::util::ValidateUTF8(first_line()))
+        throw Flaw{text.data(), "has a NUL byte, which text cannot",
+                   "if the file is in UTF-16, use encoding = 'utf-16le' or 'utf-16be'"};
     throw Flaw{text.data(), "is not " + options.encoding.value_or("UTF-8") + " text",
                "name the file's encoding, as in read_csv(..., encoding = 'cp1252') or 'utf-16'"};
 }

@@ -173,6 +173,40 @@ class TextScan : public Scan
     ChunkReader reader;
 };
 
+// The rows of a file of which no column is wanted, and which the survey has counted.
+class CountedRows : public Piece
+{
+  public:
+    CountedRows(Schema no_columns, int64_t rows) : schema(std::move(no_columns)), left(rows)
+    {
+    }
+
+    Batch next() override
+    {
+        int64_t count = std::min(left, batch_row_limit);
+        left -= count;
+        return count > 0 ? arrow::RecordBatch::Make(schema, count, arrow::ArrayVector()) : nullptr;
+    }
+
+    [[nodiscard]] bool finished() const override
+    {
+        return left == 0;
+    }
+
+  private:
+    Schema schema;
+    int64_t left;
+};
+
+struct CountedScan : Scan {
+    std::unique_ptr<Piece> next() override
+    {
+        return std::move(rows);
+    }
+
+    std::unique_ptr<Piece> rows;
+};
+
 class TextDataset : public Dataset
 {
   public:
@@ -194,7 +228,7 @@ class TextDataset : public Dataset
 
         arrow::FieldVector fields;
         for (const TextColumn &column : columns->all)
-            fields.emplace_back(arrow::field(column.name, column.arrow_type()));
+            fields.emplace_back(column.field());
         schema = arrow::schema(fields);
     }
 
@@ -202,6 +236,12 @@ class TextDataset : public Dataset
     [[nodiscard]] std::unique_ptr<Scan> scan(const ScanRequest &request) const override
     {
         size_t file = request.file;
+        auto rows = static_cast<int64_t>(sizes[file].rows);
+        if (request.selected->num_fields() == 0 && sizes[file].is_exact) {
+            auto counted = std::make_unique<CountedScan>();
+            counted->rows = std::make_unique<CountedRows>(request.selected, rows);
+            return counted;
+        }
         Selection selection{*files[file], request.selected, {}, request.memory, {}};
         for (const auto &field : request.selected->fields()) {
             const TextColumn &column = columns->named(field->name());
@@ -217,7 +257,7 @@ class TextDataset : public Dataset
                 return columns->confirm(file, more);
             };
         auto scan = std::make_unique<TextScan>(std::move(selection), request.batch_bytes);
-        scan->known_rows = static_cast<int64_t>(sizes[file].rows);
+        scan->known_rows = rows;
         return scan;
     }
 

@@ -55,6 +55,7 @@ SAVED = {
     "empty rows": f"\n\n{HEADER}\n\n{FIRST}\n,,,\n  \n{SECOND}\n,,,\n\n",
     "header spaces": CLEAN.replace(HEADER, ' id ,"name ",price\u00a0,\tday'),
     "padding": 'id, name, price, day\n1, "Ng, Zoë" , 1234.5, 2024-01-31\n2, Bo, , 2024-02-03\n',
+    "padding, but not of quotes": CLEAN.replace(",", ", ").replace(' "Ng,  ', '"Ng, '),
     "all quoted": '"id","name","price","day"\n"1","Ng, Zoë","1234.5","2024-01-31"\n'
     '"2","Bo","","2024-02-03"\n',
     "separator after each line": CLEAN.replace("\n", ",\n"),
@@ -102,6 +103,10 @@ def test_options_give_the_clean_rows(read: Read, text: str | bytes, options: str
         ("a,b\nx,y\n", "", ["a", "b"], [("x", "y")]),
         ("a,b\nx,y\n", "header = false", ["column0", "column1"], [("a", "b"), ("x", "y")]),
         ("a,b\nx,y\n", "names = ['c', 'd']", ["c", "d"], [("a", "b"), ("x", "y")]),
+        ("x\n1\n", "columns = {a: TEXT}", ["a"], [("x",), ("1",)]),
+        ("x\n1\n", "columns = {a: INT}", ["a"], [(1,)]),
+        ("07\n1\n", "columns = {a: INT}", ["a"], [(7,), (1,)]),
+        ("x,\ny,z\n", "columns = {a: TEXT, b: TEXT}", ["a", "b"], [("x", None), ("y", "z")]),
         ("1,2\n3,4\n", "header = true", ["1", "2"], [(3, 4)]),
         ("a,2020,2021,2022\nx,1,2,3\n", "", ["a", "2020", "2021", "2022"], [("x", 1, 2, 3)]),
         ("a,b\n", "", ["a", "b"], []),
@@ -145,6 +150,8 @@ def test_names_and_rows(read: Read, text: str, options: str, names: list[str], r
         ('a,b\n1,"x\n2,"y"\n', "", "line 2 opens a quote whose field goes on.*quote = ''"),
         ('a,b\n1,"x\\"y"\n', "", "line 2 opens a quote.*escape = "),
         (b"a,b\n1,x\n2,\xe9\n", "", "line 3 is not UTF-8 text.*encoding = "),
+        ("a,b\n1,2\n# note\n", "", "line 3 has 1 field.*comment = '#'"),
+        ("a,b\n".encode("utf-16le"), "", "line 1 has a NUL byte.*utf-16le"),
         ("a,b\n".encode("utf-16"), "", "line 1 is not UTF-8 text.*utf-16"),
         (b"a,b\n1,\x81\n", "encoding = 'cp1252'", "line 2 is not cp1252 text"),
         ("a\n1\n", "encoding = 'utf-8//IGNORE'", "there is no encoding"),
@@ -187,6 +194,13 @@ def test_agrees_with_python_on_random_fields(read: Read) -> None:
         text = io.StringIO()
         csv.writer(text, delimiter=delimiter).writerows([list("vwxyz"[:width]), *rows])
         assert read(text.getvalue()) == (list("vwxyz"[:width]), rows)
+
+
+def test_smallest_chunks(con: tqpc.Connection, read: Read) -> None:
+    con.set("smallest_capacities", "true")
+    for text in (CLEAN, SAVED["cr"], SAVED["crlf"], SAVED["padding"], SAVED["all quoted"]):
+        header, *lines = text.splitlines(keepends=True)
+        assert read(header + "".join(lines) * 300)[1] == ROWS * 300
 
 
 def test_field_longer_than_a_chunk(read: Read) -> None:

@@ -150,7 +150,7 @@ def test_other_columns_settle_a_doubt(
         ("USMALLINT", "007", 7),
         ("INTEGER", "+12.0", 12),
         ("UBIGINT", str(2**64 - 1), 2**64 - 1),
-        ("HUGEINT", str(10**30), 10**30),
+        ("HUGEINT", str(2**127 - 1), 2**127 - 1),
         ("DECIMAL(6,2)", "1.234,5", Decimal("1234.50")),
         ("FLOAT", "0,25", 0.25),
         ("DOUBLE", "9007199254740993", 2**53),

@@ -91,3 +91,4 @@ def test_file_far_larger_than_the_memory_limit(small: tqpc.Connection, tmp_path:
     path = tmp_path / "t.csv"
     path.write_text("filler,a\n" + f'"{FILLER}",1\n' * 200_000)
     assert small.execute(f"SELECT sum(a) FROM '{path}'").fetchall() == [(200_000,)]
+    assert small.execute(f"SELECT count(*) FROM '{path}'").fetchall() == [(200_000,)]
