@@ -12,7 +12,7 @@ struct FileTable {
     FileFormat format;
     bool may_guess_types;
     const FileOptions *options; /* only a table that a statement names by its path has any */
-    Spool spool; /* of a pipe, kept for as long as the table */
+    Spool spool;                /* of a pipe, kept for as long as the table */
 
     /* All of these describe the files as they were at `stamp`, or are null. */
     char *stamp;
@@ -22,6 +22,8 @@ struct FileTable {
     Table *loaded; /* its columns are in the files' order, and have their names */
 
     bool complete; /* whether `loaded` has all rows */
+    /* Otherwise, those by which it was loaded. It serves the same ones until the statement ends. */
+    const FileBound *loaded_bounds;
     FileCursor *cursors;
     char path[];
 };
@@ -68,6 +70,7 @@ static void unload(FileTable *files)
     table_destroy(files->loaded);
     files->loaded = NULL;
     files->complete = false;
+    files->loaded_bounds = NULL;
 }
 
 static void end_scan(FileCursor *cursor)
@@ -185,13 +188,12 @@ size_t file_table_estimate(FileTable *files, Arena *arena, const Resources *reso
     return bytes;
 }
 
-FileCursor *file_cursor_open(FileTable *files, Arena *arena, const Resources *resources,
-                             const int *columns, int column_count, FileBounds bounds)
+static FileCursor *open_cursor(FileTable *files, Arena *arena, const Resources *resources,
+                               FileSelection selection)
 {
     FileCursor *cursor = malloc(sizeof *cursor);
     if (!cursor)
         fail_for_memory(arena, files->path);
-    FileSelection selection = {columns, (size_t)column_count, bounds.items, bounds.count};
     ReadContext context = read_context(resources);
     FileScan *scan = files->module->begin_scan(files->source, &selection, &context, arena->error);
     *cursor = (FileCursor){
@@ -200,6 +202,14 @@ FileCursor *file_cursor_open(FileTable *files, Arena *arena, const Resources *re
     if (!scan)
         fail_to_load(files, arena, resources);
     return cursor;
+}
+
+FileCursor *file_cursor_open(FileTable *files, Arena *arena, const Resources *resources,
+                             const int *columns, int column_count, FileBounds bounds)
+{
+    return open_cursor(
+        files, arena, resources,
+        (FileSelection){columns, (size_t)column_count, bounds.items, bounds.count, true});
 }
 
 bool file_cursor_append(FileCursor *cursor, Arena *arena, Table *table, size_t bytes)
@@ -213,10 +223,10 @@ bool file_cursor_append(FileCursor *cursor, Arena *arena, Table *table, size_t b
 
 /* Where each column is in what has been kept, or -1. Returns whether every used one is there. */
 static bool find_loaded(const FileTable *files, const TableSource *schema, const bool *used,
-                        int *places)
+                        FileBounds bounds, int *places)
 {
-    int next = 0, loaded_count = files->complete ? table_column_count(files->loaded) : 0;
-    bool all_found = files->complete;
+    bool all_found = files->complete || (bounds.count > 0 && bounds.items == files->loaded_bounds);
+    int next = 0, loaded_count = all_found ? table_column_count(files->loaded) : 0;
     for (int index = 0; index < schema->column_count; index++) {
         bool found = next < loaded_count && strcmp(table_column(files->loaded, next)->name,
                                                    schema->columns[index].name) == 0;
@@ -230,7 +240,7 @@ static bool find_loaded(const FileTable *files, const TableSource *schema, const
 
 bool file_table_has_loaded(const FileTable *files, const TableSource *schema, const bool *used)
 {
-    return find_loaded(files, schema, used, NULL);
+    return find_loaded(files, schema, used, (FileBounds){0}, NULL);
 }
 
 /* A table cannot gain a column, so those that it had are read again with the new ones,
@@ -240,7 +250,7 @@ Table *file_table_load(FileTable *files, Arena *arena, const Resources *resource
 {
     size_t width = (size_t)schema->column_count;
     int *places = NEW_ARRAY(arena, int, width);
-    bool is_loaded = find_loaded(files, schema, used, places);
+    bool is_loaded = find_loaded(files, schema, used, bounds, places);
     bool keeps_old = is_loaded || (files->complete && table_bytes(files->loaded) <
                                                           memory_limit(resources->memory) / 4);
 
@@ -259,12 +269,16 @@ Table *file_table_load(FileTable *files, Arena *arena, const Resources *resource
         return files->loaded;
     unload(files);
     files->loaded = schema_create_table(arena, resources->memory, &wanted);
-    if (files->options)
+    /* Dropping single rows would save a table of the catalog less than keeping them does. */
+    bool is_brief = files->options != NULL;
+    if (is_brief)
         table_mark_brief(files->loaded);
-    FileCursor *cursor =
-        file_cursor_open(files, arena, resources, ordinals, wanted.column_count, bounds);
+    FileSelection selection = {ordinals, (size_t)wanted.column_count, bounds.items, bounds.count,
+                               is_brief};
+    FileCursor *cursor = open_cursor(files, arena, resources, selection);
     file_cursor_append(cursor, arena, files->loaded, SIZE_MAX);
     files->complete = !cursor->rows.round.skipped_rows;
+    files->loaded_bounds = bounds.items;
     return files->loaded;
 }
 

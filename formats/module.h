@@ -48,6 +48,7 @@ typedef struct {
     size_t column_count;
     const FileBound *bounds;
     size_t bound_count;
+    bool may_drop_rows; /* one by one; otherwise only whole row groups and files are left out */
 } FileSelection;
 
 /* A scan advances in rounds. Each offers the rows that the last one decoded, and the tasks that

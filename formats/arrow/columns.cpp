@@ -151,7 +151,7 @@ Schema unite(const arrow::Schema &table, const arrow::Schema &file, const std::s
 ColumnMap::ColumnMap(Schema of_table, const arrow::Schema &of_file, std::string file_path,
                      bool may_lack)
     : positions(match_columns(*of_table, of_file.field_names(), file_path, may_lack)),
-      selected(std::move(of_table)), path(std::move(file_path)), needs_cast(positions.size())
+      needs_cast(positions.size()), selected(std::move(of_table)), path(std::move(file_path))
 {
     for (int column = 0; column < selected->num_fields(); column++) {
         int &position = positions[column];

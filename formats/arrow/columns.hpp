@@ -26,11 +26,11 @@ class ColumnMap
     [[nodiscard]] Array conform(size_t column, Array array, arrow::MemoryPool *memory) const;
 
     std::vector<int> positions; // in the file, or -1 for a column that is all NULL
+    std::vector<bool> needs_cast;
 
   private:
     Schema selected;
     std::string path;
-    std::vector<bool> needs_cast;
 };
 
 // Whether values of one type can go into a column of the other as they are. Both are canonical.

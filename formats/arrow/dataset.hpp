@@ -116,11 +116,19 @@ struct Piece {
     virtual void decode_part(size_t /*part*/)
     {
     }
-    // Whether more than one batch is known to remain, so that later pieces would only wait.
+    // About what its next batch takes once all its parts have been decoded.
+    [[nodiscard]] virtual int64_t batch_bytes() const
+    {
+        return 0;
+    }
+    // Whether batches are known to remain that have not been begun, so that later pieces would
+    // wait.
     [[nodiscard]] virtual bool is_long() const
     {
         return false;
     }
+
+    int64_t dropped_rows = 0; // by bounds, since the scan last looked
 };
 
 // The pieces of one file, in order. They may outlast it.
@@ -137,6 +145,7 @@ struct ScanRequest {
     size_t file;
     Schema selected; // some of the dataset's fields, or none
     const std::vector<Bound> &bounds;
+    bool may_drop_rows;  // as in a FileSelection
     int64_t batch_bytes; // about the most that a batch should take
     arrow::MemoryPool *memory;
 };

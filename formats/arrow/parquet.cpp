@@ -1,13 +1,9 @@
-// Parquet files. Each row group is a piece, and each of its columns a part. A
-// long row group is decoded a batch at a time, holding only a page of each column.
+// Parquet files: their footers, and which row groups to read.
 
 #include "formats/arrow/parquet.hpp"
 
-#include "formats/arrow/columns.hpp"
-
 #include <parquet/arrow/schema.h>
 #include <parquet/exception.h>
-#include <parquet/file_reader.h>
 #include <parquet/size_statistics.h>
 #include <parquet/statistics.h>
 
@@ -22,40 +18,6 @@ namespace
 
 // Pages that are larger pass this buffer by.
 constexpr int64_t read_buffer_bytes = 1 << 16;
-
-// What the end of a file says.
-struct Footer {
-    explicit Footer(std::shared_ptr<parquet::FileMetaData> file_metadata);
-
-    std::shared_ptr<parquet::FileMetaData> metadata;
-    Schema schema;
-    std::vector<int> leaves; // for each field, its column in the file, or -1 if it is nested
-};
-
-Footer::Footer(std::shared_ptr<parquet::FileMetaData> file_metadata)
-    : metadata(std::move(file_metadata))
-{
-    parquet::ArrowReaderProperties properties;
-    properties.set_arrow_extensions_enabled(false);
-    properties.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
-    parquet::arrow::SchemaManifest manifest;
-    PARQUET_THROW_NOT_OK(parquet::arrow::SchemaManifest::Make(
-        metadata->schema(), metadata->key_value_metadata(), properties, &manifest));
-
-    arrow::FieldVector fields;
-    for (const parquet::arrow::SchemaField &found : manifest.schema_fields) {
-        const auto *column =
-            found.is_leaf() ? metadata->schema()->Column(found.column_index) : nullptr;
-        bool is_interval =
-            column &&
-            (column->logical_type()->is_interval() ||
-             (column->logical_type()->is_string() && stands_for(*found.field, "INTERVAL")));
-        fields.push_back(is_interval ? found.field->WithType(arrow::month_day_nano_interval())
-                                     : found.field);
-        leaves.push_back(found.column_index);
-    }
-    schema = arrow::schema(fields);
-}
 
 parquet::ReaderProperties reader_properties(arrow::MemoryPool *memory)
 {
@@ -91,158 +53,14 @@ Footer read_footer(const std::string &path)
     return Footer(open_file(path, open_seekable(path, memory), nullptr, memory)->metadata());
 }
 
-// One file, with the selected columns found in it.
-struct File {
-    File(std::string file_path, const std::shared_ptr<const Footer> &known,
-         const ScanRequest &request, bool may_lack)
-        : path(std::move(file_path)), memory(request.memory), input(open_seekable(path, memory)),
-          reader(open_file(path, input, known.get(), memory)),
-          footer(known ? known : std::make_shared<Footer>(reader->metadata())),
-          map(request.selected, *footer->schema, path, may_lack)
-    {
-    }
-
-    // Arrow's early versions marked some compressed pages as plain, which the library allows for.
-    [[nodiscard]] std::unique_ptr<parquet::PageReader> open_pages(parquet::RowGroupReader &group,
-                                                                  int leaf) const
-    {
-        auto chunk = group.metadata()->ColumnChunk(leaf);
-        const parquet::FileMetaData &metadata = *footer->metadata;
-        if (chunk->compression() != parquet::Compression::SNAPPY || chunk->crypto_metadata() ||
-            metadata.writer_version().VersionLt(
-                parquet::ApplicationVersion::PARQUET_CPP_10353_FIXED_VERSION()))
-            return group.GetColumnPageReader(leaf);
-        return open_snappy_pages(input, *chunk, *metadata.schema()->Column(leaf),
-                                 reader_properties(memory));
-    }
-
-    std::string path;
-    arrow::MemoryPool *memory;
-    std::shared_ptr<arrow::io::RandomAccessFile> input;
-    std::unique_ptr<parquet::ParquetFileReader> reader;
-    std::shared_ptr<const Footer> footer;
-    ColumnMap map;
-};
-
-class RowGroup : public Piece
-{
-  public:
-    RowGroup(std::shared_ptr<const File> of_file, int index, int64_t batch_bytes)
-        : file(std::move(of_file)), group(file->reader->RowGroup(index)),
-          rows_left(group->metadata()->num_rows()), arrays(file->map.positions.size())
-    {
-        double row_bytes = 1;
-        for (size_t column = 0; column < arrays.size(); column++) {
-            if (file->map.positions[column] < 0)
-                continue;
-            parts.push_back(make_part(column));
-            row_bytes += parts.back().row_bytes;
-        }
-        // Batches of equal length leave no scrap at the end.
-        auto fitting = static_cast<int64_t>(static_cast<double>(batch_bytes) / row_bytes);
-        int64_t batches = (rows_left - 1) / std::clamp<int64_t>(fitting, 1, batch_row_limit) + 1;
-        batch_rows = (rows_left - 1) / batches + 1;
-    }
-
-    [[nodiscard]] std::vector<int64_t> part_sizes() const override
-    {
-        std::vector<int64_t> sizes(parts.size());
-        for (size_t part = 0; part < parts.size(); part++)
-            sizes[part] =
-                static_cast<int64_t>(parts[part].row_bytes * static_cast<double>(next_rows()));
-        return sizes;
-    }
-
-    void decode_part(size_t index) override
-    {
-        Part &part = parts[index];
-        Array array = decode(part);
-        arrays[part.column] = file->map.conform(part.column, array, file->memory);
-        if (!is_long())
-            part.reader = nullptr;
-    }
-
-    Batch next() override
-    {
-        int64_t rows = next_rows();
-        rows_left -= rows;
-        return make_batch(rows, std::exchange(arrays, arrow::ArrayVector(arrays.size())));
-    }
-
-    [[nodiscard]] bool finished() const override
-    {
-        return rows_left == 0;
-    }
-
-    [[nodiscard]] bool is_long() const override
-    {
-        return rows_left > batch_rows;
-    }
-
-  private:
-    struct Part {
-        size_t column; // among the selected ones
-        const arrow::Field &field;
-        int leaf;
-        double row_bytes;
-        std::unique_ptr<ChunkReader> reader;
-    };
-
-    // A row takes a word in its array, and its share of the pages, or of the text that they hold.
-    [[nodiscard]] Part make_part(size_t column) const
-    {
-        int position = file->map.positions[column], leaf = file->footer->leaves[position];
-        const arrow::Field &field = *file->footer->schema->field(position);
-        auto chunk = group->metadata()->ColumnChunk(leaf);
-        if (chunk->num_values() != rows_left || chunk->total_uncompressed_size() < 0)
-            fail_as_damaged(field, "it does not have the rows that the footer states");
-        double stored =
-            static_cast<double>(chunk->total_uncompressed_size()) / static_cast<double>(rows_left);
-        return {column, field, leaf, sizeof(int64_t) + stored, nullptr};
-    }
-
-    Array decode(Part &part)
-    {
-        try {
-            if (!part.reader)
-                part.reader = make_chunk_reader(*group->metadata()->schema()->Column(part.leaf),
-                                                part.field.type(),
-                                                file->open_pages(*group, part.leaf), file->memory);
-            return part.reader->read(next_rows());
-        } catch (const parquet::ParquetStatusException &exception) {
-            if (exception.status().IsOutOfMemory())
-                throw;
-            fail_as_damaged(part.field, exception.status().message());
-        } catch (const parquet::ParquetException &exception) {
-            fail_as_damaged(part.field, exception.what());
-        }
-    }
-
-    [[noreturn]] void fail_as_damaged(const arrow::Field &field, const std::string &reason) const
-    {
-        fail_to_read(file->path, "column \"" + field.name() +
-                                     "\" is damaged: " + reason.substr(0, reason.find('\n')));
-    }
-
-    [[nodiscard]] int64_t next_rows() const
-    {
-        return std::min(rows_left, batch_rows);
-    }
-
-    std::shared_ptr<const File> file;
-    std::shared_ptr<parquet::RowGroupReader> group;
-    int64_t rows_left, batch_rows = 0;
-    std::vector<Part> parts;
-    arrow::ArrayVector arrays;
-};
-
 class ParquetScan : public Scan
 {
   public:
-    ParquetScan(std::shared_ptr<const File> of_file, const arrow::Schema &table,
+    ParquetScan(std::shared_ptr<const ParquetFile> of_file, const arrow::Schema &table,
                 const ScanRequest &request)
-        : file(std::move(of_file)), batch_bytes(request.batch_bytes)
+        : file(std::move(of_file))
     {
+        skips_rows = !file->sieves.empty();
         const parquet::FileMetaData &metadata = *file->footer->metadata;
         for (int group = metadata.num_row_groups() - 1; group >= 0; group--)
             if (row_count(group) > 0)
@@ -260,7 +78,7 @@ class ParquetScan : public Scan
             return nullptr;
         int group = groups.back();
         groups.pop_back();
-        return std::make_unique<RowGroup>(file, group, batch_bytes);
+        return open_row_group(file, group);
     }
 
   private:
@@ -288,8 +106,7 @@ class ParquetScan : public Scan
         skips_rows = std::erase_if(groups, is_unwanted) > 0 || skips_rows;
     }
 
-    std::shared_ptr<const File> file;
-    int64_t batch_bytes;
+    std::shared_ptr<const ParquetFile> file;
     std::vector<int> groups; // that remain, the next one last
 };
 
@@ -335,9 +152,9 @@ double table_bytes(const Footer &footer, int position)
 struct ParquetDataset : TypedDataset {
     [[nodiscard]] std::unique_ptr<Scan> scan(const ScanRequest &request) const override
     {
-        auto file =
-            std::make_shared<File>(paths[request.file], request.file == 0 ? first_footer : nullptr,
-                                   request, unites_columns);
+        auto file = std::make_shared<ParquetFile>(paths[request.file],
+                                                  request.file == 0 ? first_footer : nullptr,
+                                                  request, unites_columns);
         return std::make_unique<ParquetScan>(file, *schema, request);
     }
 
@@ -361,6 +178,62 @@ struct ParquetDataset : TypedDataset {
 };
 
 } // namespace
+
+Footer::Footer(std::shared_ptr<parquet::FileMetaData> file_metadata)
+    : metadata(std::move(file_metadata))
+{
+    parquet::ArrowReaderProperties properties;
+    properties.set_arrow_extensions_enabled(false);
+    properties.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
+    parquet::arrow::SchemaManifest manifest;
+    PARQUET_THROW_NOT_OK(parquet::arrow::SchemaManifest::Make(
+        metadata->schema(), metadata->key_value_metadata(), properties, &manifest));
+
+    arrow::FieldVector fields;
+    for (const parquet::arrow::SchemaField &found : manifest.schema_fields) {
+        const auto *column =
+            found.is_leaf() ? metadata->schema()->Column(found.column_index) : nullptr;
+        bool is_interval =
+            column &&
+            (column->logical_type()->is_interval() ||
+             (column->logical_type()->is_string() && stands_for(*found.field, "INTERVAL")));
+        fields.push_back(is_interval ? found.field->WithType(arrow::month_day_nano_interval())
+                                     : found.field);
+        leaves.push_back(found.column_index);
+    }
+    schema = arrow::schema(fields);
+}
+
+ParquetFile::ParquetFile(std::string file_path, const std::shared_ptr<const Footer> &known,
+                         const ScanRequest &request, bool may_lack)
+    : path(std::move(file_path)), memory(request.memory), batch_bytes(request.batch_bytes),
+      input(open_seekable(path, memory)), reader(open_file(path, input, known.get(), memory)),
+      footer(known ? known : std::make_shared<Footer>(reader->metadata())),
+      map(request.selected, *footer->schema, path, may_lack)
+{
+    for (const Bound &bound : request.bounds) {
+        int column = request.selected->GetFieldIndex(bound.column);
+        int position = column < 0 ? -1 : map.positions[column];
+        bool is_sieve = request.may_drop_rows && position >= 0 && !map.needs_cast[column] &&
+                        can_sift(footer->schema->field(position)->type());
+        if (is_sieve)
+            sieves.emplace(column, bound);
+    }
+}
+
+// Arrow's early versions marked some compressed pages as plain, which the library allows for.
+std::unique_ptr<parquet::PageReader> ParquetFile::open_pages(parquet::RowGroupReader &group,
+                                                             int leaf) const
+{
+    auto chunk = group.metadata()->ColumnChunk(leaf);
+    const parquet::FileMetaData &metadata = *footer->metadata;
+    if (chunk->compression() != parquet::Compression::SNAPPY || chunk->crypto_metadata() ||
+        metadata.writer_version().VersionLt(
+            parquet::ApplicationVersion::PARQUET_CPP_10353_FIXED_VERSION()))
+        return group.GetColumnPageReader(leaf);
+    return open_snappy_pages(input, *chunk, *metadata.schema()->Column(leaf),
+                             reader_properties(memory));
+}
 
 std::unique_ptr<Dataset> open_parquet(const FileSet &files, const ReadContext &context)
 {

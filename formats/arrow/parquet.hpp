@@ -1,18 +1,54 @@
 // The parts of the Parquet reader.
 #pragma once
 
-#include "formats/arrow/dataset.hpp"
+#include "formats/arrow/columns.hpp"
+#include "formats/arrow/sieve.hpp"
 
 #include <parquet/column_reader.h>
+#include <parquet/file_reader.h>
 #include <parquet/metadata.h>
+
+#include <map>
 
 namespace formats
 {
 
+// What the end of a file says.
+struct Footer {
+    explicit Footer(std::shared_ptr<parquet::FileMetaData> file_metadata);
+
+    std::shared_ptr<parquet::FileMetaData> metadata;
+    Schema schema;
+    std::vector<int> leaves; // for each field, its column in the file, or -1 if it is nested
+};
+
+// One file, with the selected columns found in it.
+struct ParquetFile {
+    // `known` is its footer, if that has been read before.
+    ParquetFile(std::string file_path, const std::shared_ptr<const Footer> &known,
+                const ScanRequest &request, bool may_lack);
+
+    [[nodiscard]] std::unique_ptr<parquet::PageReader> open_pages(parquet::RowGroupReader &group,
+                                                                  int leaf) const;
+
+    std::string path;
+    arrow::MemoryPool *memory;
+    int64_t batch_bytes;
+    std::shared_ptr<arrow::io::RandomAccessFile> input;
+    std::unique_ptr<parquet::ParquetFileReader> reader;
+    std::shared_ptr<const Footer> footer;
+    ColumnMap map;
+    std::map<size_t, Bound> sieves; // the selected columns by which single rows are dropped
+};
+
+// The row group must have rows.
+std::unique_ptr<Piece> open_row_group(std::shared_ptr<const ParquetFile> file, int index);
+
 // Decodes one flat column of one row group. Its failures do not name the file.
 struct ChunkReader {
     virtual ~ChunkReader() = default;
-    virtual Array read(int64_t rows) = 0;
+    // Passes the next rows, and gives those that are picked.
+    virtual Array read(int64_t rows, const Picked &picked) = 0;
 };
 
 // `type` is what the column means. The arrays have it, or another layout of the same SQL type.

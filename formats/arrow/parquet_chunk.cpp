@@ -1,7 +1,6 @@
 // Chooses how to decode a column chunk, by the way that it is stored and by what it means.
 
-#include "formats/arrow/columns.hpp"
-#include "formats/arrow/parquet_pages.hpp"
+#include "formats/arrow/parquet_values.hpp"
 
 extern "C" {
 #include "templates/interval.h"

@@ -1,17 +1,14 @@
-// Decodes the pages of a column chunk into Arrow arrays, with the Parquet library's own decoders.
+// Walks through the pages of a column chunk, with the Parquet library's own decoders.
 //
-// Arrow's reader does this too, but widens decimals to 16 bytes, and either expands every
-// dictionary of text or hashes it again. Here a decimal stays the integer that it is stored as,
-// a dictionary of numbers is converted once, and indices into one of text are passed on as they
-// are. A writer can give up its dictionary halfway through a chunk, so each page decides anew.
-//
-// Pages hold only the values that are not NULL. They are decoded side by side, and then spread.
+// A writer can give up its dictionary halfway through a chunk, so each page decides anew whether it
+// holds indices or values. Pages hold only the values that are not NULL. They are decoded side by
+// side, and spread to their rows at the end of a batch.
 #pragma once
 
 #include "formats/arrow/parquet.hpp"
 
 #include <arrow/array.h>
-#include <arrow/buffer_builder.h>
+#include <arrow/buffer.h>
 #include <arrow/util/bitmap_generate.h>
 #include <parquet/column_page.h>
 #include <parquet/encoding.h>
@@ -19,6 +16,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 #include <span>
 #include <utility>
 
@@ -51,6 +49,48 @@ inline Buffer pack_bits(const uint8_t *bytes, int64_t count, arrow::MemoryPool *
     return bits;
 }
 
+// Some rows of one page, and those of them that are kept.
+struct Step {
+    explicit Step(int count) : rows(count), values(count), kept_rows(count), kept_values(count)
+    {
+    }
+
+    // Keeps only the rows at the front of `wanted`, and takes them off. The first is row `first`.
+    void keep(std::span<const int32_t> &wanted, int32_t first)
+    {
+        is_sifted = true;
+        std::span<const int32_t> near = wanted.first(std::min<size_t>(wanted.size(), rows));
+        kept_values = kept_rows =
+            static_cast<int>(std::ranges::lower_bound(near, first + rows) - near.begin());
+        wanted = wanted.subspan(kept_rows);
+        std::ranges::transform(near.first(kept_rows), places,
+                               [first](int32_t row) { return row - first; });
+        if (values == rows)
+            return;
+        int16_t before[step_rows];
+        std::exclusive_scan(defined, defined + rows, before, int16_t{0});
+        kept_values = 0;
+        for (int index = 0; index < kept_rows; index++) {
+            int32_t row = places[index];
+            places[kept_values] = before[row];
+            kept_values += defined[index] = defined[row];
+        }
+    }
+
+    // Moves the kept ones of the step's values to the front.
+    template <typename Element> std::span<const Element> kept(Element *all) const
+    {
+        for (int index = 0; is_sifted && index < kept_values; index++)
+            all[index] = all[places[index]];
+        return {all, static_cast<size_t>(kept_values)};
+    }
+
+    int rows, values, kept_rows, kept_values;
+    bool is_sifted = false;
+    int16_t defined[step_rows]; // 1 or 0 for each kept row, if any row is NULL
+    int32_t places[step_rows];  // of the kept values among all, if it is sifted
+};
+
 // Walks through the pages, and finds which rows are NULL. A subclass takes the values.
 template <typename Physical> class PageWalker : public ChunkReader
 {
@@ -63,21 +103,30 @@ template <typename Physical> class PageWalker : public ChunkReader
     {
     }
 
-    Array read(int64_t rows) final
+    Array read(int64_t stored_rows, const Picked &picked) final
     {
+        int64_t rows = picked ? picked->length() : stored_rows;
+        std::span<const int32_t> wanted(picked ? picked->raw_values() : nullptr, picked ? rows : 0);
         begin(rows);
         validity = nullptr;
         present = 0;
-        for (int64_t row = 0; row < rows;) {
+        for (int64_t first = 0, row = 0; first < stored_rows;) {
             while (left_in_page == 0)
                 turn_page();
-            int count = static_cast<int>(std::min<int64_t>({rows - row, left_in_page, step_rows}));
-            int values = column.max_definition_level() > 0 ? read_levels(row, count, rows) : count;
-            if (values > 0)
-                read_values(values);
-            present += values;
-            left_in_page -= count;
-            row += count;
+            Step step(static_cast<int>(
+                std::min<int64_t>({stored_rows - first, left_in_page, step_rows})));
+            if (column.max_definition_level() > 0)
+                read_levels(step);
+            if (picked)
+                step.keep(wanted, static_cast<int32_t>(first));
+            if (step.kept_values < step.kept_rows)
+                mark_nulls(step, row, rows);
+            if (step.values > 0)
+                read_values(step);
+            present += step.kept_values;
+            row += step.kept_rows;
+            first += step.rows;
+            left_in_page -= step.rows;
         }
         std::shared_ptr<arrow::ArrayData> data = finish(rows);
         data->buffers[0] = validity ? pack_bits(validity->data(), rows, memory) : nullptr;
@@ -89,7 +138,7 @@ template <typename Physical> class PageWalker : public ChunkReader
     virtual void begin(int64_t rows) = 0;
     virtual void set_dictionary(int count) = 0;
     // Each adds to the `present` values so far.
-    virtual void add_plain(int count) = 0;
+    virtual void add_plain(std::span<const Stored> stored) = 0;
     virtual void add_indexed(std::span<const int32_t> indices) = 0;
     // Leaves the first buffer, which marks the NULLs, to the caller.
     virtual std::shared_ptr<arrow::ArrayData> finish(int64_t rows) = 0;
@@ -174,41 +223,56 @@ template <typename Physical> class PageWalker : public ChunkReader
         return before + length;
     }
 
-    // Returns how many of the rows have a value.
-    int read_levels(int64_t row, int count, int64_t rows)
+    void read_levels(Step &step)
     {
-        int16_t defined[step_rows];
-        require(levels.Decode(count, defined) == count, "a page has too few rows");
+        require(levels.Decode(step.rows, step.defined) == step.rows, "a page has too few rows");
         int16_t values = 0;
-        for (int index = 0; index < count; index++)
-            values = static_cast<int16_t>(values + (defined[index] != 0));
-        if (values < count && !validity) {
+        for (int16_t &level : std::span(step.defined, step.rows)) {
+            level = level != 0;
+            values = static_cast<int16_t>(values + level);
+        }
+        step.kept_values = step.values = values;
+    }
+
+    void mark_nulls(const Step &step, int64_t row, int64_t rows)
+    {
+        if (!validity) {
             validity = allocate<uint8_t>(rows, memory);
             std::memset(validity->mutable_data(), 1, rows);
         }
-        if (values < count)
-            std::transform(defined, defined + count, validity->mutable_data() + row,
-                           [](int16_t level) { return level != 0; });
-        return values;
+        std::copy_n(step.defined, step.kept_rows, validity->mutable_data() + row);
+    }
+
+    void read_values(const Step &step)
+    {
+        if (decoder)
+            read_plain(step);
+        else
+            read_indices(step);
     }
 
     // A decoder is given its page only now, since one that is all NULL may have no bytes for it.
-    void read_values(int count)
+    void read_plain(const Step &step)
     {
-        if (decoder) {
-            if (int32_t start = std::exchange(values_start, -1); start >= 0)
-                decoder->SetData(left_in_page, page->data() + start, page->size() - start);
-            add_plain(count);
-            return;
-        }
+        if (int32_t start = std::exchange(values_start, -1); start >= 0)
+            decoder->SetData(left_in_page, page->data() + start, page->size() - start);
+        Stored stored[step_rows];
+        decode(stored, step.values);
+        add_plain(step.kept(stored));
+    }
+
+    void read_indices(const Step &step)
+    {
         int32_t indices[step_rows];
-        require(index_decoder->DecodeIndices(count, indices) == count, "a page has too few values");
-        uint32_t greatest = 0;
-        for (int index = 0; index < count; index++)
-            greatest = std::max(greatest, static_cast<uint32_t>(indices[index]));
-        require(greatest < static_cast<uint32_t>(dictionary_size),
-                "an index is outside its dictionary");
-        add_indexed({indices, static_cast<size_t>(count)});
+        require(index_decoder->DecodeIndices(step.values, indices) == step.values,
+                "a page has too few values");
+        std::span<const int32_t> kept = step.kept(indices);
+        int32_t signs = 0, last = dictionary_size - 1;
+        for (int32_t index : kept)
+            signs |= index | static_cast<int32_t>(static_cast<uint32_t>(last) -
+                                                  static_cast<uint32_t>(index));
+        require(signs >= 0, "an index is outside its dictionary");
+        add_indexed(kept);
     }
 
     std::unique_ptr<parquet::PageReader> pages;
@@ -218,213 +282,6 @@ template <typename Physical> class PageWalker : public ChunkReader
     std::unique_ptr<parquet::TypedDecoder<Physical>> decoder; // null in a page of indices
     std::unique_ptr<parquet::DictDecoder<parquet::Int32Type>> index_decoder;
     Buffer validity; // a byte for each row, once one is NULL
-};
-
-// Values of a fixed size. `convert` makes an Element of each stored value.
-template <typename Physical, typename Element, typename Convert>
-class FixedReader final : public PageWalker<Physical>
-{
-  public:
-    template <typename... Arguments>
-    FixedReader(ArrowType array_type, Convert conversion, Arguments &&...arguments)
-        : PageWalker<Physical>(std::forward<Arguments>(arguments)...), type(std::move(array_type)),
-          convert(conversion)
-    {
-    }
-
-  private:
-    void decode_to(Element *target, int count)
-    {
-        if constexpr (std::is_same_v<Convert, std::identity>) {
-            this->decode(target, count);
-        } else {
-            typename Physical::c_type stored[step_rows];
-            this->decode(stored, count);
-            std::transform(stored, stored + count, target, convert);
-        }
-    }
-
-    void begin(int64_t rows) override
-    {
-        values = allocate<Element>(rows, this->memory);
-    }
-
-    void set_dictionary(int count) override
-    {
-        dictionary = allocate<Element>(count, this->memory);
-        for (int done = 0; done < count; done += step_rows)
-            decode_to(dictionary->mutable_data_as<Element>() + done,
-                      std::min(count - done, step_rows));
-    }
-
-    void add_plain(int count) override
-    {
-        decode_to(values->mutable_data_as<Element>() + this->present, count);
-    }
-
-    void add_indexed(std::span<const int32_t> indices) override
-    {
-        const Element *__restrict entries = dictionary->data_as<Element>();
-        Element *__restrict target = values->mutable_data_as<Element>() + this->present;
-        size_t count = indices.size();
-#pragma GCC unroll 4
-        for (size_t index = 0; index < count; index++)
-            target[index] = entries[indices[index]];
-    }
-
-    std::shared_ptr<arrow::ArrayData> finish(int64_t rows) override
-    {
-        this->spread(values->mutable_data_as<Element>(), rows, [](int64_t) { return Element{}; });
-        if constexpr (std::is_same_v<Element, bool>)
-            values = pack_bits(values->data(), rows, this->memory);
-        return arrow::ArrayData::Make(type, rows, {nullptr, std::move(values)});
-    }
-
-    ArrowType type;
-    Convert convert;
-    Buffer values, dictionary;
-};
-
-inline std::string_view bytes_of(parquet::ByteArray value, int /*length*/)
-{
-    return {reinterpret_cast<const char *>(value.ptr), value.len};
-}
-
-inline std::string_view bytes_of(parquet::FixedLenByteArray value, int length)
-{
-    return {reinterpret_cast<const char *>(value.ptr), static_cast<size_t>(length)};
-}
-
-// Texts end to end, and where each starts.
-class Texts
-{
-  public:
-    Texts(int64_t most, int64_t expected_bytes, arrow::MemoryPool *memory)
-        : offsets(allocate<int64_t>(most + 1, memory)), bytes(memory)
-    {
-        starts()[0] = 0;
-        PARQUET_THROW_NOT_OK(bytes.Reserve(expected_bytes));
-    }
-
-    template <typename Source> void add(size_t added, Source text_at)
-    {
-        int64_t *ends = starts() + count + 1, end = bytes.length();
-        for (size_t index = 0; index < added; index++)
-            ends[index] = end += std::ssize(text_at(index));
-        PARQUET_THROW_NOT_OK(bytes.Reserve(end - bytes.length()));
-        for (size_t index = 0; index < added; index++)
-            bytes.UnsafeAppend(text_at(index));
-        count += static_cast<int64_t>(added);
-    }
-
-    int64_t *starts()
-    {
-        return offsets->mutable_data_as<int64_t>();
-    }
-
-    std::shared_ptr<arrow::ArrayData> finish(const ArrowType &type, int64_t rows)
-    {
-        PARQUET_ASSIGN_OR_THROW(auto all, bytes.Finish(/*shrink_to_fit=*/false));
-        return arrow::ArrayData::Make(type, rows, {nullptr, offsets, all}, 0);
-    }
-
-  private:
-    Buffer offsets;
-    arrow::BufferBuilder bytes;
-    int64_t count = 0;
-};
-
-// A batch is indices for as long as its pages are. At the first that is not, it becomes plain.
-template <typename Physical> class TextReader final : public PageWalker<Physical>
-{
-  public:
-    template <typename... Arguments>
-    explicit TextReader(ArrowType array_type, Arguments &&...arguments)
-        : PageWalker<Physical>(std::forward<Arguments>(arguments)...), type(std::move(array_type))
-    {
-    }
-
-  private:
-    void decode_to(Texts &target, int count)
-    {
-        typename Physical::c_type stored[step_rows];
-        this->decode(stored, count);
-        int length = this->column.type_length();
-        target.add(count, [&](size_t index) { return bytes_of(stored[index], length); });
-    }
-
-    void begin(int64_t rows) override
-    {
-        batch_rows = rows;
-        codes = allocate<int32_t>(rows, this->memory);
-    }
-
-    void set_dictionary(int count) override
-    {
-        Texts entries(count, 0, this->memory);
-        for (int done = 0; done < count; done += step_rows)
-            decode_to(entries, std::min(count - done, step_rows));
-        dictionary = std::make_shared<arrow::LargeBinaryArray>(entries.finish(type, count));
-    }
-
-    void add_entries(std::span<const int32_t> indices)
-    {
-        plain->add(indices.size(),
-                   [&](size_t index) { return dictionary->GetView(indices[index]); });
-    }
-
-    void become_plain()
-    {
-        plain.emplace(batch_rows, last_bytes + last_bytes / 16, this->memory);
-        add_entries({codes->data_as<int32_t>(), static_cast<size_t>(this->present)});
-        codes = nullptr;
-    }
-
-    void add_plain(int count) override
-    {
-        if (!plain)
-            become_plain();
-        decode_to(*plain, count);
-    }
-
-    void add_indexed(std::span<const int32_t> indices) override
-    {
-        if (plain)
-            add_entries(indices);
-        else
-            std::ranges::copy(indices, codes->mutable_data_as<int32_t>() + this->present);
-    }
-
-    std::shared_ptr<arrow::ArrayData> finish(int64_t rows) override
-    {
-        if (!plain && this->present == 0)
-            become_plain();
-        return plain ? finish_plain(rows) : finish_indexed(rows);
-    }
-
-    // A NULL ends where the text before it does.
-    std::shared_ptr<arrow::ArrayData> finish_plain(int64_t rows)
-    {
-        int64_t *starts = plain->starts();
-        last_bytes = starts[this->present];
-        this->spread(starts + 1, rows, [starts](int64_t before) { return starts[before]; });
-        return std::exchange(plain, std::nullopt)->finish(type, rows);
-    }
-
-    std::shared_ptr<arrow::ArrayData> finish_indexed(int64_t rows)
-    {
-        this->spread(codes->mutable_data_as<int32_t>(), rows, [](int64_t) { return 0; });
-        auto data = arrow::ArrayData::Make(arrow::dictionary(arrow::int32(), type), rows,
-                                           {nullptr, std::move(codes)});
-        data->dictionary = dictionary->data();
-        return data;
-    }
-
-    ArrowType type;
-    std::shared_ptr<arrow::LargeBinaryArray> dictionary;
-    int64_t batch_rows = 0, last_bytes = 0;
-    Buffer codes;
-    std::optional<Texts> plain;
 };
 
 } // namespace formats

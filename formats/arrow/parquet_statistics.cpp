@@ -7,7 +7,6 @@
 // - NaN, which SQL puts above all numbers, is left out of the statistics, or else spoils them.
 // - A text may be cut short, which Bound::overlaps allows for.
 
-#include "formats/arrow/columns.hpp"
 #include "formats/arrow/parquet.hpp"
 
 #include <parquet/statistics.h>

@@ -4,7 +4,6 @@
 #include <arrow/util/byte_size.h>
 
 #include <algorithm>
-#include <numeric>
 #include <span>
 #include <utility>
 
@@ -29,7 +28,7 @@ FileScan::FileScan(const FileSource &of_source, const FileSelection &selection,
                    const ReadContext &read_context)
     : source(of_source), context(read_context), memory(context),
       round_byte_limit(static_cast<int64_t>(context.memory_limit / rounds_per_memory_limit)),
-      stored(source.stored_columns(selection))
+      stored(source.stored_columns(selection)), may_drop_rows(selection.may_drop_rows)
 {
     for (int column : std::span(selection.columns, selection.column_count))
         origins.push_back({source.path_column(column),
@@ -63,7 +62,7 @@ std::unique_ptr<Piece> FileScan::next_piece()
         size_t file = files_begun++;
         if (is_wanted(file))
             file_scan =
-                source.dataset->scan({file, stored, stored_bounds,
+                source.dataset->scan({file, stored, stored_bounds, may_drop_rows,
                                       std::min(round_byte_limit, batch_byte_limit), &memory});
         skipped_rows = skipped_rows || !file_scan || file_scan->skips_rows;
         known_rows += file_scan ? file_scan->known_rows : 0;
@@ -77,6 +76,8 @@ void FileScan::collect()
     for (Slot &slot : window) {
         if (std::exchange(slot.in_parts, false))
             slot.ready.push_back(slot.piece->next());
+        dropped_rows += slot.piece ? std::exchange(slot.piece->dropped_rows, 0) : 0;
+        std::erase_if(slot.ready, [](const Batch &batch) { return batch->num_rows() == 0; });
         if (slot.piece && slot.piece->finished())
             slot.piece = nullptr;
     }
@@ -90,40 +91,43 @@ void FileScan::collect()
     }
 }
 
-// Returns about the bytes that the slot then holds.
-int64_t FileScan::add_tasks(Slot &slot)
+void FileScan::add_tasks(Slot &slot)
 {
     if (!slot.piece || !slot.ready.empty())
-        return usual_piece_bytes;
+        return;
     std::vector<int64_t> sizes = slot.piece->part_sizes();
     slot.in_parts = !sizes.empty();
     if (!slot.in_parts)
         sizes = {usual_piece_bytes};
     for (size_t part = 0; part < sizes.size(); part++)
         tasks.push_back({&slot, part, sizes[part]});
-    return std::reduce(sizes.begin(), sizes.end());
 }
 
 // Where memory allows, each thread gets a piece, since one column may be most of the work.
 void FileScan::plan()
 {
     tasks.clear();
-    int64_t bytes = 0, last_bytes = 0;
-    for (Slot &slot : window)
-        bytes += last_bytes = add_tasks(slot);
+    int64_t held = 0, last_held = 0, work = 0;
+    auto admit = [&](Slot &slot) {
+        size_t first = tasks.size();
+        add_tasks(slot);
+        for (const Task &task : std::span(tasks).subspan(first))
+            work += task.bytes;
+        held += last_held = slot.in_parts ? slot.piece->batch_bytes() : usual_piece_bytes;
+    };
     auto has_room = [&] {
         const Piece *last = window.back().piece.get();
         bool is_enough =
-            bytes >= context.threads * bytes_per_thread && std::ssize(window) >= context.threads;
-        return !is_enough && bytes + last_bytes <= round_byte_limit &&
-               window.size() < window_limit && !(last && last->is_long());
+            work >= context.threads * bytes_per_thread && std::ssize(window) >= context.threads;
+        return !is_enough && held + last_held <= round_byte_limit && window.size() < window_limit &&
+               !(last && last->is_long());
     };
+    std::ranges::for_each(window, admit);
     while (window.empty() || has_room()) {
         std::unique_ptr<Piece> piece = next_piece();
         if (!piece)
             break;
-        window.push_back({files_begun - 1, std::move(piece), {}});
-        bytes += last_bytes = add_tasks(window.back());
+        admit(window.emplace_back(Slot{files_begun - 1, std::move(piece), {}}));
     }
     std::ranges::sort(tasks, std::greater(), &Task::bytes);
 }
@@ -137,11 +141,12 @@ ScanRound FileScan::next_round()
     for (const Rows &some : offered)
         rows += some.batch->num_rows();
     offered_rows += rows;
-    // The files that have not been opened are taken to be like those that have.
+    // The files and rows that are to come are taken to be like those so far.
     double expected = static_cast<double>(known_rows) / static_cast<double>(files_begun) *
                       static_cast<double>(source.dataset->paths.size());
-    auto rows_ahead =
-        static_cast<int64_t>(std::clamp(expected - static_cast<double>(offered_rows), 0.0, 0x1p50));
+    auto passed = static_cast<double>(offered_rows + dropped_rows);
+    double share = dropped_rows > 0 ? static_cast<double>(offered_rows) / passed : 1;
+    auto rows_ahead = static_cast<int64_t>(std::clamp((expected - passed) * share, 0.0, 0x1p50));
     return {rows, rows_ahead, static_cast<int>(tasks.size()), window.empty(), skipped_rows};
 }
 
@@ -174,8 +179,9 @@ arrow::ArrayVector FileScan::arrays(size_t column) const
         if (origin.path_column)
             found.push_back(origin.path_column->repeat(file, rows, &memory));
         else if (batch->column(origin.stored)->type_id() == arrow::Type::NA)
-            found.push_back(check(arrow::MakeArrayOfNull(stored->field(origin.stored)->type(), rows, &memory),
-                                  source.dataset->paths[file]));
+            found.push_back(
+                check(arrow::MakeArrayOfNull(stored->field(origin.stored)->type(), rows, &memory),
+                      source.dataset->paths[file]));
         else
             found.push_back(batch->column(origin.stored));
     }

@@ -46,7 +46,7 @@ struct FileScan {
 
     void collect();
     void plan();
-    int64_t add_tasks(Slot &slot);
+    void add_tasks(Slot &slot);
     std::unique_ptr<formats::Piece> next_piece();
     [[nodiscard]] bool is_wanted(size_t file) const;
 
@@ -55,6 +55,7 @@ struct FileScan {
     mutable formats::Memory memory; // before all that holds its buffers
     int64_t round_byte_limit;
     formats::Schema stored;
+    bool may_drop_rows;
     std::vector<Origin> origins;
     std::vector<formats::Bound> stored_bounds;
     std::vector<std::pair<const formats::PathColumn *, formats::Bound>> path_bounds;
@@ -64,6 +65,6 @@ struct FileScan {
     std::deque<Slot> window;
     std::vector<Task> tasks;
     std::vector<Rows> offered;
-    int64_t known_rows = 0, offered_rows = 0;
+    int64_t known_rows = 0, offered_rows = 0, dropped_rows = 0;
     bool skipped_rows = false;
 };

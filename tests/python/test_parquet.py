@@ -89,6 +89,32 @@ def test_encodings(con: tqpc.Connection, tmp_path: Path, options: dict[str, Any]
     assert con.execute("FROM in_small_batches").fetchall() == rows_of(table)
 
 
+@pytest.mark.parametrize("batches", ["long", "short"])
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "tiny < -100",
+        "big > 0 AND real BETWEEN 0.5 AND 1e6 AND cents >= -49.97",
+        "price <= -5 AND day > DATE '2020-01-01'",
+        "text = 'é' AND tiny > -200",
+        "text >= 'éééé1' AND fixed < 'a'::BLOB",
+        "big BETWEEN 1 AND 2",
+    ],
+)
+def test_bounds_drop_only_unwanted_rows(
+    con: tqpc.Connection, tmp_path: Path, condition: str, batches: str
+) -> None:
+    path = tmp_path / "t.parquet"
+    pages = {"dictionary_pagesize_limit": 300, "data_page_size": 500, "write_batch_size": 50}
+    pq.write_table(mixed_table(), path, row_group_size=1700, **pages)
+    expected = duckdb.sql(f"FROM '{path}' WHERE {condition}").fetchall()
+    assert (expected == []) == (condition == "big BETWEEN 1 AND 2")
+    con.set("smallest_capacities", str(batches == "short").lower())
+    assert read(con, path, f"WHERE {condition}") == expected
+    counted = con.execute(f"SELECT count(*) FROM '{path}' WHERE {condition}").fetchall()
+    assert counted == [(len(expected),)]
+
+
 @pytest.mark.parametrize("open_writer", [pa.ipc.new_file, pa.ipc.new_stream])
 @pytest.mark.parametrize("codec", [None, "zstd"])
 def test_arrow(con: tqpc.Connection, tmp_path: Path, open_writer: Any, codec: str | None) -> None:
@@ -104,6 +130,17 @@ def test_arrow(con: tqpc.Connection, tmp_path: Path, open_writer: Any, codec: st
     assert con.execute(f"SELECT count(*) FROM read_ipc('{path}')").fetchall() == [(ROWS,)]
     with pytest.raises(tqpc.NotSupportedError, match=r"nested.*LIST"):
         read(con, path)
+
+
+def test_snappy(con: tqpc.Connection, tmp_path: Path) -> None:
+    """Patterns of each period and length give every kind of literal and copy."""
+    draw, path = random.Random(3), tmp_path / "t.parquet"
+    blobs = [draw.randbytes(period) * times for period in [*range(1, 70), 300, 70_000] for times in (1, 2, 9)]
+    whole = b"".join(blobs)[:160_000]
+    numbers = pa.Array.from_buffers(pa.int64(), len(whole) // 8, [None, pa.py_buffer(whole)])
+    for table in (pa.table({"x": blobs}), pa.table({"x": numbers})):
+        pq.write_table(table, path, compression="snappy", use_dictionary=False)
+        assert read(con, path) == rows_of(table)
 
 
 def test_intervals_that_duckdb_wrote(con: tqpc.Connection, tmp_path: Path) -> None:
@@ -212,7 +249,7 @@ def test_damage_gives_an_error_or_rows(con: tqpc.Connection, tmp_path: Path, nam
     """No checksum covers most bytes, so some damage only changes a value."""
     path, table = tmp_path / name, mixed_table().slice(1100, 200)
     if name == "t.parquet":
-        pq.write_table(table, path, compression="none", store_schema=False, row_group_size=120)
+        pq.write_table(table, path, compression="snappy", store_schema=False, row_group_size=120)
     else:
         with (pa.ipc.new_file if name == "t.arrow" else pa.ipc.new_stream)(
             path, table.schema
