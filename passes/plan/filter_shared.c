@@ -63,6 +63,9 @@ void filter_shared_plans(Query *query)
         ColumnList filtered = list_reads(
             arena, substitute(arena, expression_connect(arena, FUNCTION_AND, first->expressions),
                               &origins));
+        /* A filter in a subquery also reads outer columns. */
+        ColumnSet offered = offered_set(arena, shared->plan);
+        KEEP_IF(column, filtered, set_contains(&offered, column));
         FOR_EACH (column, filtered) {
             Expression *condition = common_wish(query, filters, column);
             if (condition)
