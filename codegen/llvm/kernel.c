@@ -18,6 +18,9 @@
 
 #include <string.h>
 
+/* In instructions of our own. LLVM's time for a basic block grows faster than the block does. */
+enum { LONGEST_CHEAP_BLOCK = 64 };
+
 typedef struct {
     Emitter emitter;
     int vector_lanes;
@@ -131,13 +134,12 @@ static void begin_append(Driver *driver, const Value *append)
     emitter->places[append->id] = copies;
 }
 
-/* Starts the call of a routine that is made again whenever the stages after it want more rows. */
-static LLVMBasicBlockRef begin_refill(const Emitter *emitter, const char *name)
+static LLVMBasicBlockRef continue_in_block(const Emitter *emitter, const char *name)
 {
-    LLVMBasicBlockRef refill = add_block(emitter, name);
-    LLVMBuildBr(emitter->builder, refill);
-    LLVMPositionBuilderAtEnd(emitter->builder, refill);
-    return refill;
+    LLVMBasicBlockRef block = add_block(emitter, name);
+    LLVMBuildBr(emitter->builder, block);
+    LLVMPositionBuilderAtEnd(emitter->builder, block);
+    return block;
 }
 
 static void look_up_keys(Driver *driver, const Value *value)
@@ -156,7 +158,7 @@ static void look_up_keys(Driver *driver, const Value *value)
         return;
     }
 
-    LLVMBasicBlockRef probe = begin_refill(emitter, "probe");
+    LLVMBasicBlockRef probe = continue_in_block(emitter, "probe");
     LLVMValueRef count = call_symbol(
         emitter, "tqp_probe", scalar_type(emitter, MACHINE_I32),
         (LLVMValueRef[]){state, keys, driver->count, next_selection(emitter), results}, 5);
@@ -225,7 +227,7 @@ static void emit_screen(Driver *driver, ScreenPlan plan)
         store_live_bits(emitter, offset_by(emitter, span, offsetof(ScreenedSpan, mask)));
         end_loop(emitter, loop, emitter->lanes, driver->count);
     }
-    LLVMBasicBlockRef refill = begin_refill(emitter, "screen");
+    LLVMBasicBlockRef refill = continue_in_block(emitter, "screen");
     LLVMValueRef screen = load_argument(emitter, offsetof(KernelArguments, screen));
     enter_level(driver, call_symbol(emitter, "tqp_screen", scalar_type(emitter, MACHINE_I32),
                                     (LLVMValueRef[]){screen, span, next_selection(emitter)}, 3));
@@ -267,8 +269,11 @@ static void emit_stage(Driver *driver, const StagePlan *stage)
         store_to(emitter, LLVMConstNull(word), selected);
 
     Loop loop = begin_rows(emitter, stage->vector ? "vector_stage" : "scalar_stage", driver->count);
-    FOR_EACH (value, body)
+    FOR_EACH (value, body) {
         emit_instruction(emitter, value);
+        if (driver->vector_lanes == 1 && (value_index + 1) % LONGEST_CHEAP_BLOCK == 0)
+            continue_in_block(emitter, "more");
+    }
     if (compacts)
         select_live_rows(emitter, next_selection(emitter), selected);
     end_loop(emitter, loop, emitter->lanes, driver->count);

@@ -101,7 +101,16 @@ static void evaluate_in(Arena *scratch, void *context)
     evaluation->constant->value = value_of(trial, trial->result.value);
 }
 
-/* An INSERT may have millions of these, so their pipelines are not kept. */
+/* A statement may need millions of trials, so their pipelines are not kept. */
+static void in_scratch(Arena *arena, void (*work)(Arena *, void *), void *context)
+{
+    Arena scratch = {.control = arena->control};
+    bool succeeded = arena_try(&scratch, arena->error, work, context);
+    arena_release(&scratch);
+    if (!succeeded)
+        fail_with_error(arena);
+}
+
 const Expression *evaluate_constant(Query *query, const Expression *expression)
 {
     if (has_unbound_parameter(expression))
@@ -112,25 +121,32 @@ const Expression *evaluate_constant(Query *query, const Expression *expression)
         return expression;
     Evaluation evaluation = {query->session, expression,
                              expression_null(query->arena, expression->type)};
-    if (type_is_bytes(expression->type)) {
+    if (type_is_bytes(expression->type))
         evaluate_in(query->arena, &evaluation);
-        return evaluation.constant;
-    }
-    Arena scratch = {.control = query->arena->control};
-    bool evaluated = arena_try(&scratch, query->arena->error, evaluate_in, &evaluation);
-    arena_release(&scratch);
-    if (!evaluated)
-        fail_with_error(query->arena);
+    else
+        in_scratch(query->arena, evaluate_in, &evaluation);
     return evaluation.constant;
+}
+
+typedef struct {
+    const Session *session;
+    const Expression *expression;
+    bool found;
+} CheckSearch;
+
+static void find_check(Arena *scratch, void *context)
+{
+    CheckSearch *search = context;
+    const Trial *trial = start_trial(scratch, search->session, search->expression);
+    FOR_EACH (value, trial->row.builder.pipeline->body)
+        search->found |= value->opcode == OPCODE_FAIL_IF;
 }
 
 bool lowers_to_a_check(Query *query, const Expression *expression)
 {
-    FOR_EACH (value,
-              start_trial(query->arena, query->session, expression)->row.builder.pipeline->body)
-        if (value->opcode == OPCODE_FAIL_IF)
-            return true;
-    return false;
+    CheckSearch search = {query->session, expression, false};
+    in_scratch(query->arena, find_check, &search);
+    return search.found;
 }
 
 static void load_sample(Trial *trial, size_t number, int64_t row)

@@ -86,8 +86,6 @@ static SortKeys lower_window_keys(Lowering *lowering, const Plan *window, size_t
 Frames begin_frames(Lowering *lowering, Plan *window)
 {
     Builder *builder = lowering->builder;
-    Relation input = lower_plan(lowering, window->input);
-    begin_scan(lowering, &input);
     size_t partition_keys;
     SortKeys keys = lower_window_keys(lowering, window, &partition_keys);
     Value *position =

@@ -23,7 +23,7 @@ typedef struct {
     Direction direction;
 } Frames;
 
-/* Starts the pipeline that fills `sorted`, with the window's input in order. */
+/* Goes from a scan of the window's input to the pipeline that fills `sorted` with it, in order. */
 Frames begin_frames(Lowering *lowering, Plan *window);
 
 /* The rest are for the pipeline that scans `sorted`. */

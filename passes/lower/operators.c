@@ -202,7 +202,7 @@ static Relation lower_operator(Lowering *lowering, Plan *plan)
     case PLAN_SORT: return lower_sort(lowering, plan, -1);
     case PLAN_LIMIT: return lower_limit(lowering, plan);
     case PLAN_UNION: return lower_union(lowering, plan);
-    case PLAN_WINDOW: return lower_window(lowering, plan);
+    case PLAN_WINDOW: return lower_windows(lowering, plan);
     case PLAN_RECURSION: return lower_recursion(lowering, plan, -1);
     case PLAN_ROUND: return lower_round(lowering, plan);
     default: return lower_row_by_row(lowering, plan);
@@ -242,6 +242,8 @@ Module *lower_query(Query *query)
     Arena *arena = query->arena;
     Lowering lowering = {.query = query, .arena = arena, .module = module_create(arena)};
     lowering.builder = &lowering.row.builder;
+    lowering.input_place = query_add_column(query, "input_place", TYPE(BIGINT));
+    lowering.lower_place = query_add_column(query, "lower_place", TYPE(BIGINT));
     lowering.row.columns = NEW_ARRAY(arena, Operand, query->columns.count);
     lowering.row.session = query->session;
     lowering.row.parameters = &lowering.parameters;

@@ -38,6 +38,7 @@ typedef struct {
     LIST(BuiltJoin) joins;
     LIST(LoweredShared) shared;
     LIST(LoweredRound) rounds;
+    Column *input_place, *lower_place; /* for window_stack.c */
 
     /* The pipeline being built, and the columns that its row has. */
     Row row;
@@ -49,6 +50,8 @@ typedef struct {
 Relation lower_plan(Lowering *lowering, Plan *plan);
 Relation lower_join(Lowering *lowering, Plan *plan);
 Relation lower_aggregate(Lowering *lowering, Plan *plan);
+Relation lower_windows(Lowering *lowering, Plan *top);
+/* One of those, whose input the pipeline at hand scans. */
 Relation lower_window(Lowering *lowering, Plan *plan);
 /* The recursion that `top` is, or reads through operators that work row by row. Or null. */
 Plan *recursion_under(Plan *top);
