@@ -120,6 +120,7 @@ typedef LIST(Binding) BindingList;
 /* A prober has a cursor, and so serves one instruction. */
 static int find_binding(Arena *arena, BindingList *bindings, Binding wanted)
 {
+    arena_poll(arena);
     FOR_EACH (binding, *bindings) {
         if (binding.kind == wanted.kind && binding.state == wanted.state &&
             binding.field == wanted.field && binding.kind != BINDING_PROBER) {

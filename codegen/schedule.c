@@ -47,6 +47,7 @@ static void seal_reads(Scheduler *scheduler, const Pipeline *pipeline)
 static void release_after(Scheduler *scheduler, size_t kernel)
 {
     const Module *module = scheduler->module;
+    arena_poll(module->arena);
     for (size_t index = module->states.count; index > 0; index--) {
         const State *state = module->states.items[index - 1];
         if (scheduler->progress[state->id] == SEALED && state->loop == scheduler->loop &&

@@ -299,6 +299,7 @@ void analyse_facts(Module *module)
 {
     facts_forget(module);
     FOR_EACH (pipeline, module->pipelines) {
+        arena_poll(module->arena);
         facts_infer(pipeline, pipeline->row);
         FOR_EACH (value, pipeline->body)
             facts_infer(pipeline, value);

@@ -177,14 +177,6 @@ bool pipeline_reads(const Pipeline *pipeline, const State *state)
     return is_or_is_over(pipeline->source, state);
 }
 
-bool pipeline_writes(const Pipeline *pipeline, const State *state)
-{
-    FOR_EACH (value, pipeline->body)
-        if (opcode_info[value->opcode].effect == EFFECT_WRITES && value_state(value) == state)
-            return true;
-    return false;
-}
-
 static const char *summarise_step(Arena *arena, const Value *value)
 {
     switch (value->opcode) {

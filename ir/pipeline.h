@@ -225,6 +225,5 @@ bool is_integer_constant(const Value *value, Int128 integer);
 State *value_state(const Value *value);
 /* Whether the pipeline scans, loads from or probes `state`, or something built over it. */
 bool pipeline_reads(const Pipeline *pipeline, const State *state);
-bool pipeline_writes(const Pipeline *pipeline, const State *state);
 /* "scan orders -> filter -> probe customer -> group", with names as they are. */
 const char *pipeline_summary(Arena *arena, const Pipeline *pipeline);

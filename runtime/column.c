@@ -239,19 +239,21 @@ static bool append_floats(Column *column, Piece piece)
     return stored;
 }
 
-static bool out_of_memory(const Column *column, Error *error)
+/* For want of memory, or on being cancelled. */
+static bool report_stop(const Column *column, Error *error)
 {
     char activity[sizeof error->message];
     snprintf(activity, sizeof activity, "adding rows to table \"%s\"", column->table_name);
-    return memory_error(column->memory, error, activity);
+    return check_not_cancelled(column->resources, error) &&
+           memory_error(column->memory, error, activity);
 }
 
 static bool append_values(Column *column, Piece piece, Error *error)
 {
     if (type_is_bytes(column->definition.type))
-        return column_append_text(column, piece) || out_of_memory(column, error);
+        return column_append_text(column, piece) || report_stop(column, error);
     if (machine_is_float(piece.type))
-        return append_floats(column, piece) || out_of_memory(column, error);
+        return append_floats(column, piece) || report_stop(column, error);
 
     int64_t widened[PIECE_ROWS];
     if (piece.type < MACHINE_I64) {
@@ -262,7 +264,7 @@ static bool append_values(Column *column, Piece piece, Error *error)
     Range bounds = bound_integers(piece.type, piece.values, piece.validity, piece.count);
     if (!range_contains(type_range(column->definition.type), bounds))
         return reject_out_of_range(column, piece, error);
-    return column_append_integers(column, piece, bounds) || out_of_memory(column, error);
+    return column_append_integers(column, piece, bounds) || report_stop(column, error);
 }
 
 bool column_append(Column *column, Piece piece, Error *error)
@@ -276,7 +278,7 @@ bool column_append(Column *column, Piece piece, Error *error)
         return column_reject(column, (int)(null - piece.validity), "NULL, being NOT NULL", error);
 
     if (!append_validity(column, piece))
-        return out_of_memory(column, error);
+        return report_stop(column, error);
     if (!append_values(column, piece, error))
         return false;
     column->now.rows += piece.count;

@@ -6,6 +6,7 @@
 
 #include "runtime/column.h"
 
+#include "runtime/ranges.h"
 #include "support/arena.h"
 
 /* A proof of uniqueness may use a bitmap of this many bits a row, or of the smallest size. */
@@ -36,9 +37,12 @@ static bool widen(Column *column, int part, MachineType type)
     void *data = replace_part(column, part, type);
     if (!data)
         return false;
-    convert_integers(type, data, old.type, old.data, old.length);
+    int64_t row = 0;
+    for (; row < old.length && !is_cancelled(column->resources); row += CHUNK_ROWS)
+        convert_integers(type, (char *)data + (size_t)row * machine_size(type), old.type,
+                         element_at(old.type, old.data, row), MIN(old.length - row, CHUNK_ROWS));
     column_discard(column, part, old);
-    return true;
+    return row >= old.length;
 }
 
 bool column_store_integers(Column *column, int part, Piece piece, Range range)
@@ -62,10 +66,11 @@ static bool refill_leading_nulls(Column *column, Range bounds)
     void *data = replace_part(column, PART_VALUES, type);
     if (!data)
         return false;
-    for (int64_t row = 0; row < old.length; row++)
+    int64_t row = 0;
+    for (; row < old.length && may_go_on_to(column->resources, row); row++)
         machine_set(type, data, row, (Scalar){.integer = bounds.minimum});
     column_discard(column, PART_VALUES, old);
-    return true;
+    return row == old.length;
 }
 
 void piece_fill_nulls(Piece piece, Int128 filler, PieceValues *restrict filled)
@@ -143,12 +148,13 @@ bool column_append_integers(Column *column, Piece piece, Range bounds)
            ((state->rows + piece.count) % CHUNK_ROWS != 0 || close_chunk(column));
 }
 
-static bool all_differ(const Part *values, uint64_t base, uint64_t *seen)
+static bool all_differ(const Part *values, uint64_t base, uint64_t *seen,
+                       const Resources *resources)
 {
     for (int64_t row = 0; row < values->length; row++) {
         uint64_t offset = (uint64_t)narrow_integer_at(values->type, values->data, row) - base;
         uint64_t bit = UINT64_C(1) << (offset % 64);
-        if (seen[offset / 64] & bit)
+        if ((seen[offset / 64] & bit) || !may_go_on_to(resources, row))
             return false;
         seen[offset / 64] |= bit;
     }
@@ -166,8 +172,8 @@ void column_prove_unique(Column *column)
     if (span < rows - 1 || span > MAX(rows * PROOF_BITS_PER_ROW, SMALLEST_PROOF_BITS) ||
         (!column_is_sampled(column) && sketch_estimate(&state->sketch) < 0.5 * (double)rows))
         return;
-    uint64_t *seen = memory_allocate_zeroed(column->memory, ((size_t)span / 64 + 1) * sizeof *seen);
-    state->unique =
-        seen && all_differ(&state->parts[PART_VALUES], (uint64_t)state->range.minimum, seen);
+    uint64_t *seen = allocate_cleared(column->resources, ((size_t)span / 64 + 1) * sizeof *seen);
+    state->unique = seen && all_differ(&state->parts[PART_VALUES], (uint64_t)state->range.minimum,
+                                       seen, column->resources);
     memory_free(column->memory, seen);
 }

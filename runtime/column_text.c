@@ -149,7 +149,7 @@ static bool append_decoded(Column *column, const ColumnState *encoded)
         for (int index = 0; index < piece.count; index++)
             texts[index] =
                 column_entry(encoded, narrow_integer_at(codes->type, codes->data, begin + index));
-        if (!append_plain(column, piece))
+        if (is_cancelled(column->resources) || !append_plain(column, piece))
             return false;
     }
     return true;

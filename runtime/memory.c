@@ -31,6 +31,7 @@ enum {
     /* Large blocks start on different lines of their first page. Otherwise
      * arrays that are read in step would compete for the same cache sets. */
     COLOUR_COUNT = 61,
+    LONGEST_COPY_BYTES = 256 << 20,
 };
 
 typedef struct Header {
@@ -347,14 +348,14 @@ void memory_unshare(const void *block)
     work_end();
 }
 
-/* Copying into kept pages is cheaper than touching new ones, so remapping comes after that.
- * The system may refuse it, as in a child process. */
+/* Copying into kept pages is cheaper than touching new ones, so remapping comes after that,
+ * unless the copy would hold up a cancellation. The system may refuse it, as in a child process. */
 static bool lengthen(MemoryPool *pool, Extent *extent, size_t length, size_t contents)
 {
     if (pages_extend(&pool->pages, length, extent))
         return true;
     Extent old = *extent;
-    if (!pages_reuse(&pool->pages, length, extent)) {
+    if (contents > LONGEST_COPY_BYTES || !pages_reuse(&pool->pages, length, extent)) {
         make_room(pool);
         if (pages_remap(&pool->pages, length, extent))
             return true;

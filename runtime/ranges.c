@@ -3,6 +3,8 @@
 #include "support/arena.h"
 #include "support/integers.h"
 
+#include <string.h>
+
 /* Fewer rows than this take less time than waking a thread. */
 enum { RANGE_ROWS = 16384, SMALLEST_RANGE_ROWS = 1100 };
 
@@ -33,7 +35,7 @@ bool for_each_task(const Resources *resources, int64_t count, int64_t rows, Task
 {
     Tasks tasks = {resources, task, context};
     ThreadPool *threads = rows > range_rows(resources) ? resources->threads : NULL;
-    return parallel_for(threads, count, run_task, &tasks);
+    return parallel_for(threads, count, run_task, &tasks) && !is_cancelled(resources);
 }
 
 typedef struct {
@@ -56,4 +58,44 @@ bool for_each_range(const Resources *resources, int64_t count, int64_t size, Ran
 {
     Ranges ranges = {count, size, task, context};
     return for_each_task(resources, divide_rounding_up(count, size), count, run_range, &ranges);
+}
+
+typedef struct {
+    char *target;
+    const char *source; /* null for zeros */
+} Move;
+
+static void move_range(void *context, int64_t begin, int64_t end)
+{
+    const Move *move = context;
+    if (move->source)
+        memcpy(move->target + begin, move->source + begin, (size_t)(end - begin));
+    else
+        memset(move->target + begin, 0, (size_t)(end - begin));
+}
+
+static bool move_bytes(const Resources *resources, Move move, size_t bytes)
+{
+    enum { BYTES_FOR_A_ROW = 32 };
+    return for_each_range(resources, (int64_t)bytes, BYTES_FOR_A_ROW * range_rows(resources),
+                          move_range, &move);
+}
+
+bool clear_bytes(const Resources *resources, void *target, size_t bytes)
+{
+    return move_bytes(resources, (Move){target, NULL}, bytes);
+}
+
+bool copy_bytes(const Resources *resources, void *target, const void *source, size_t bytes)
+{
+    return move_bytes(resources, (Move){target, source}, bytes);
+}
+
+void *allocate_cleared(const Resources *resources, size_t bytes)
+{
+    void *block = memory_allocate(resources->memory, bytes);
+    if (!block || clear_bytes(resources, block, bytes))
+        return block;
+    memory_free(resources->memory, block);
+    return NULL;
 }

@@ -166,6 +166,8 @@ bool table_settle(Table *table, bool succeeded, const Resources *resources)
         for (int index = 0; index < table->column_count; index++)
             column_roll_back(&table->columns[index]);
     } else if (table->provisional_rows > 0) {
+        for (int index = 0; index < table->column_count; index++)
+            table->columns[index].resources = resources;
         for_each_column(table->column_count, table->provisional_rows, commit_column, table,
                         resources, NULL);
         table->rows += table->provisional_rows;

@@ -1,5 +1,6 @@
 #include "runtime/table_edit.h"
 
+#include "runtime/ranges.h"
 #include "runtime/table_loading.h"
 #include "runtime/table_state.h"
 
@@ -13,12 +14,12 @@ typedef struct {
     int64_t *edit_of_row; /* 1 plus a row of `edits`, or 0 */
 } Edit;
 
-/* Returns the number of rows that are named. */
-static int64_t mark_rows(Edit *edit)
+/* Returns the number of rows that are named. If it is cancelled, so is what follows. */
+static int64_t mark_rows(Edit *edit, const Resources *resources)
 {
     const int64_t *rows = edit->edits->columns[0].values;
     int64_t marked = 0;
-    for (int64_t index = 0; index < edit->edits->rows; index++) {
+    for (int64_t index = 0; index < edit->edits->rows && may_go_on_to(resources, index); index++) {
         assert(rows[index] >= 0 && rows[index] < edit->table->rows);
         if (edit->edit_of_row[rows[index]] == 0) {
             edit->edit_of_row[rows[index]] = index + 1;
@@ -51,6 +52,8 @@ static bool feed_edited(const void *source, int index, Column *column, Error *er
     for (int64_t row = 0, rows = edit->table->rows; row < rows;) {
         int room = column_piece_rows(column, rows - row);
         for (piece.count = 0; piece.count < room && row < rows; row++) {
+            if (!may_go_on_to(column->resources, row))
+                return cancelled_error(error);
             if (edit->removes && edit->edit_of_row[row] != 0)
                 continue;
             Scalar value = {0};
@@ -67,10 +70,10 @@ bool table_edit(const Table *table, OrdinalList columns, const Batch *edits, Tab
                 int64_t *touched, const Resources *resources, Error *error)
 {
     Edit edit = {table, columns, edits, edits->column_count == 1,
-                 memory_allocate_zeroed(table->memory, (size_t)table->rows * sizeof(int64_t))};
+                 allocate_cleared(resources, (size_t)table->rows * sizeof(int64_t))};
     if (!edit.edit_of_row)
         return table_work_error(table, resources, "changing", error);
-    *touched = mark_rows(&edit);
+    *touched = mark_rows(&edit, resources);
     int64_t rows = table->rows - (edit.removes ? *touched : 0);
     bool fed = table_feed(edited, feed_edited, &edit, rows, resources, error);
     memory_free(table->memory, edit.edit_of_row);

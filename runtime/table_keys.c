@@ -139,8 +139,7 @@ static bool search_rows(Search *search, const Resources *resources)
     if (!search->falls)
         return true;
     search->slot_count = (uint64_t)(rows + rows / 2 + 1);
-    search->slots =
-        memory_allocate_zeroed(resources->memory, search->slot_count * sizeof(uint64_t));
+    search->slots = allocate_cleared(resources, search->slot_count * sizeof(uint64_t));
     bool searched = search->slots &&
                     for_each_range(resources, rows, range_rows(resources), insert_rows, search);
     memory_free(resources->memory, (void *)search->slots);

@@ -24,6 +24,6 @@ typedef bool (*Task)(void *context, int worker, int64_t task);
 
 /* Runs tasks 0 to `count` - 1, which start in that order, and waits for them.
  * The caller is worker 0, and runs a single task alone. Returns whether every
- * task returned true. Calls do not nest. The caller runs all tasks itself if
- * `pool` is null, or is serving another thread. */
+ * task returned true. The caller runs all tasks itself if `pool` is null, or is
+ * serving another call, whether on another thread or around this one. */
 bool parallel_for(ThreadPool *pool, int64_t count, Task task, void *context);

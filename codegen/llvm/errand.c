@@ -1,6 +1,6 @@
 /* LLVM cannot be interrupted, so all but the smallest drafts are completed as errands
  * (runtime/errand.h). The errand takes the draft's context, a share of the target, and the
- * worker's machine, and gives them back if the caller is still there. */
+ * worker's machine, and gives back what is left if the caller is still there. */
 
 #include "codegen/llvm/module.h"
 
@@ -8,10 +8,10 @@
 
 #include <stdlib.h>
 
-/* Cheap code for this many instructions takes a few milliseconds. */
-enum { QUICK_DRAFT_SIZE = 500 };
-/* What LLVM was measured to take for each instruction of a large kernel, rounded up. */
-enum { BYTES_PER_INSTRUCTION = 8000 };
+/* Cheap code for a draft of this size takes a few milliseconds. */
+enum { QUICK_DRAFT_SIZE = 1000 };
+/* What LLVM was measured to take for each unit of a large draft's size, rounded up. */
+enum { BYTES_PER_UNIT = 2500 };
 
 typedef struct {
     Draft draft;
@@ -27,13 +27,19 @@ static void complete(void *context)
     Completion *work = context;
     work->succeeded = complete_draft(&work->draft, work->machine, work->output,
                                      work->wants_code ? &work->code : NULL, &work->error);
+    /* This too takes long for a large module. */
+    if (work->wants_code) {
+        LLVMContextDispose(work->draft.context);
+        work->draft.context = NULL;
+    }
 }
 
 static void discard(void *context)
 {
     Completion *work = context;
     free(work->code.bytes);
-    LLVMContextDispose(work->draft.context);
+    if (work->draft.context)
+        LLVMContextDispose(work->draft.context);
     LLVMDisposeTargetMachine(work->machine);
     target_destroy(work->draft.target);
     free(work);
@@ -51,13 +57,14 @@ bool finish_draft(Draft *draft, OutputKind output, Code *code, const Resources *
         return error_out_of_memory(error, "compiling");
     *work = (Completion){*draft, machine, output, .wants_code = code != NULL};
     draft->target->users++;
-    Errand errand = {complete, discard, work, draft->size * BYTES_PER_INSTRUCTION};
+    Errand errand = {complete, discard, work, draft->size * BYTES_PER_UNIT};
     if (!errand_run(errand, resources, error)) {
         draft->target->compilers[draft->worker].machines[draft->tier] = NULL;
         draft->context = NULL;
         return false;
     }
     draft->target->users--;
+    draft->context = work->draft.context;
     bool succeeded = work->succeeded;
     if (!succeeded)
         *error = work->error;

@@ -171,8 +171,10 @@ Draft draft_kernel(LLVMContextRef context, const CpuKernel *kernel, const char *
         omit_unwinding(function);
     else
         compile_for(function, target);
-    return (Draft){
-        context, module, function, target, worker, tier, kernel->kernel.pipeline->body.count};
+    size_t size = 0;
+    FOR_EACH (value, kernel->kernel.pipeline->body)
+        size += 1 + value->operands.count;
+    return (Draft){context, module, function, target, worker, tier, size};
 }
 
 bool complete_draft(const Draft *draft, LLVMTargetMachineRef machine, OutputKind output, Code *code,

@@ -20,7 +20,7 @@ typedef struct {
     Target *target;
     int worker;
     CpuTier tier;
-    size_t size; /* in instructions of our own */
+    size_t size; /* in instructions of our own, and their operands */
 } Draft;
 
 Draft draft_kernel(LLVMContextRef context, const CpuKernel *kernel, const char *symbol,
@@ -28,7 +28,7 @@ Draft draft_kernel(LLVMContextRef context, const CpuKernel *kernel, const char *
 /* Verifies the kernel and optimises it for its tier. Then writes the module, if `code` is given. */
 bool complete_draft(const Draft *draft, LLVMTargetMachineRef machine, OutputKind output, Code *code,
                     Error *error);
-/* The same, within the memory limit, and only until it is cancelled. On failure it may have taken
- * the draft's context, which is then null. */
+/* The same, within the memory limit, and only until it is cancelled. After writing or failing,
+ * it may have disposed of the draft's context, which is then null. */
 bool finish_draft(Draft *draft, OutputKind output, Code *code, const Resources *resources,
                   Error *error);

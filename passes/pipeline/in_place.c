@@ -32,18 +32,26 @@ static Field *original_key(const Pipeline *writer, const Field *key)
     return is_load && key_type(value->field->type) == key_type(key->type) ? value->field : NULL;
 }
 
-static bool is_plain_copy(const Module *module, const Pipeline *writer)
+/* By state id: the instructions that write to it. */
+static int *count_writes(const Module *module)
+{
+    int *writes = NEW_ARRAY(module->arena, int, (size_t)module->states_created);
+    FOR_EACH (pipeline, module->pipelines)
+        FOR_EACH (value, pipeline->body)
+            if (opcode_info[value->opcode].effect == EFFECT_WRITES)
+                writes[value_state(value)->id]++;
+    return writes;
+}
+
+static bool is_plain_copy(const Module *module, const Pipeline *writer, const int *writes)
 {
     const Value *append = LAST(writer->body);
     State *buffer = append->state;
     if (append->opcode != OPCODE_APPEND || buffer == module->result || buffer->rows >= 0 ||
-        buffer->kind != STATE_BUFFER || buffer->loop != writer->loop)
+        buffer->kind != STATE_BUFFER || buffer->loop != writer->loop || writes[buffer->id] > 1)
         return false;
     FOR_EACH (value, writer->body)
         if (value != append && has_effect(value))
-            return false;
-    FOR_EACH (other, module->pipelines)
-        if (other != writer && pipeline_writes(other, buffer))
             return false;
     FOR_EACH (operand, append->operands)
         if (spend_on(writer, operand, RECOMPUTED_SIZE_LIMIT) < 0)
@@ -57,6 +65,7 @@ static bool is_plain_copy(const Module *module, const Pipeline *writer)
 
 static void redirect(Module *module, const Pipeline *writer, const State *buffer)
 {
+    arena_poll(module->arena);
     FOR_EACH (state, module->states) {
         if (state->source != buffer)
             continue;
@@ -89,10 +98,12 @@ void read_in_place(Module *module)
     const Pipeline **writers =
         NEW_ARRAY(module->arena, const Pipeline *, (size_t)module->states_created);
     bool *removed = NEW_ARRAY(module->arena, bool, module->pipelines.count);
+    const int *writes = count_writes(module);
     PipelineList copies = {0};
     FOR_EACH (pipeline, module->pipelines) {
+        arena_poll(module->arena);
         if (pipeline->body.count > 0 && !writers[pipeline->source->id] &&
-            is_plain_copy(module, pipeline)) {
+            is_plain_copy(module, pipeline, writes)) {
             writers[LAST(pipeline->body)->state->id] = pipeline;
             removed[pipeline_index] = true;
             PUSH(module->arena, copies, pipeline);

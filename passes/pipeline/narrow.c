@@ -32,6 +32,7 @@ static void narrow_fields(const Module *module, const State *state)
     /* A key's type says in which type it is looked up. */
     FOR_EACH (field, state->fields)
         field->number = state->kind == STATE_MAP && field->reduction == REDUCE_NONE;
+    arena_poll(module->arena);
     FOR_EACH (index, module->states)
         FOR_EACH (key, index->keys)
             if (index->kind == STATE_INDEX && index->source == state &&

@@ -37,9 +37,11 @@ static ExpressionList in_order(Query *query, ExpressionList conditions)
 {
     ExpressionList ordered = {0};
     for (int rank = 0; rank < 3; rank++)
-        FOR_EACH (condition, conditions)
+        FOR_EACH (condition, conditions) {
+            arena_poll(query->arena);
             if (rank == (can_fail(query, condition) ? 2 : is_costly(condition)))
                 PUSH(query->arena, ordered, condition);
+        }
     return ordered;
 }
 

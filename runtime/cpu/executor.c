@@ -6,8 +6,6 @@
 #include "support/arena.h"
 #include "support/clock.h"
 
-#include <string.h>
-
 Sink *execution_sink(CpuExecution *execution, int state)
 {
     const ProgramState *described = &execution->program->states[state];
@@ -59,16 +57,11 @@ static bool seal_sink(CpuExecution *execution, int state)
     return sealed;
 }
 
-static void clear_marks(void *marks, int64_t begin, int64_t end)
-{
-    memset((char *)marks + begin, 0, (size_t)(end - begin));
-}
-
 static bool seal_marks(Relation *marks, const ProgramState *state, const Relation *source,
                        const Resources *resources)
 {
     return relation_allocate(marks, state, source->rows) &&
-           for_each_range(resources, source->rows, CHUNK_ROWS, clear_marks, marks->fields[0].data);
+           clear_bytes(resources, marks->fields[0].data, (size_t)source->rows);
 }
 
 static bool seal_index(CpuExecution *execution, LiveState *live, const ProgramState *state)

@@ -27,7 +27,8 @@ typedef struct {
 static void set_bits(const IndexBuilder *builder, uint64_t *bits, int64_t begin, int64_t end)
 {
     int64_t keys[BLOCK_ROWS + BLOCK_SLACK_ROWS], base = builder->index->base;
-    for (int64_t first = begin; first < end; first += BLOCK_ROWS) {
+    for (int64_t first = begin; first < end && !is_cancelled(builder->resources);
+         first += BLOCK_ROWS) {
         int32_t count = (int32_t)MIN(end - first, BLOCK_ROWS);
         builder->vectors->widen(builder_key(builder, 0), first, count, keys);
         /* Neighbours often share a word, and would wait for each other's stores. */
@@ -48,7 +49,9 @@ static bool fill_slice(void *context, int worker, int64_t slice)
     (void)worker;
     const Bitmap *bitmap = context;
     int64_t begin = slice * bitmap->slice_rows;
-    memset(bitmap->slice_bits[slice], 0, (size_t)bitmap->words * sizeof(uint64_t));
+    if (!clear_bytes(bitmap->builder->resources, bitmap->slice_bits[slice],
+                     (size_t)bitmap->words * sizeof(uint64_t)))
+        return false;
     set_bits(bitmap->builder, bitmap->slice_bits[slice], begin,
              MIN(begin + bitmap->slice_rows, bitmap->builder->index->rows));
     return true;

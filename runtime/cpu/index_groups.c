@@ -11,8 +11,6 @@
 #include "support/arena.h"
 #include "support/integers.h"
 
-#include <string.h>
-
 typedef struct {
     const IndexBuilder *builder;
     int64_t group_count;
@@ -42,7 +40,8 @@ SPECIALISED void pass_over_rows(const Grouping *grouping, int64_t begin, int64_t
                                 int32_t *cursors, Pass pass)
 {
     int32_t room[BLOCK_ROWS + BLOCK_SLACK_ROWS], *members = grouping->members;
-    for (int64_t first = begin; first < end; first += BLOCK_ROWS) {
+    const Resources *resources = grouping->builder->resources;
+    for (int64_t first = begin; first < end && !is_cancelled(resources); first += BLOCK_ROWS) {
         int32_t count = (int32_t)MIN(end - first, BLOCK_ROWS);
         const int32_t *groups = groups_of_rows(grouping->builder, first, count, room);
         if (pass != PLACE_UNIQUE)
@@ -86,8 +85,9 @@ static void count_slice(void *context, int64_t begin, int64_t end)
 {
     const Grouping *grouping = context;
     int32_t *cursors = grouping->cursors + begin / grouping->slice_rows * grouping->group_count;
-    memset(cursors, 0, (size_t)grouping->group_count * sizeof *cursors);
-    pass_over_rows(grouping, begin, end, cursors, COUNT);
+    if (clear_bytes(grouping->builder->resources, cursors,
+                    (size_t)grouping->group_count * sizeof *cursors))
+        pass_over_rows(grouping, begin, end, cursors, COUNT);
 }
 
 static void total_groups(void *context, int64_t begin, int64_t end)

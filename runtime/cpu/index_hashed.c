@@ -140,18 +140,10 @@ static bool lay_out_records(IndexBuilder *builder, int64_t rows)
     return next;
 }
 
-static void clear_range(void *context, int64_t begin, int64_t end)
-{
-    memset((uint64_t *)context + begin, 0, (size_t)(end - begin) * sizeof(uint64_t));
-}
-
 static void *new_words(IndexBuilder *builder, int log2_count)
 {
-    int64_t count = INT64_C(1) << log2_count;
-    uint64_t *words = hold_new(builder->holdings, (size_t)count, sizeof *words);
-    bool cleared = words && for_each_range(builder->resources, count,
-                                           4 * range_rows(builder->resources), clear_range, words);
-    return cleared ? words : NULL;
+    return hold(builder->holdings,
+                allocate_cleared(builder->resources, sizeof(uint64_t) << log2_count));
 }
 
 static bool make_table(IndexBuilder *builder, int64_t rows)
@@ -194,11 +186,11 @@ bool extend_hash_table(IndexBuilder *builder)
         .builder = builder, .first_copied = before.rows, .first_inserted = before.rows};
     index->rows += (int32_t)builder->source->rows;
     if (index->rows >= index_hash_table_room(&before)) {
-        if (!make_table(builder, INT64_C(1) << ceiling_log2((int64_t)index->rows + 1)))
+        if (!make_table(builder, INT64_C(1) << ceiling_log2((int64_t)index->rows + 1)) ||
+            (before.rows > 0 &&
+             !copy_bytes(builder->resources, (char *)index->keys[0].values, before.keys[0].values,
+                         (size_t)(before.rows * before.keys[0].stride))))
             return false;
-        if (before.rows > 0)
-            memcpy((char *)index->keys[0].values, before.keys[0].values,
-                   (size_t)(before.rows * before.keys[0].stride));
         hashing.first_inserted = 0;
     }
     return insert_rows(&hashing);

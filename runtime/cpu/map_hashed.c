@@ -198,7 +198,8 @@ static bool absorb_partition(const HashedMap *map, GroupTable *table, int64_t pa
     for (int number = 0; number < map->used_count; number++) {
         const Partitions *partitions = map->used[number]->partitions;
         for (RecordChunk *chunk = partitions->chunks[partition]; chunk; chunk = chunk->next)
-            if (!absorb_chunk(table, chunk, partitions->record_bytes))
+            if (is_cancelled(map->sink.resources) ||
+                !absorb_chunk(table, chunk, partitions->record_bytes))
                 return false;
     }
     return true;

@@ -10,6 +10,7 @@
 
 #include "runtime/cpu/sort_best.h"
 #include "runtime/cpu/sort_cached.h"
+#include "runtime/ranges.h"
 #include "support/arena.h"
 #include "support/integers.h"
 
@@ -25,7 +26,10 @@ enum {
     WRITE_AHEAD = 12,
     DIGIT_BITS = 11,
     BUCKET_LIMIT = 1 << DIGIT_BITS,
-    PIECE_LIMIT = 64,
+    THREAD_LIMIT = 64,
+    /* No piece is longer, so that a pass can be cancelled. */
+    PIECE_ROWS = 1 << 20,
+    SMALLEST_PIECE_ROWS = 4096,
     SHARED_ROWS = 16384,
     SMALLEST_SHARED_ROWS = 128,
 };
@@ -41,7 +45,8 @@ typedef struct {
     const Resources *resources;
     int32_t *order; /* the result */
     int32_t wanted;
-    int pieces;          /* into which a shared run is cut */
+    int threads;
+    int32_t piece_rows;
     int32_t shared_rows; /* a run of this size is shared between threads */
     Tally *tallies;
 } Sort;
@@ -128,14 +133,15 @@ static bool scatter_piece(void *context, int worker, int64_t number)
     return true;
 }
 
-static void run_tasks(Split *split, int count, Task task)
+/* Returns false on being cancelled. */
+static bool run_tasks(Split *split, int count, Task task)
 {
-    parallel_for(split->pieces > 1 ? split->sort->resources->threads : NULL, count, task, split);
+    return for_each_task(split->sort->resources, count, split->pieces > 1 ? INT64_MAX : 0, task,
+                         split);
 }
 
-static ItemSurvey survey_run(Split *split)
+static ItemSurvey unite_surveys(const Split *split)
 {
-    run_tasks(split, split->pieces, survey_piece);
     ItemSurvey whole = split->tallies[0].survey;
     for (int piece = 1; piece < split->pieces; piece++) {
         ItemSurvey survey = split->tallies[piece].survey;
@@ -147,12 +153,15 @@ static ItemSurvey survey_run(Split *split)
 }
 
 /* Moves on to the first word in which the items differ, and picks its top differing
- * bits as the digit. Returns false if there is no such word, or they are in order. */
+ * bits as the digit. Returns false if there is no such word, if they are in order, or on
+ * being cancelled. */
 static bool choose_digit(Split *split)
 {
     const KeyLayout *layout = &split->sort->encoder.layout;
     for (;; split->run.word++, split->contents = HOLD_ROWS) {
-        ItemSurvey survey = survey_run(split);
+        if (!run_tasks(split, split->pieces, survey_piece))
+            return false;
+        ItemSurvey survey = unite_surveys(split);
         Item differing = (survey.any_set ^ survey.all_set) >> layout->row_bits;
         bool settled = !differing || survey.ascending;
         if (split->run.word * layout->word_bits >= layout->bits ||
@@ -214,28 +223,38 @@ static bool sort_small_bucket(void *context, int worker, int64_t bucket)
     Run run = bucket_of(split, bucket);
     if (run.count > 0 && run.count < split->sort->shared_rows)
         sort_run(split->sort, run, HOLD_WORDS);
-    return !is_cancelled(split->sort->resources);
+    return true;
+}
+
+/* For a run that is shared. Each thread gets as many. */
+static int count_pieces(const Sort *sort, int32_t rows)
+{
+    return sort->threads * (int)divide_rounding_up(rows, (int64_t)sort->threads * sort->piece_rows);
 }
 
 static void split_run(const Sort *sort, Run run, Contents contents)
 {
-    if (is_cancelled(sort->resources))
-        return;
     Tally own;
     int32_t ends[BUCKET_LIMIT];
     bool shared = run.count >= sort->shared_rows;
-    Split split = {sort,     run,         shared ? sort->pieces : 1, shared ? sort->tallies : &own,
-                   contents, .ends = ends};
+    Split split = {sort,
+                   run,
+                   shared ? count_pieces(sort, run.count) : 1,
+                   shared ? sort->tallies : &own,
+                   contents,
+                   .ends = ends};
     if (!choose_digit(&split)) {
         if (!sort->encoder.layout.complete)
-            sort_cached_run(&sort->encoder, split.run, sort->wanted);
+            sort_ties(&sort->encoder.layout, split.run, sort->resources);
         run_tasks(&split, split.pieces, emit_piece);
         return;
     }
-    run_tasks(&split, split.pieces, count_piece);
+    if (!run_tasks(&split, split.pieces, count_piece))
+        return;
     place_buckets(&split, ends);
-    run_tasks(&split, split.pieces, scatter_piece);
-    run_tasks(&split, split.buckets, sort_small_bucket);
+    if (!run_tasks(&split, split.pieces, scatter_piece) ||
+        !run_tasks(&split, split.buckets, sort_small_bucket))
+        return;
     for (int bucket = 0; shared && bucket < split.buckets; bucket++)
         if (bucket_of(&split, bucket).count >= sort->shared_rows)
             sort_run(sort, bucket_of(&split, bucket), HOLD_WORDS);
@@ -245,7 +264,7 @@ static bool sort_measured(Sort *sort, int32_t rows)
 {
     MemoryPool *memory = sort->resources->memory;
     Item *items = memory_allocate(memory, 2 * (size_t)rows * sizeof *items);
-    sort->tallies = memory_allocate(memory, (size_t)sort->pieces * sizeof(Tally));
+    sort->tallies = memory_allocate(memory, (size_t)count_pieces(sort, rows) * sizeof(Tally));
     bool ready = items && sort->tallies;
     if (ready)
         sort_run(sort, (Run){items, items + rows, 0, rows, 0}, HOLD_NOTHING);
@@ -258,8 +277,10 @@ static void plan_sharing(Sort *sort, int32_t rows)
 {
     ThreadPool *threads = sort->resources->threads;
     int32_t least = (int32_t)capacity_for(sort->resources, SHARED_ROWS, SMALLEST_SHARED_ROWS);
-    sort->pieces = threads && rows >= least ? MIN(thread_pool_size(threads), PIECE_LIMIT) : 1;
-    sort->shared_rows = sort->pieces > 1 ? MAX(least, rows / sort->pieces / 4) : INT32_MAX;
+    sort->threads = threads && rows >= least ? MIN(thread_pool_size(threads), THREAD_LIMIT) : 1;
+    sort->piece_rows = (int32_t)capacity_for(sort->resources, PIECE_ROWS, SMALLEST_PIECE_ROWS);
+    int32_t balanced = sort->threads > 1 ? MAX(least, rows / sort->threads / 4) : INT32_MAX;
+    sort->shared_rows = MIN(balanced, sort->piece_rows);
 }
 
 bool sort_all_rows(const SortKey *keys, int key_count, int32_t rows, int32_t wanted,
@@ -269,9 +290,9 @@ bool sort_all_rows(const SortKey *keys, int key_count, int32_t rows, int32_t wan
                  .wanted = wanted};
     plan_sharing(&sort, rows);
     /* A handful of rows are compared as they are. */
-    bool sorted =
-        (rows <= COMPARED_ROWS || encoder_measure(&sort.encoder, rows, sort.pieces, resources)) &&
-        sort_measured(&sort, rows);
+    bool sorted = (rows <= COMPARED_ROWS ||
+                   encoder_measure(&sort.encoder, rows, count_pieces(&sort, rows), resources)) &&
+                  sort_measured(&sort, rows);
     memory_free(resources->memory, sort.encoder.layout.fields);
     return sorted && !is_cancelled(resources);
 }

@@ -7,6 +7,7 @@
 
 #include "runtime/cpu/sort_cached.h"
 
+#include "runtime/ranges.h"
 #include "support/arena.h"
 #include "support/integers.h"
 
@@ -94,6 +95,47 @@ static int compare_items(const void *left, const void *right, void *layout)
 static void sort_by_comparing(const KeyLayout *layout, Item *items, int32_t count)
 {
     qsort_r(items, (size_t)count, sizeof *items, compare_items, (void *)layout);
+}
+
+typedef struct {
+    const KeyLayout *layout;
+    const Resources *resources;
+    Item *source, *target;
+} Merging;
+
+static void sort_range(void *context, int64_t begin, int64_t end)
+{
+    const Merging *merging = context;
+    sort_by_comparing(merging->layout, merging->source + begin, (int32_t)(end - begin));
+}
+
+static void merge_halves(const Merging *merging, int64_t begin, int64_t middle, int64_t end)
+{
+    const Item *source = merging->source;
+    int64_t left = begin, right = middle;
+    for (int64_t place = begin; place < end && may_go_on_to(merging->resources, place); place++) {
+        bool takes_left =
+            right == end || (left < middle && compare_items(&source[left], &source[right],
+                                                            (void *)merging->layout) <= 0);
+        merging->target[place] = source[takes_left ? left++ : right++];
+    }
+}
+
+void sort_ties(const KeyLayout *layout, Run run, const Resources *resources)
+{
+    Merging merging = {layout, resources, run.items, run.spare};
+    int64_t width = range_rows(resources) / 4;
+    bool goes_on = for_each_range(resources, run.count, width, sort_range, &merging);
+    for (; goes_on && width < run.count; width *= 2) {
+        for (int64_t begin = 0; goes_on && begin < run.count; begin += 2 * width) {
+            merge_halves(&merging, begin, MIN(begin + width, run.count),
+                         MIN(begin + 2 * width, run.count));
+            goes_on = !is_cancelled(resources);
+        }
+        merging = (Merging){layout, resources, merging.target, merging.source};
+    }
+    if (goes_on && merging.source != run.items)
+        copy_bytes(resources, run.items, merging.source, (size_t)run.count * sizeof(Item));
 }
 
 /* The items of a window that still tie with a neighbour. They are sorted through

@@ -14,5 +14,8 @@ typedef struct {
 } Run;
 
 /* The items hold the run's word. Afterwards their rows are in order, as far as the first
- * `wanted` of the whole sort go. A run of any size may be given once it has no words left. */
+ * `wanted` of the whole sort go. */
 void sort_cached_run(const Encoder *encoder, Run run, int32_t wanted);
+/* Sorts a run of any length whose words are all used up, by comparing its keys. It gives up on
+ * being cancelled. */
+void sort_ties(const KeyLayout *layout, Run run, const Resources *resources);

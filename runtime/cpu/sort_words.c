@@ -2,6 +2,7 @@
 
 #include "runtime/column_arrays.h"
 #include "runtime/cpu/prefetch.h"
+#include "runtime/ranges.h"
 #include "support/arena.h"
 #include "templates/templates.h"
 
@@ -92,15 +93,14 @@ bool encoder_measure(Encoder *encoder, int32_t rows, int pieces, const Resources
         memory_allocate(resources->memory, key_count * (size_t)pieces * sizeof *measures);
     layout->fields =
         memory_allocate(resources->memory, FIELDS_PER_KEY * key_count * sizeof(KeyField));
-    bool allocated = measures && layout->fields;
-    if (allocated) {
-        Measuring measuring = {encoder, rows, pieces, measures};
-        parallel_for(pieces > 1 ? resources->threads : NULL, (int64_t)key_count * pieces,
-                     measure_piece, &measuring);
+    Measuring measuring = {encoder, rows, pieces, measures};
+    bool measured = measures && layout->fields &&
+                    for_each_task(resources, (int64_t)key_count * pieces,
+                                  pieces > 1 ? INT64_MAX : 0, measure_piece, &measuring);
+    if (measured)
         key_layout_fit(layout, measures, pieces);
-    }
     memory_free(resources->memory, measures);
-    return allocated;
+    return measured;
 }
 
 bool starts_key(const KeyLayout *layout, int word)
