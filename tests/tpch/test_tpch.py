@@ -22,7 +22,7 @@ import pytest
 from bench import tpch
 from bench.compare import Answers, Row
 from bench.counters import read_counters
-from bench.suite import file_slices
+from bench.suite import file_slices, load_statements
 from tests.tools.suite_data import skip_without, tpc_data
 
 pytestmark = skip_without(tpch.QUERIES)
@@ -75,7 +75,7 @@ def check_query(tables: Tables, name: str, *options: str) -> str:
     path = tpch.QUERIES / f"{name}.sql"
     sql = path.read_text()
 
-    command = [os.environ["TQPC"], "run", *options, path, "--data", tables.folder]
+    command = [os.environ["TQPC"], "run", *options, path]
     run = subprocess.run([*command, "--format", "csv", "--timing"], capture_output=True, text=True)
     assert run.returncode == 0, run.stderr
 
@@ -85,15 +85,16 @@ def check_query(tables: Tables, name: str, *options: str) -> str:
 
 
 def check_on_gpus(tables: Tables, name: str, **settings: object) -> dict[str, int]:
-    """Returns the query's counters."""
-    script = "".join(f"SET {setting} = '{value}';" for setting, value in settings.items())
+    """Returns the query's counters. The smallest capacities would have files read in slabs."""
+    script = "".join(f"{load};" for load in load_statements(file_slices(tables.folder)))
+    script += "".join(f"SET {setting} = '{value}';" for setting, value in settings.items())
     return read_counters(check_query(tables, name, "-e", script))
 
 
 @pytest.mark.parametrize("threads", [1, 4])
 @pytest.mark.parametrize("name", NAMES)
 def test_query_agrees_with_duckdb(tables: Tables, name: str, threads: int) -> None:
-    check_query(tables, name, "--threads", str(threads))
+    check_query(tables, name, "--data", str(tables.folder), "--threads", str(threads))
 
 
 @pytest.mark.parametrize(("target", "register"), [("x86-64-v3", "ymm"), ("x86-64-v4", "zmm")])
