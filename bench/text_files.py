@@ -3,9 +3,10 @@
 import sys
 import time
 from argparse import Namespace
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from bench import report, tpc
 from bench.engines import REFERENCE, SUBJECT, Engine
@@ -48,10 +49,10 @@ def write_files(folder: Path, parquet: Path) -> None:
             connection.execute(f"COPY ({case.rows}) TO {target} ({case.written_with})")
 
 
-def timed(engine: Engine, sql: str) -> tuple[float, list[dict[str, Any]]]:
+def seconds_of(work: Callable[[], object]) -> float:
     start = time.perf_counter()
-    result = engine.fetch(sql)
-    return time.perf_counter() - start, result.to_pylist()
+    work()
+    return time.perf_counter() - start
 
 
 def summary(engine: Engine) -> list[object]:
@@ -66,13 +67,15 @@ def summary(engine: Engine) -> list[object]:
 def run_case(engine: Engine, case: Case, folder: Path, runs: int) -> tuple[float, float, object]:
     """The best times of loading and of querying, and what both gave."""
     path = quoted(folder / case.file)
-    loads = []
-    for _ in range(runs):
-        engine.fetch("DROP TABLE IF EXISTS t")
-        loads.append(timed(engine, f"CREATE TABLE t AS FROM {path}")[0])
+    dropping = Suite("", ["DROP TABLE IF EXISTS t"], {})
+    loading = Suite("", [f"CREATE TABLE t AS FROM {path}"], {})
     sql = f"SELECT CAST(sum({case.summed}) AS BIGINT) AS total FROM {path}"
-    queries = [timed(engine, sql) for _ in range(runs)]
-    return min(loads), min(seconds for seconds, _ in queries), (summary(engine), queries[0][1])
+    loads, queries = [], []
+    for _ in range(runs):
+        engine.load(dropping)
+        loads.append(seconds_of(lambda: engine.load(loading)))
+        queries.append(seconds_of(lambda: engine.fetch(sql)))
+    return min(loads), min(queries), (summary(engine), engine.fetch(sql).to_pylist())
 
 
 def run(options: Namespace, rules: Rules) -> bool:

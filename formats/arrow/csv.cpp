@@ -23,16 +23,16 @@ constexpr char rewritten_delimiter = '\xFF';
 // In lower case and without accents, with an underscore for spaces and no other marks.
 std::string normalized(const std::string &name)
 {
-    utf8proc_uint8_t *mapped = nullptr;
-    auto steps = UTF8PROC_DECOMPOSE | UTF8PROC_STRIPMARK | UTF8PROC_CASEFOLD | UTF8PROC_NULLTERM;
-    if (utf8proc_map(reinterpret_cast<const utf8proc_uint8_t *>(name.c_str()), 0, &mapped,
-                     static_cast<utf8proc_option_t>(steps)) < 0)
+    const auto *bytes = reinterpret_cast<const utf8proc_uint8_t *>(name.c_str());
+    std::unique_ptr<char, void (*)(void *)> decomposed(
+        reinterpret_cast<char *>(utf8proc_NFD(bytes)), std::free);
+    if (!decomposed)
         throw std::bad_alloc();
-    std::unique_ptr<char, void (*)(void *)> folded(reinterpret_cast<char *>(mapped), std::free);
 
     std::string result;
     bool after_space = false;
-    for (char byte : std::string_view(folded.get())) {
+    for (char byte : std::string_view(decomposed.get())) {
+        byte = lower_case(byte);
         bool is_kept = is_digit(byte) || (byte >= 'a' && byte <= 'z') || byte == '_';
         if (is_kept && (result.empty() ? is_digit(byte) : after_space))
             result += '_';
@@ -195,7 +195,8 @@ class CsvRows : public Rows
         options.quote_char = layout.dialect.quote;
         options.newlines_in_values = true;
         options.ignore_empty_lines = layout.width > 1;
-        parser.emplace(memory, options, static_cast<int32_t>(layout.width), -1, INT32_MAX);
+        parser = std::make_unique<BlockParser>(memory, options, static_cast<int32_t>(layout.width),
+                                               -1, INT32_MAX);
         return parser->Parse(text, &used);
     }
 
@@ -314,7 +315,7 @@ class CsvRows : public Rows
     size_t block_size;
 
     std::string_view block; // from its first row to the end of the chunk
-    std::optional<BlockParser> parser;
+    std::unique_ptr<BlockParser> parser;
     std::string rewritten;
     std::vector<uint8_t> filled;
     std::vector<Field> gathered;

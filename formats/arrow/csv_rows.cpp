@@ -121,7 +121,7 @@ bool RowScanner::scan_cell(std::string_view &text)
     if (dialect.quote && take(opened, {&dialect.quote, 1})) {
         size_t size = closing_quote(opened);
         if (size == npos && is_complete)
-            throw Flaw{opened.data(), "opens a quote that is never closed",
+            throw Flaw{place_of(opened), "opens a quote that is never closed",
                        "if quotes are ordinary characters, use quote = '' in read_csv"};
         if (size == npos)
             return false;
@@ -135,7 +135,7 @@ bool RowScanner::scan_cell(std::string_view &text)
         }
         // After a space, a quoted word may just begin the text.
         if (opened.data() == text.data() + 1)
-            throw Flaw{text.data(), "opens a quote whose field goes on after the closing quote",
+            throw Flaw{place_of(text), "opens a quote whose field goes on after the closing quote",
                        raw.ends_with('\\')
                            ? "if a backslash escapes quotes, use escape = '\\' in read_csv"
                            : "double a quote inside quotes, or use quote = '' in read_csv"};

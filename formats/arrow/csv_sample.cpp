@@ -87,7 +87,7 @@ void Sample::read_rows(std::string_view text, bool is_complete)
          follows_gap = scanner.is_empty()) {
         if (scanner.is_empty())
             continue;
-        Row row{{}, scanner.start, scanner.rest.data(), follows_gap};
+        Row row{{}, scanner.start, place_of(scanner.rest), follows_gap};
         for (Cell cell : scanner.cells) {
             // Some programs that pad write no space before a quote.
             if (!row.cells.empty() && cell.is_quoted)
@@ -189,8 +189,8 @@ size_t Sample::rows_of_title() const
         bool is_comment = row.cells[0].starts_with('#');
         has_gap |= rows[index + 1].follows_gap;
         is_marked &= is_comment || (row.cells.size() == width && row.extent() == 1);
-        if (!is_comment && 2 * row.filled() > most_filled &&
-            !(has_gap && (row.filled() <= 2 || header <= 2)))
+        bool is_set_apart = has_gap && (row.filled() <= 2 || header <= 2);
+        if (!is_comment && !is_set_apart && 2 * row.filled() > most_filled)
             return 0;
     }
     const std::vector<std::string> &names = rows[header].cells;

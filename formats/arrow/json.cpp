@@ -145,7 +145,7 @@ class JsonRows : public Rows
             return named == names.end() ? unwanted : static_cast<size_t>(named - names.begin());
         }
         if (names.size() >= key_limit)
-            throw Flaw{key.data(), "brings the keys to more than " + std::to_string(key_limit),
+            throw Flaw{place_of(key), "brings the keys to more than " + std::to_string(key_limit),
                        "name those that are wanted with columns = {'key': 'TYPE'} in read_json"};
         return add_column(key);
     }

@@ -39,8 +39,10 @@ template <typename Byte>
 int32_t take_code_unit(std::string_view &text)
 {
     uint16_t unit = 0;
-    if (!take(text, "\\u") || text.size() < 4 ||
-        std::from_chars(&text[0], &text[3] + 1, unit, 16).ptr != &text[3] + 1)
+    if (!take(text, "\\u") || text.size() < 4)
+        return -1;
+    const char *digits = place_of(text);
+    if (std::from_chars(digits, digits + 4, unit, 16).ptr != digits + 4)
         return -1;
     text.remove_prefix(4);
     return unit;

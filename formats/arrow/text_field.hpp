@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -78,6 +79,12 @@ template <typename Word> Word load(const char *bytes)
     Word word;
     std::memcpy(&word, bytes, sizeof word);
     return word;
+}
+
+// Where the text starts, for what needs no length.
+inline const char *place_of(std::string_view text)
+{
+    return std::to_address(text.begin());
 }
 
 constexpr uint64_t each_byte(uint8_t byte)

@@ -117,9 +117,9 @@ void TextFile::check_encoding(std::string_view text) const
     while (is_text(first_line()))
         text.remove_prefix(first_line().size() + 1);
     if (arrow::util::ValidateUTF8(first_line()))
-        throw Flaw{text.data(), "has a NUL byte, which text cannot",
+        throw Flaw{place_of(text), "has a NUL byte, which text cannot",
                    "if the file is in UTF-16, use encoding = 'utf-16le' or 'utf-16be'"};
-    throw Flaw{text.data(), "is not " + options.encoding.value_or("UTF-8") + " text",
+    throw Flaw{place_of(text), "is not " + options.encoding.value_or("UTF-8") + " text",
                "name the file's encoding, as in read_csv(..., encoding = 'cp1252') or 'utf-16'"};
 }
 

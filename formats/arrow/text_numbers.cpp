@@ -86,7 +86,7 @@ std::optional<Number> read_number(std::string_view text, const NumberStyle &styl
 template <typename Value> std::optional<Value> read_whole_text(std::string_view text)
 {
     Value value;
-    const char *begin = std::to_address(text.begin()), *end = begin + text.size();
+    const char *begin = place_of(text), *end = begin + text.size();
     auto [stop, problem] = std::from_chars(begin, end, value);
     return problem == std::errc() && stop == end ? std::optional(value) : std::nullopt;
 }

@@ -107,8 +107,10 @@ inline bool read_long(std::string_view text, char point, PlainNumber &number)
     if (number.whole_digits + number.fraction_digits <= 19)
         return at == text.size();
     // Zeros before the first digit that counts take no room.
-    auto first = std::ranges::find_if(text, [](char byte) { return byte > '0'; });
-    return at == text.size() && text.end() - first <= 19 &&
+    size_t first = 0;
+    while (first < text.size() && text[first] <= '0')
+        first++;
+    return at == text.size() && text.size() - first <= 19 &&
            number.fraction_digits < std::ssize(powers_of_ten);
 }
 

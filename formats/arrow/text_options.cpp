@@ -95,7 +95,7 @@ void set_columns(TextOptions &options, Given given)
     options.all_text = given.flag(OPTION_ALL_VARCHAR) || !options.auto_detect;
 }
 
-void set_number_styles(NumberStyles &styles, std::optional<std::string> point,
+void set_number_styles(NumberStyles &styles, const std::optional<std::string> &point,
                        const std::optional<std::string> &thousands)
 {
     require(!point || point == "." || point == ",",

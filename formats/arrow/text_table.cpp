@@ -207,6 +207,14 @@ struct CountedScan : Scan {
     std::unique_ptr<Piece> rows;
 };
 
+// A doubt matters only to a query that reads the column's values.
+void check_no_doubt(const std::string &path, const TextColumn &column,
+                    const std::optional<Doubt> &doubt)
+{
+    if (doubt)
+        fail_to_read(path, "column " + quoted(column.name) + " " + doubt->cause, doubt->hint);
+}
+
 class TextDataset : public Dataset
 {
   public:
@@ -232,7 +240,6 @@ class TextDataset : public Dataset
         schema = arrow::schema(fields);
     }
 
-    // A doubt matters only to a query that reads the column's values.
     [[nodiscard]] std::unique_ptr<Scan> scan(const ScanRequest &request) const override
     {
         size_t file = request.file;
@@ -246,10 +253,8 @@ class TextDataset : public Dataset
         for (const auto &field : request.selected->fields()) {
             const TextColumn &column = columns->named(field->name());
             const std::optional<TextSource> &source = column.sources[file];
-            if (source && source->reading.doubt && column.type().kind != TYPE_TEXT)
-                fail_to_read(paths[file],
-                             "column " + quoted(column.name) + " " + source->reading.doubt->cause,
-                             source->reading.doubt->hint);
+            if (source && column.type().kind != TYPE_TEXT)
+                check_no_doubt(paths[file], column, source->reading.doubt);
             selection.items.push_back({&column, source ? &*source : nullptr});
         }
         if (!sizes[file].is_exact)

@@ -139,7 +139,7 @@ std::optional<Clock> scan_clock(Scanner &scanner)
     if (hour < 0 || !scan_sixtieths(scanner, minute))
         return std::nullopt;
     if (scanner_peek(&scanner, 0) == ':' &&
-        !(scan_sixtieths(scanner, second) && scan_fraction(scanner, clock)))
+        (!scan_sixtieths(scanner, second) || !scan_fraction(scanner, clock)))
         return std::nullopt;
     hour = scan_half_of_day(scanner, hour);
     clock.microseconds += ((hour * 60 + minute) * 60 + second) * MICROSECONDS_PER_SECOND;

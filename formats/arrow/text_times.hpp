@@ -38,7 +38,7 @@ struct Moment {
 {
     if (text.size() != 10)
         return false;
-    uint64_t head = load<uint64_t>(text.data()) ^ load<uint64_t>("0000-00-");
+    uint64_t head = load<uint64_t>(place_of(text)) ^ load<uint64_t>("0000-00-");
     uint64_t tail = load<uint16_t>(text.data() + 8) ^ load<uint16_t>("00");
     uint64_t others = non_digits(head) | non_digits(tail);
     uint64_t pairs = head * 10 + (head >> 8);

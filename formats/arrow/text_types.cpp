@@ -63,12 +63,10 @@ bool is_clock(std::string_view text)
 // spaces is no value.
 template <typename Test> bool each_value(Fields fields, Field::Kind widest, Test test)
 {
-    for (const Field &field : fields) {
+    return std::ranges::all_of(fields, [&](const Field &field) {
         std::string_view text = trim(field.text());
-        if (text.empty() ? field.kind > Field::untyped : field.kind > widest || !test(text))
-            return false;
-    }
-    return true;
+        return text.empty() ? field.kind <= Field::untyped : field.kind <= widest && test(text);
+    });
 }
 
 // The same, where a loop of the evidence's own takes the usual values faster.

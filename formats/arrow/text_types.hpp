@@ -83,7 +83,7 @@ inline std::optional<bool> read_true_or_false(std::string_view text)
     if (text.size() != 4 && text.size() != 5)
         return std::nullopt;
     bool value = text.size() == 4;
-    uint32_t start = load<uint32_t>(text.data()) | 0x20202020;
+    uint32_t start = load<uint32_t>(place_of(text)) | 0x20202020;
     bool matches = start == load<uint32_t>(value ? "true" : "fals") && (text.back() | 0x20) == 'e';
     return matches ? std::optional(value) : std::nullopt;
 }

@@ -28,7 +28,7 @@ def read(con: tqpc.Connection, tmp_path: Path) -> Read:
         path = tmp_path / "t.csv"
         path.write_bytes(text.encode() if isinstance(text, str) else text)
         cursor = con.execute(f"FROM read_csv('{path}'{options and ', '}{options})")
-        return [column[0] for column in cursor.description], cursor.fetchall()
+        return [column[0] for column in cursor.description or []], cursor.fetchall()
 
     return names_and_rows
 
@@ -127,6 +127,7 @@ def test_options_give_the_clean_rows(read: Read, text: str | bytes, options: str
         ("a,b\n1,\n", "force_not_null = ['B']", ["a", "b"], [(1, "")]),
         ("a,b\n1\n2,x\n", "null_padding = true", ["a", "b"], [(1, None), (2, "x")]),
         ("a,b\n1\n2,\n", "null_padding = true, nullstr = '-'", ["a", "b"], [(1, None), (2, "")]),
+        ("Unit Price (€),2é\nx,y\n", "normalize_names = true", ["unit_price", "_2e"], [("x", "y")]),
         ("a,b\n1,2.50\n", "all_varchar = true", ["a", "b"], [("1", "2.50")]),
         ("a;b\n", "auto_detect = false, columns = {c: TEXT}", ["c"], [("a;b",)]),
     ],

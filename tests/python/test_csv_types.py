@@ -25,6 +25,7 @@ def column(con: tqpc.Connection, tmp_path: Path) -> Column:
         path = tmp_path / "t.csv"
         path.write_text("x;other\n" + "".join(f"{field};{beside}\n" for field in fields))
         cursor = con.execute(f"SELECT x FROM read_csv('{path}'{options and ', '}{options})")
+        assert cursor.description
         return cursor.description[0][1], [x for (x,) in cursor]
 
     return type_and_values
@@ -218,4 +219,5 @@ def test_type_changes_after_a_million_rows(
     path = tmp_path / "t.csv"
     path.write_bytes(("x,y\r\n" + f"{usual},a\r\n" * 1_100_000 + f"{last},a\r\n").encode())
     cursor = con.execute(f"SELECT min(x), count(*) FROM '{path}'")
+    assert cursor.description
     assert (cursor.description[0][1], cursor.fetchall()) == (kind, [(least, 1_100_001)])

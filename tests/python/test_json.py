@@ -44,7 +44,7 @@ def read(con: tqpc.Connection, tmp_path: Path) -> Read:
 @pytest.mark.parametrize("form", FORMS)
 def test_forms(read: Read, form: str) -> None:
     cursor = read(FORMS[form](RECORDS))
-    assert [column[0] for column in cursor.description] == ["id", "name", "day", "price"]
+    assert [column[0] for column in cursor.description or []] == ["id", "name", "day", "price"]
     assert cursor.fetchall() == ROWS
 
 
@@ -79,6 +79,7 @@ def test_forms_across_chunks(read: Read, form: str) -> None:
 )
 def test_types(read: Read, written: list[str], kind: str, values: list[object]) -> None:
     cursor = read("\n".join(f'{{"x": {value}}}' for value in written))
+    assert cursor.description
     assert (cursor.description[0][1], [x for (x,) in cursor]) == (kind, values)
 
 
@@ -95,6 +96,7 @@ def test_nested_column_is_refused_only_when_used(read: Read) -> None:
 def test_options(read: Read) -> None:
     text = '{"é": "03/04/2024"}'.encode("latin-1")
     cursor = read(text, "encoding = 'latin-1', dateformat = '%m/%d/%Y', format = 'auto'")
+    assert cursor.description
     assert (cursor.description[0][0], cursor.fetchall()) == ("é", [(date(2024, 3, 4),)])
 
 

@@ -24,7 +24,7 @@ def small() -> Iterator[tqpc.Connection]:
 def outcome(con: tqpc.Connection, *statements: str) -> object:
     try:
         cursor = [con.execute(statement) for statement in statements][-1]
-        return [column[:2] for column in cursor.description], cursor.fetchall()
+        return [column[:2] for column in cursor.description or []], cursor.fetchall()
     except tqpc.Error as error:
         return re.findall("cannot read.*|has the type.*", str(error))[0]
 
