@@ -8,8 +8,8 @@ from typing import Any
 from ._arrow import Column, SchemaStruct, addresses, arrow_column, speaks_arrow
 from ._dlpack import gpu_of, tensor_column
 from ._errors import DataError, Error
-from ._library import FrameColumnStruct, encode
-from ._numpy import numpy_column, pandas_column
+from ._library import FrameColumnStruct
+from ._numpy import numpy_column, pandas_column, pandas_columns
 from ._objects import object_column
 from ._scalars import is_instance
 
@@ -19,9 +19,13 @@ def _is_tensor(source: object) -> bool:
 
 
 def _column(source: Any) -> Column:
+    if isinstance(source, Column):
+        return source
     if is_instance(source, "numpy", "ndarray"):
         return numpy_column(source)
-    if is_instance(source, "pandas", "Series", "Index"):
+    if is_instance(source, "pandas", "Series", "Index") or is_instance(
+        source, "pandas.api.extensions", "ExtensionArray"
+    ):
         return pandas_column(source)
     if speaks_arrow(source):
         return arrow_column(source)
@@ -42,8 +46,12 @@ def _array_columns(array: Any) -> list[tuple[object, Any]] | None:
 
 def named_columns(data: Any) -> Iterable[tuple[object, Any]] | None:
     """None unless it is a frame."""
-    if isinstance(data, Mapping) or is_instance(data, "pandas", "DataFrame"):
-        return list(data.items())
+    if isinstance(data, Mapping):
+        return data.items()
+    if is_instance(data, "pandas", "DataFrame"):
+        return pandas_columns(data)
+    if is_instance(data, "pandas", "Series") or is_instance(data, "polars", "Series"):
+        return [("" if data.name is None else data.name, data)]
     if is_instance(data, "pyarrow", "Table", "RecordBatch"):
         return zip(data.column_names, data.columns, strict=True)
     if is_instance(data, "polars", "DataFrame"):
@@ -62,7 +70,7 @@ class Frame:
 
     @property
     def is_on_gpu(self) -> bool:
-        sources = (source for _, source in named_columns(self._data) or ())
+        sources = self._data.values() if isinstance(self._data, Mapping) else [self._data]
         return any(_is_tensor(source) and gpu_of(source) is not None for source in sources)
 
     @contextmanager
@@ -75,13 +83,15 @@ class Frame:
             raise DataError(f'cannot read column "{column}" of "{self._name}": {cause}') from cause
 
     def describe(self, schema_address: int, rows_address: int) -> None:
+        fields = []
         for index, (label, source) in enumerate(named_columns(self._data) or ()):
             name = str(label) or f"column{index}"
             with self._reading(name):
-                self._columns.append((name, _column(source)))
-        fields = [
-            SchemaStruct(column.format.encode(), encode(name)) for name, column in self._columns
-        ]
+                if "\0" in name:
+                    raise ValueError("its name has a NUL")
+                column = _column(source)
+                fields.append(SchemaStruct(column.format.encode(), name.encode()))
+            self._columns.append((name, column))
         schema = SchemaStruct(b"+s", n_children=len(fields), children=addresses(fields))
         self._lent += fields, schema
         c_void_p.from_address(schema_address).value = addressof(schema)

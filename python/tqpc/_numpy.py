@@ -1,7 +1,9 @@
 """NumPy's arrays and pandas' series as columns. In both, NaN and NaT are NULL."""
 
 import sys
+from collections.abc import Iterator
 from ctypes import addressof
+from functools import partial
 from typing import Any
 
 from ._arrow import Chunks, Column, arrow_column, one_array, unsupported
@@ -14,7 +16,7 @@ FORMATS = {
 }
 # For each unit of time, the one that it is read in.
 _UNITS = {
-    **dict.fromkeys(("Y", "M", "W", "D", "h", "m", "s", "generic"), "s"),
+    **dict.fromkeys(("Y", "M", "W", "D", "h", "m", "s"), "s"),
     **{unit: unit for unit in ("ms", "us", "ns")},
 }
 
@@ -25,10 +27,9 @@ def _time_format(dtype: Any, zone: str) -> tuple[str, Any] | None:
         return "tdm", "M8[ms]"
     if unit not in _UNITS or unit in ("Y", "M"):
         return None
-    letter = _UNITS[unit][0]
-    return f"ts{letter}:{zone}" if dtype.kind == "M" else f"tD{letter}", (
-        f"{dtype.kind}8[{_UNITS[unit]}]"
-    )
+    unit = _UNITS[unit]
+    format = f"ts{unit[0]}:{zone}" if dtype.kind == "M" else f"tD{unit[0]}"
+    return format, f"{dtype.kind}8[{unit}]"
 
 
 def _format(dtype: Any, zone: str) -> tuple[str, Any] | None:
@@ -37,6 +38,18 @@ def _format(dtype: Any, zone: str) -> tuple[str, Any] | None:
         return _time_format(dtype, zone)
     format = FORMATS.get(f"{dtype.kind}{dtype.itemsize}")
     return (format, dtype.newbyteorder("=")) if format else None
+
+
+def _converted(values: Any, dtype: Any) -> Any:
+    """NumPy lets a time overflow when it changes the unit."""
+    converted = values.astype(dtype, copy=False)
+    if converted is not values and converted.astype(values.dtype).tobytes() != values.tobytes():
+        raise OverflowError(f"it holds a value beyond the range of {converted.dtype}")
+    return converted
+
+
+def _described(format: str) -> str:
+    return "b" if format == "?" else format
 
 
 def _strided(format: str, values: Any, mask: Any) -> Chunks:
@@ -64,9 +77,7 @@ def numpy_column(values: Any, mask: Any = None, zone: str = "") -> Column:
         return unsupported(values.dtype, len(values))
     format, dtype = found
     return Column(
-        "b" if format == "?" else format,
-        len(values),
-        lambda _: _strided(format, values.astype(dtype, copy=False), mask),
+        _described(format), len(values), lambda _: _strided(format, _converted(values, dtype), mask)
     )
 
 
@@ -84,8 +95,9 @@ def _categorical_column(values: Any) -> Column:
 
 
 def pandas_column(series: Any) -> Column:
+    """From a series, an index or an extension array."""
     pandas, numpy = sys.modules["pandas"], sys.modules["numpy"]
-    values, arrays = series.array, pandas.arrays
+    values, arrays = getattr(series, "array", series), pandas.arrays
     if isinstance(series.dtype, pandas.DatetimeTZDtype):
         return numpy_column(values.asi8.view(series.dtype.base), zone="UTC")
     if isinstance(values, arrays.Categorical):
@@ -98,3 +110,17 @@ def pandas_column(series: Any) -> Column:
     if isinstance(series.dtype, numpy.dtype | pandas.StringDtype | pandas.SparseDtype):
         return numpy_column(numpy.asarray(values))
     return unsupported(series.dtype, len(series))
+
+
+def pandas_columns(frame: Any) -> Iterator[tuple[object, object]]:
+    """Taking a series out of a frame is slow, and so is put off where its dtype says enough."""
+    rows, plain_dtype = len(frame), sys.modules["numpy"].dtype
+
+    def read(index: int, stream: int) -> Chunks:
+        return pandas_column(frame.iloc[:, index]).read(stream)
+
+    for index, (name, dtype) in enumerate(frame.dtypes.items()):
+        if found := isinstance(dtype, plain_dtype) and _format(dtype, ""):
+            yield name, Column(_described(found[0]), rows, partial(read, index))
+        else:
+            yield name, frame.iloc[:, index]

@@ -62,11 +62,12 @@ def _decimal_packing(values: list[Any]) -> _Packing:
 def _number_packing(values: list[Any]) -> _Packing:
     """The first of BIGINT, UBIGINT, DECIMAL and DOUBLE that suits them."""
     kinds = set(map(type, values))
-    if kinds == {int} and min(values) >= -(2**63) and max(values) < 2**63:
+    are_whole = all(issubclass(kind, int) for kind in kinds)
+    if are_whole and min(values) >= -(2**63) and max(values) < 2**63:
         return _Packing("l", _words("q", int))
-    if kinds == {int} and min(values) >= 0 and max(values) < 2**64:
+    if are_whole and min(values) >= 0 and max(values) < 2**64:
         return _Packing("L", _words("Q", int))
-    if kinds <= {int, Decimal}:
+    if all(issubclass(kind, int | Decimal) for kind in kinds):
         return _decimal_packing(values)
     return _Packing("g", _words("d", _exact_float))
 
@@ -114,7 +115,8 @@ def object_column(values: Any, *, marks_nulls: bool) -> Column:
         return [None if is_null(value) else value for value in map(plain, as_list())]
 
     rows = len(values)
-    first = next((value for value in map(plain, values) if not is_null(value)), None)
+    candidates = (plain(value) for value in values if value is not None)
+    first = next((value for value in candidates if not is_null(value)), None)
     if first is None:
         return Column("n", rows, lambda _: packed("n", rows, []))
     if isinstance(first, str | bytes):

@@ -99,7 +99,7 @@ def test_what_lies_under_a_null_is_never_used(con: tqpc.Connection, tier: str) -
 
 
 def test_only_the_columns_used_are_read_and_not_copied() -> None:
-    values = np.arange(4_000_100, dtype="f8")
+    values = np.arange(4_001_000, dtype="f8")
     start = -values.ctypes.data % mmap.PAGESIZE // 8
     used = values[start : start + 3_999_745]
     with tqpc.connect(memory_limit="16MB", threads=2) as con:

@@ -7,6 +7,7 @@ import weakref
 from datetime import date, datetime, time, timedelta, timezone
 from decimal import Decimal
 from fractions import Fraction
+from http import HTTPStatus
 
 import numpy as np
 import pandas as pd
@@ -75,11 +76,12 @@ COLUMNS = [
     ([timedelta(-1, 1), None], "INTERVAL", [timedelta(-1, 1), None]),
     ([None, None], "INTEGER", [None, None]),
     ([], "INTEGER", []),
+    ([HTTPStatus.OK, 1], "BIGINT", [200, 1]),
     (range(2), "BIGINT", [0, 1]),
     # pandas
     (pd.Series([1.5, NAN]), "DOUBLE", [1.5, None]),
     (pd.Series([2**53 + 1, None], dtype="Int64"), "BIGINT", [2**53 + 1, None]),
-    (pd.Series([None, True], dtype="boolean"), "BOOLEAN", [None, True]),
+    (pd.array([None, True]), "BOOLEAN", [None, True]),
     (pd.Series([LONG, None]), "VARCHAR", [LONG, None]),
     (pd.Series([LONG, None], dtype="string[python]"), "VARCHAR", [LONG, None]),
     (pd.Series(["b", None, "a", "b"], dtype="category"), "VARCHAR", ["b", None, "a", "b"]),
@@ -125,6 +127,8 @@ def test_columns_of_every_kind(either: tqpc.Connection) -> None:
         (["\ud800"], "surrogates"),
         (pa.array([b"\xff"]).view(pa.string()), "UTF-8"),
         (pa.DictionaryArray.from_arrays([0, 2], ["a"], safe=False), "outside its dictionary"),
+        (np.array([2**55], "M8[D]"), "beyond the range"),
+        (np.array([1], "m8[M]"), "timedelta64"),
         (np.array([1j]), "complex128"),
         (np.zeros((1, 2)), "2 dimensions"),
         (pd.Series(pd.period_range("2024", periods=1, freq="M")), "period"),
@@ -152,6 +156,9 @@ def test_arrays_as_tables(con: tqpc.Connection) -> None:
     assert con.execute("SELECT column1 FROM t").fetchall() == [(1,), (3,), (5,)]
     con.register("t", np.array([(1, "a")], [("n", "i2"), ("s", "U3")]))
     assert con.execute("SELECT s, n FROM t").fetchall() == [("a", 1)]
+    for series in (pd.Series([5], name="n"), pl.Series("n", [5])):
+        con.register("t", series)
+        assert con.execute("SELECT n FROM t").fetchall() == [(5,)]
     con.register("t", pd.DataFrame({0: [1], "b": [2]}, index=["ignored"]))
     assert con.execute('SELECT "0", * FROM t').fetchall() == [(1, 1, 2)]
 
@@ -216,6 +223,7 @@ def test_a_frame_is_held_as_long_as_its_table(con: tqpc.Connection, end) -> None
     [
         ({}, "no columns"),
         ({"a": [1], "b": [1, 2]}, '"a" has 1, "b" has 2'),
+        ({"a\0b": [1]}, "NUL"),
         ({"a": 1}, '"a".*not a column'),
         ({"a": np.array(1)}, "single value"),
         (pd.DataFrame([[1, 2]], columns=["a", "a"]), "two columns"),
