@@ -1,6 +1,7 @@
 #include "runtime/frame_scan.h"
 
 #include "runtime/ranges.h"
+#include "support/poison.h"
 
 #include <string.h>
 
@@ -121,8 +122,9 @@ bool scan_borrow(const Scan *scan, int part, MachineType type, const void *array
 {
     if (!scan->borrows || !array || length <= 0 || (uintptr_t)array % machine_size(type) != 0)
         return false;
-    uintptr_t last = (uintptr_t)element_at(type, array, length) - 1;
-    if (last % SMALLEST_PAGE_BYTES + OVERREAD_BYTES >= SMALLEST_PAGE_BYTES)
+    char *end = (char *)element_at(type, array, length);
+    if ((uintptr_t)(end - 1) % SMALLEST_PAGE_BYTES + OVERREAD_BYTES >= SMALLEST_PAGE_BYTES ||
+        IS_POISONED(end, OVERREAD_BYTES))
         return false;
     replace_part(scan, part, (Part){type, (void *)array, length, 0, true});
     return true;

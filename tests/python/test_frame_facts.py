@@ -134,3 +134,18 @@ def test_bad_text_is_reported_with_its_row(con: tqpc.Connection) -> None:
         )
         with pytest.raises(tqpc.DataError, match=f"{message} .row 100001"):
             con.execute("SELECT max(s) FROM t")
+
+
+@pytest.mark.parametrize("name", ["nulls", "words", "views"])
+def test_a_load_fails_cleanly_at_every_memory_limit(name: str) -> None:
+    data, answers = {"x": COLUMNS[name]()}, []
+    for kilobytes in (50, 150, 300, 500, 800, 1200, 1700, 2300, 3000, 64_000):
+        with tqpc.connect(memory_limit=1000 * kilobytes, threads=2) as con:
+            con.register("t", data)
+            try:
+                answers += con.execute("SELECT max(x), count(x) FROM t").fetchall()
+            except tqpc.OperationalError as error:
+                answers.append("memory" in str(error))
+            assert con.memory_in_use == 0
+    valid = [value for value in data["x"].to_pylist() if value is not None]
+    assert set(answers) == {True, (max(valid), len(valid))}
