@@ -69,6 +69,8 @@ static bool append_boundaries(Column *column, int64_t *offsets, int count)
 
 bool texts_join(const Text *texts, int count, Text *all)
 {
+    if (count <= 0)
+        return false;
     uintptr_t start = (uintptr_t)texts[0].bytes, end = start;
     for (int index = 0; index < count; index++) {
         if ((uintptr_t)texts[index].bytes != end || texts[index].length < 0)

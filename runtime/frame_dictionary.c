@@ -103,7 +103,9 @@ static bool encode_piece(Encoder *encoder, Piece piece, int16_t *restrict codes)
         Key key = key_of(text);
         uint16_t slot;
         int code = search(encoder, key, text, &slot);
-        if (code == NO_CODE && (code = add(encoder, key, text)) == NO_CODE)
+        if (code == NO_CODE)
+            code = add(encoder, key, text);
+        if (code == NO_CODE)
             return false;
         codes[index] = (int16_t)code;
     }

@@ -7,6 +7,7 @@ from typing import Any
 
 from . import _native
 from ._library import FrameColumnStruct
+from ._scalars import is_instance
 
 
 class SchemaStruct(Structure):
@@ -130,7 +131,7 @@ def arrow_column(source: Any, *, marks_nulls: bool = False) -> Column:
         return Chunks(schema_in(schema), arrays, [schema, capsules], marks_nulls)
 
     # Polars may convert a column as it exports it.
-    capsule, _ = _export(source.clear() if hasattr(source, "to_arrow") else source)
+    capsule, _ = _export(source.clear() if is_instance(source, "polars", "Series") else source)
     schema = schema_in(capsule)
     values = SchemaStruct.from_address(schema.dictionary) if schema.dictionary else schema
     return Column(values.format.decode(), len(source), read)

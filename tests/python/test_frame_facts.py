@@ -91,7 +91,8 @@ def test_frame_agrees_with_its_copy(con: tqpc.Connection, name: str) -> None:
 def test_what_lies_under_a_null_is_never_used(con: tqpc.Connection, tier: str) -> None:
     con.set("tier", tier)
     con.register("t", {"x": np.where(HOLES, np.nan, SMALL), "k": SMALL % 3})
-    query = "SELECT k, sum(x), max(x), sum(x::TINYINT), sum(coalesce(x, 0)) FROM t GROUP BY k ORDER BY k"
+    query = """SELECT k, sum(x), max(x), sum(x::TINYINT), sum(coalesce(x, 0))
+        FROM t GROUP BY k ORDER BY k"""
     groups = [SMALL[~HOLES & (k == SMALL % 3)] for k in range(3)]
     assert con.execute(query).fetchall() == [
         (k, kept.sum(), kept.max(), kept.sum(), kept.sum()) for k, kept in enumerate(groups)
