@@ -23,7 +23,9 @@ class Suite:
     loading: list[str]  # the statements that make its tables
     queries: dict[str, str]
     folder: Path | None = None  # of Parquet files, if those statements only load them
-    loads_tables: bool = True  # or else queries read files, which only tqpc and DuckDB are set to do
+    loads_tables: bool = (
+        True  # or else queries read files, which only tqpc and DuckDB are set to do
+    )
 
     @classmethod
     def of_files(cls, title: str, folder: Path, queries: dict[str, str]) -> "Suite":

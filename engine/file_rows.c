@@ -69,7 +69,8 @@ static void report_progress(FileRows *rows)
     const ScanRound *round = &rows->round;
     rows->rows_read += round->rows;
     progress_of_files(rows->resources->progress, round->is_last ? 0 : rows->rows_read,
-                      round->rows_ahead > 0 && !round->is_last ? rows->rows_read + round->rows_ahead : 0);
+                      round->rows_ahead > 0 && !round->is_last ? rows->rows_read + round->rows_ahead
+                                                               : 0);
 }
 
 static bool feed_rounds(FileRows *rows, Table *table, size_t bytes, Error *error)

@@ -20,7 +20,7 @@ enum {
 };
 
 FileOutput output_prepare(Arena *arena, const FileTarget *target, size_t column_count,
-                      const Resources *resources)
+                          const Resources *resources)
 {
     const FormatsModule *module = formats_module_load(arena->error);
     if (!module)
@@ -36,10 +36,10 @@ FileOutput output_prepare(Arena *arena, const FileTarget *target, size_t column_
         .sql_types = NEW_ARRAY(arena, const char *, column_count),
     };
     return (FileOutput){.resources = resources,
-                    .module = module,
-                    .request = request,
-                    .text = text_output(request.format, options),
-                    .exported = NEW_ARRAY(arena, tqp_column, column_count)};
+                        .module = module,
+                        .request = request,
+                        .text = text_output(request.format, options),
+                        .exported = NEW_ARRAY(arena, tqp_column, column_count)};
 }
 
 static bool write_bytes_to(void *context, const char *bytes, size_t count, Error *error)
@@ -101,7 +101,8 @@ static Text *print_intervals(const BatchColumn *column, int64_t rows, MemoryPool
     return texts;
 }
 
-static bool export_slice(const FileOutput *output, BatchColumn column, int64_t rows, tqp_column *into)
+static bool export_slice(const FileOutput *output, BatchColumn column, int64_t rows,
+                         tqp_column *into)
 {
     const Resources *resources = output->resources;
     Text *texts = NULL;

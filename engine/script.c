@@ -170,7 +170,7 @@ static void explain_statement(Job *job, void *context)
     }
     const Statement *statement = bind_statement(&job->arena, run->current, &job->environment);
     QueryOptions options = job_options(job);
-    if (statement->kind == STATEMENT_SELECT)
+    if (statement->kind == STATEMENT_SELECT || statement->kind == STATEMENT_COPY_TO)
         add_explanation(run, query_explain(statement->query, &options, (ExplainStage)run->stage,
                                            &job->connection->resources));
     else

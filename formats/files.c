@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 static const char no_data_file[] = "the folder holds no Parquet, CSV, TSV, JSON or Arrow file";
@@ -209,9 +210,21 @@ FileSet file_set_find(Arena *arena, const char *path, FileFormat format)
     return (FileSet){.paths = files.items, .path_count = files.count, .format = format};
 }
 
+/* A file's times advance in ticks, of milliseconds or of whole seconds. Until the tick of its last
+ * change is over, it can change again and look the same. */
+static bool is_fresh(struct timespec changed, struct timespec now)
+{
+    double tick = changed.tv_nsec == 0 ? 2 : 0.02;
+    double age =
+        (double)(now.tv_sec - changed.tv_sec) + (double)(now.tv_nsec - changed.tv_nsec) / 1e9;
+    return age > -tick && age < tick;
+}
+
 const char *file_set_stamp(Arena *arena, const FileSet *files)
 {
     Writer stamp = {.arena = arena};
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
     for (size_t index = 0; index < files->path_count; index++) {
         const char *path = files->paths[index];
         struct stat status;
@@ -226,6 +239,8 @@ const char *file_set_stamp(Arena *arena, const FileSet *files)
                      (intmax_t)status.st_size, (intmax_t)status.st_mtim.tv_sec,
                      status.st_mtim.tv_nsec, (intmax_t)status.st_ctim.tv_sec,
                      status.st_ctim.tv_nsec);
+        if (is_fresh(status.st_ctim, now))
+            write_format(&stamp, "as seen at %jd.%ld\n", (intmax_t)now.tv_sec, now.tv_nsec);
     }
     return writer_string(&stamp);
 }

@@ -31,7 +31,9 @@ Codec find_codec(arrow::io::RandomAccessFile &file, const std::string &path)
         {"\x04\x22\x4D\x18", arrow::Compression::LZ4_FRAME},
     };
     static constexpr std::pair<std::string_view, const char *> refused[] = {
-        {"\xFD\x37zXZ", "xz compression"}, {"PK\x03\x04", "a zip archive or a spreadsheet"}, {"7z\xBC\xAF", "a 7z archive"}};
+        {"\xFD\x37zXZ", "xz compression"},
+        {"PK\x03\x04", "a zip archive or a spreadsheet"},
+        {"7z\xBC\xAF", "a 7z archive"}};
 
     std::string start = check(file.ReadAt(0, 10), path)->ToString();
     check(file.Seek(0), path);
@@ -69,7 +71,8 @@ copy_to_temporary(arrow::io::InputStream &input, const std::string &path, arrow:
     for (auto bytes = check(input.Read(copy_bytes), path); bytes->size() > 0;
          bytes = check(input.Read(copy_bytes), path))
         check(output->Write(bytes), path);
-    return check(arrow::io::ReadableFile::Open("/proc/self/fd/" + std::to_string(descriptor), memory), path);
+    return check(
+        arrow::io::ReadableFile::Open("/proc/self/fd/" + std::to_string(descriptor), memory), path);
 }
 
 } // namespace

@@ -81,8 +81,8 @@ class Reader
         options.use_threads = false;
         options.included_fields = std::move(columns);
         if (check(open_input(path, memory)->Read(6), path)->ToString() == "ARROW1")
-            file = opened(
-                arrow::ipc::RecordBatchFileReader::Open(std::make_shared<PromptFile>(open_seekable(path, memory)), options));
+            file = opened(arrow::ipc::RecordBatchFileReader::Open(
+                std::make_shared<PromptFile>(open_seekable(path, memory)), options));
         else
             stream = opened(
                 arrow::ipc::RecordBatchStreamReader::Open(open_input(path, memory), options));

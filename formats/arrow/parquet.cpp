@@ -8,8 +8,8 @@
 #include <parquet/statistics.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <numeric>
-#include <utility>
 
 namespace formats
 {
@@ -152,9 +152,11 @@ double table_bytes(const Footer &footer, int position)
 struct ParquetDataset : TypedDataset {
     [[nodiscard]] std::unique_ptr<Scan> scan(const ScanRequest &request) const override
     {
-        auto file = std::make_shared<ParquetFile>(paths[request.file],
-                                                  request.file == 0 ? first_footer : nullptr,
-                                                  request, unites_columns);
+        // Another process may have replaced the file since the statement began.
+        bool is_known =
+            request.file == 0 && std::filesystem::last_write_time(paths[0]) == first_written;
+        auto file = std::make_shared<ParquetFile>(
+            paths[request.file], is_known ? first_footer : nullptr, request, unites_columns);
         return std::make_unique<ParquetScan>(file, *schema, request);
     }
 
@@ -175,6 +177,7 @@ struct ParquetDataset : TypedDataset {
     }
 
     std::shared_ptr<const Footer> first_footer;
+    std::filesystem::file_time_type first_written;
 };
 
 } // namespace
@@ -238,6 +241,7 @@ std::unique_ptr<parquet::PageReader> ParquetFile::open_pages(parquet::RowGroupRe
 std::unique_ptr<Dataset> open_parquet(const FileSet &files, const ReadContext &context)
 {
     auto dataset = std::make_unique<ParquetDataset>();
+    dataset->first_written = std::filesystem::last_write_time(files.paths[0]);
     dataset->find_schema(files, context, [&](size_t file) {
         auto footer = std::make_shared<Footer>(read_footer(files.paths[file]));
         if (file == 0)

@@ -1,5 +1,6 @@
 """The tqpc command, as a user runs it."""
 
+import itertools
 import json
 import signal
 import subprocess
@@ -134,8 +135,35 @@ def test_write_errors(path: str) -> None:
     assert f'cannot write "{path}"' in failure("run", "-e", "SELECT 1", "-o", path)
 
 
-def test_ctrl_c_leaves_no_file() -> None:
-    sql = "SELECT 1; SELECT sum(i % 7) FROM range(10000000000000) r(i)"
+def test_files_are_converted() -> None:
+    output("run", "-e", MIXED, "-o", "a.parquet")
+    names = ["a.parquet", "b.arrow", "c.jsonl.zst", "d.tsv.gz"]
+    for source, target in itertools.pairwise(names):
+        output("run", "-e", f"FROM '{source}'", "-o", target)
+    assert pq.read_table("a.parquet").column_names == ["n", "word"]
+    assert csv("SELECT n::DECIMAL(4, 2) AS n, word FROM 'd.tsv.gz'") == csv(MIXED)
+    assert "holds one result" in failure(
+        "run", "-e", "SELECT 1; SELECT 2", "-o", "e.parquet", status=2
+    )
+    assert "cannot tell the format" in failure("run", "-e", "SELECT 1", "-o", "e.xlsx", status=2)
+    assert sorted(path.name for path in Path().iterdir()) == names
+
+
+def test_standard_input_and_output_are_files() -> None:
+    sql = "CREATE TABLE t (a INTEGER); COPY t FROM STDIN; COPY t TO STDOUT (FORMAT json)"
+    assert output("run", "-e", sql, stdin="1\n2\n") == '{"a":1}\n{"a":2}\n'
+    twice = ["--data", "t=-", "-e", "FROM t; SELECT sum(a) AS b FROM t", "--format", "csv"]
+    assert output("run", *twice, stdin='{"a": 1}\n{"a": 2}') == "a\n1\n2\n\nb\n3\n"
+    assert 'cannot read "-": line 3' in tqpc("run", "-e", "FROM '-'", stdin="a,b\n1,2\n3\n").stderr
+    assert 'cannot read "/dev/stdin": the file is empty' in failure(
+        "run", "-e", "FROM '/dev/stdin'"
+    )
+
+
+@pytest.mark.parametrize("form", ["{}", "COPY ({}) TO 'copy.parquet'"])
+def test_ctrl_c_leaves_no_file(form: str) -> None:
+    endless = form.format("SELECT sum(i % 7) FROM range(10000000000000) r(i)")
+    sql = f"CREATE TABLE timed AS SELECT 1; {endless}"
     command = [TQPC, "run", "-e", sql, "--timing", "-o", "out.csv"]
     with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
         process.stderr.readline()

@@ -135,7 +135,11 @@ def test_arrow(con: tqpc.Connection, tmp_path: Path, open_writer: Any, codec: st
 def test_snappy(con: tqpc.Connection, tmp_path: Path) -> None:
     """Patterns of each period and length give every kind of literal and copy."""
     draw, path = random.Random(3), tmp_path / "t.parquet"
-    blobs = [draw.randbytes(period) * times for period in [*range(1, 70), 300, 70_000] for times in (1, 2, 9)]
+    blobs = [
+        draw.randbytes(period) * times
+        for period in [*range(1, 70), 300, 70_000]
+        for times in (1, 2, 9)
+    ]
     whole = b"".join(blobs)[:160_000]
     numbers = pa.Array.from_buffers(pa.int64(), len(whole) // 8, [None, pa.py_buffer(whole)])
     for table in (pa.table({"x": blobs}), pa.table({"x": numbers})):

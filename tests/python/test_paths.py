@@ -110,3 +110,13 @@ def test_partitions_are_skipped(con: tqpc.Connection, tmp_path: Path, condition:
 def test_paths_that_are_refused(con: tqpc.Connection, path: str, message: str) -> None:
     with pytest.raises(tqpc.OperationalError, match=message):
         con.execute(f"FROM '{path}'")
+
+
+def test_a_change_that_keeps_size_and_time_is_seen(con: tqpc.Connection, tmp_path: Path) -> None:
+    path = tmp_path / "t.csv"
+    write(path, "n\n10\n")
+    con.attach(path)
+    for number in range(10, 60):
+        write(path, f"n\n{number}\n")
+        os.utime(path, (0, 0))
+        assert con.execute("FROM t").fetchall() == [(number,)]
