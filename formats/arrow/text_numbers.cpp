@@ -170,18 +170,17 @@ NumberEvidence::NumberEvidence(const NumberStyles &styles)
 // Whether a long number surely leaves `fits_integer` and `fits_double` as they are. A double
 // keeps it if one lies within half a unit of its last digit. Up to 17 digits, the rounding of a
 // long double is small beside that unit, so the test needs no printing.
-bool NumberEvidence::adds_no_doubt(PlainNumber number) const
+bool NumberEvidence::adds_no_doubt(uint64_t digits, int fraction_digits) const
 {
     constexpr uint64_t always_kept = uint64_t{1} << (DBL_MANT_DIG - 1);
-    if (number.digits > INT64_MAX)
+    if (digits > INT64_MAX)
         return false;
-    if (number.digits < always_kept ||
-        !shapes[holds[point_style] ? point_style : comma_style].fits_double)
+    if (digits < always_kept || !shapes[holds[point_style] ? point_style : comma_style].fits_double)
         return true;
-    long double digits = number.digits;
-    long double scale = powers_of_ten[static_cast<size_t>(number.fraction_digits)];
-    long double kept = static_cast<double>(digits / scale);
-    return number.digits < whole_powers_of_ten[17] && std::abs(kept * scale - digits) < 0.49L;
+    long double exact = digits;
+    long double scale = powers_of_ten[static_cast<size_t>(fraction_digits)];
+    long double kept = static_cast<double>(exact / scale);
+    return digits < whole_powers_of_ten[17] && std::abs(kept * scale - exact) < 0.49L;
 }
 
 size_t NumberEvidence::observe_usual(Fields fields)
@@ -197,7 +196,7 @@ size_t NumberEvidence::observe_usual(Fields fields)
         PlainNumber number;
         if (!read_plain(text, point, number) ||
             (text[number.negative] == '0') & (number.whole_digits > 1) ||
-            (text.size() > DBL_DIG && !adds_no_doubt(number)))
+            (text.size() > DBL_DIG && !adds_no_doubt(number.digits, number.fraction_digits)))
             break;
         shape.whole_digits = std::max(shape.whole_digits, number.whole_digits);
         shape.fraction_digits = std::max(shape.fraction_digits, number.fraction_digits);

@@ -62,7 +62,8 @@ inline uint32_t eight_digits(uint64_t word)
 }
 
 // Takes all the digits at once, since a loop would mispredict its end on most values.
-inline bool read_short(std::string_view text, char point, PlainNumber &number)
+[[gnu::always_inline]] inline bool read_short(std::string_view text, char point,
+                                              PlainNumber &number)
 {
     int size = static_cast<int>(text.size());
     uint64_t word = load_short(text.data(), text.size()) ^ each_byte('0') << (64 - 8 * size);
@@ -85,10 +86,10 @@ inline bool read_short(std::string_view text, char point, PlainNumber &number)
 
 // Takes up to eight digits a step. The last word overlaps the one before, so as to end with the
 // text.
-inline bool read_long(std::string_view text, char point, PlainNumber &number)
+[[gnu::always_inline]] inline bool read_long(std::string_view text, char point, PlainNumber &number)
 {
     size_t at = 0;
-    auto take_digits = [&] {
+    auto take_digits = [&]() __attribute__((always_inline)) {
         size_t first = at;
         for (size_t count = 8; count == 8 && at < text.size(); at += count) {
             size_t from = std::min(at, text.size() - 8);
@@ -116,7 +117,7 @@ inline bool read_long(std::string_view text, char point, PlainNumber &number)
 
 } // namespace detail
 
-// `text` is not empty, and `number` is new.
+// `text` is not empty, and `number` is new. All of it is inlined, to keep that in registers.
 [[gnu::always_inline]] inline bool read_plain(std::string_view text, char point,
                                               PlainNumber &number)
 {
@@ -159,7 +160,7 @@ class NumberEvidence
     std::string example; // the first number that the two styles read differently
 
   private:
-    [[nodiscard]] bool adds_no_doubt(PlainNumber number) const;
+    [[nodiscard]] bool adds_no_doubt(uint64_t digits, int fraction_digits) const;
 
     NumberShape plain; // of the usual numbers, which belongs to both styles
     std::array<NumberShape, 2> shapes;

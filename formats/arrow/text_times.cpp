@@ -152,8 +152,9 @@ bool scan_zone(Scanner &scanner, Moment &moment)
     int32_t offset = 0;
     if (scanner_done(&scanner))
         return true;
-    if (!scan_word(&scanner, "z") && !scan_word(&scanner, "utc") && !scan_word(&scanner, "gmt") &&
-        !(scan_offset(&scanner, &offset) && std::abs(offset) <= ZONE_OFFSET_LIMIT))
+    bool is_utc =
+        scan_word(&scanner, "z") || scan_word(&scanner, "utc") || scan_word(&scanner, "gmt");
+    if (!is_utc && (!scan_offset(&scanner, &offset) || std::abs(offset) > ZONE_OFFSET_LIMIT))
         return false;
     moment.offset = offset;
     return scanner_done(&scanner);
