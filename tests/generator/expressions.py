@@ -210,6 +210,9 @@ def _choice(scope: Scope, kind: Kind, depth: int) -> Expression:
     draw, first = scope.draw, expression(scope, kind, depth)
     second = _other(scope, first, depth)
     way = draw.pick("when", "when", "case", "coalesce", "coalesce", "nullif", "least", "greatest")
+    # DuckDB chooses between intervals by their fields, which its own < does not.
+    if kind is Kind.INTERVAL and way in ("least", "greatest"):
+        way = "coalesce"
     if way == "when":
         template = draw.pick("CASE WHEN {} THEN {} ELSE {} END", "if({}, {}, {})")
         node = make(kind, template, condition(scope, depth), first, second).node
