@@ -64,7 +64,7 @@ typedef struct {
 
 static bool reserve(Buffer *buffer, size_t count)
 {
-    if (buffer->length + count > buffer->capacity && !buffer->failed) {
+    if ((!buffer->bytes || buffer->length + count > buffer->capacity) && !buffer->failed) {
         size_t capacity = MAX(buffer->length + count, 2 * buffer->capacity);
         char *bytes = memory_resize(buffer->memory, buffer->bytes, capacity);
         buffer->failed = !bytes;
@@ -139,13 +139,13 @@ static void add_json_string(Buffer *buffer, Text text)
     *next++ = '"';
     for (int64_t index = 0; index < text.length; index++) {
         unsigned char byte = (unsigned char)text.bytes[index];
-        const char *control = NULL;
-        if (byte >= ' ' && byte != '"' && byte != '\\')
+        if (byte >= ' ' && byte != '"' && byte != '\\') {
             *next++ = (char)byte;
-        else if ((control = memchr(controls, byte, sizeof controls - 1)))
-            next += sprintf(next, "\\%c", letters[control - controls]);
-        else
-            next += sprintf(next, "\\u%04x", byte);
+            continue;
+        }
+        const char *control = memchr(controls, byte, sizeof controls - 1);
+        next += control ? sprintf(next, "\\%c", letters[control - controls])
+                        : sprintf(next, "\\u%04x", byte);
     }
     *next++ = '"';
     buffer->length = (size_t)(next - buffer->bytes);

@@ -44,9 +44,13 @@ static bool create_copy(Spool *spool)
 
 static bool write_all(int descriptor, const char *bytes, ssize_t count)
 {
-    for (ssize_t written = 0; count > 0; bytes += written, count -= written)
-        if ((written = write(descriptor, bytes, (size_t)count)) < 0)
+    while (count > 0) {
+        ssize_t written = write(descriptor, bytes, (size_t)count);
+        if (written < 0)
             return false;
+        bytes += written;
+        count -= written;
+    }
     return true;
 }
 

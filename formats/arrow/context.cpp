@@ -17,8 +17,9 @@ arrow::Status Memory::Reallocate(int64_t old_size, int64_t new_size, int64_t /*a
                                  uint8_t **block)
 {
     void *resized = context.resize(context.context, *block, static_cast<size_t>(new_size));
+    // Some of Arrow aborts on a failed status, or ignores it, but all of it unwinds.
     if (!resized)
-        return arrow::Status::OutOfMemory("the memory limit was reached");
+        throw std::bad_alloc();
     *block = static_cast<uint8_t *>(resized);
     counts.DidReallocateBytes(old_size, new_size);
     return arrow::Status::OK();

@@ -70,10 +70,10 @@ class PromptFile : public arrow::io::RandomAccessFile
 };
 
 // Either kind of file. It reads only the `columns`, which ascend, or all if there are none.
-class Reader
+class IpcReader
 {
   public:
-    Reader(std::string file_path, std::vector<int> columns, arrow::MemoryPool *memory)
+    IpcReader(std::string file_path, std::vector<int> columns, arrow::MemoryPool *memory)
         : path(std::move(file_path))
     {
         arrow::ipc::IpcReadOptions options;
@@ -134,7 +134,7 @@ class IpcFile : public Piece
   public:
     IpcFile(const std::string &path, const ScanRequest &request, bool may_lack)
         : memory(request.memory), batch_bytes(request.batch_bytes),
-          map(request.selected, *Reader(path, {}, memory).schema(), path, may_lack),
+          map(request.selected, *IpcReader(path, {}, memory).schema(), path, may_lack),
           columns(columns_to_read(map.positions)), reader(path, columns, memory)
     {
     }
@@ -173,7 +173,7 @@ class IpcFile : public Piece
     int64_t batch_bytes;
     ColumnMap map;
     std::vector<int> columns;
-    Reader reader;
+    IpcReader reader;
     Batch stored;
     int64_t rows_taken = 0;
 };
@@ -203,7 +203,7 @@ std::unique_ptr<Dataset> open_ipc(const FileSet &files, const ReadContext &conte
     Memory memory(context);
     auto dataset = std::make_unique<IpcDataset>();
     dataset->find_schema(files, context, [&](size_t file) {
-        return Reader(files.paths[file], {}, &memory).schema();
+        return IpcReader(files.paths[file], {}, &memory).schema();
     });
     return dataset;
 }

@@ -114,8 +114,8 @@ class ParquetScan : public Scan
 double expanded_text_bytes(const parquet::ColumnChunkMetaData &chunk)
 {
     auto sizes = chunk.size_statistics();
-    if (sizes && sizes->unencoded_byte_array_data_bytes)
-        return static_cast<double>(*sizes->unencoded_byte_array_data_bytes);
+    if (int64_t stated = sizes ? sizes->unencoded_byte_array_data_bytes.value_or(0) : 0; stated > 0)
+        return static_cast<double>(stated);
     auto extremes = chunk.is_stats_set() ? chunk.encoded_statistics() : nullptr;
     size_t length = extremes ? std::max(extremes->min().size(), extremes->max().size()) : 0;
     return std::max(static_cast<double>(chunk.total_uncompressed_size()),

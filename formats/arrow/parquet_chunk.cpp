@@ -16,10 +16,15 @@ namespace
 
 using Interval = arrow::MonthDayNanoIntervalType::MonthDayNanos;
 
-uint32_t high_byte_first(const char *bytes)
+Int128 long_decimal(std::string_view bytes)
+{
+    return require(decimal_from_bytes(bytes), "a decimal exceeds its precision");
+}
+
+uint32_t four_bytes_at(std::string_view bytes, size_t offset)
 {
     uint32_t word = 0;
-    std::memcpy(&word, bytes, sizeof word);
+    std::memcpy(&word, &bytes[offset], sizeof word);
     return __builtin_bswap32(word);
 }
 
@@ -28,18 +33,11 @@ int64_t short_decimal(std::string_view bytes)
 {
     size_t beyond = bytes.size() - sizeof(uint32_t);
     if (beyond <= sizeof(uint32_t))
-        return int64_t{static_cast<int32_t>(high_byte_first(bytes.data()))} << 8 * beyond |
-               high_byte_first(bytes.data() + beyond);
-    std::optional<Int128> wide = decimal_from_bytes(bytes);
-    require(wide && *wide == static_cast<int64_t>(*wide), "a decimal exceeds its precision");
-    return static_cast<int64_t>(*wide);
-}
-
-Int128 long_decimal(std::string_view bytes)
-{
-    std::optional<Int128> value = decimal_from_bytes(bytes);
-    require(value.has_value(), "a decimal exceeds its precision");
-    return *value;
+        return int64_t{static_cast<int32_t>(four_bytes_at(bytes, 0))} << 8 * beyond |
+               four_bytes_at(bytes, beyond);
+    Int128 wide = long_decimal(bytes);
+    require(wide == static_cast<int64_t>(wide), "a decimal exceeds its precision");
+    return static_cast<int64_t>(wide);
 }
 
 float half_float(std::string_view bytes)
@@ -61,7 +59,7 @@ Interval stored_interval(std::string_view bytes)
 
 Interval written_interval(std::string_view bytes)
 {
-    Text text = {bytes.data(), std::ssize(bytes)};
+    Text text = {bytes.data(), static_cast<int64_t>(bytes.size())};
     Int128 packed = 0;
     tqp_parse_interval(&packed, &text);
     Interval interval = {interval_months(packed), interval_days(packed), 0};
@@ -104,14 +102,12 @@ struct Chooser {
             return column.logical_type()->is_interval()
                        ? from_bytes<Physical, stored_interval>(type)
                        : from_bytes<Physical, written_interval>(type);
-        case arrow::Type::STRING: return text<Physical>(arrow::large_utf8());
-        default: return text<Physical>(arrow::large_binary());
+        default: break;
         }
-    }
-
-    template <typename Physical> std::unique_ptr<ChunkReader> text(const ArrowType &as)
-    {
-        return std::make_unique<TextReader<Physical>>(as, column, std::move(pages), memory);
+        bool is_text = canonical_type(type)->id() == arrow::Type::STRING;
+        return std::make_unique<TextReader<Physical>>(is_text ? arrow::large_utf8()
+                                                              : arrow::large_binary(),
+                                                      column, std::move(pages), memory);
     }
 
     // The type that has the column's meaning, in integers of the stored width.
@@ -157,7 +153,8 @@ std::optional<Int128> decimal_from_bytes(std::string_view bytes)
     Int128 value = -(static_cast<int8_t>(bytes[0]) < 0);
     size_t excess = std::max(bytes.size(), sizeof value) - sizeof value;
     bool is_negative = value < 0;
-    if (bytes.substr(0, excess).find_first_not_of(is_negative ? '\xFF' : '\0') != bytes.npos)
+    if (bytes.substr(0, excess).find_first_not_of(is_negative ? '\xFF' : '\0') !=
+        std::string_view::npos)
         return std::nullopt;
     for (char byte : bytes.substr(excess))
         value = value << 8 | static_cast<uint8_t>(byte);

@@ -50,7 +50,7 @@ class RowGroup : public Piece
     {
         if (filling && part < others.size())
             decode(others[part], *filling);
-        else
+        else if (sifting)
             sift_batch(*sifting);
     }
 

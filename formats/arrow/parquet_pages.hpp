@@ -34,6 +34,13 @@ inline void require(bool condition, const char *reason)
         throw parquet::ParquetException(reason);
 }
 
+template <typename Held> Held require(std::optional<Held> value, const char *reason)
+{
+    if (!value)
+        throw parquet::ParquetException(reason);
+    return *value;
+}
+
 template <typename Element> Buffer allocate(int64_t count, arrow::MemoryPool *memory)
 {
     PARQUET_ASSIGN_OR_THROW(Buffer buffer,

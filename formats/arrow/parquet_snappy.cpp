@@ -55,13 +55,13 @@ class SnappyPages : public parquet::PageReader
     {
         require(plain >= 0 && plain <= page.size(), "a page is cut short");
         std::span<const uint8_t> input(page.data() + plain, page.data() + page.size());
-        std::optional<size_t> length = input.empty() ? 0 : take_snappy_length(input);
-        require(length && *length + plain <= INT32_MAX, "a page cannot be decompressed");
+        constexpr const char *malformed = "a page cannot be decompressed";
+        size_t length = input.empty() ? 0 : require(take_snappy_length(input), malformed);
+        require(length + plain <= INT32_MAX, malformed);
         PARQUET_THROW_NOT_OK(
-            buffer->Resize(plain + static_cast<int64_t>(*length), /*shrink_to_fit=*/false));
+            buffer->Resize(plain + static_cast<int64_t>(length), /*shrink_to_fit=*/false));
         uint8_t *output = std::copy_n(page.data(), plain, buffer->mutable_data());
-        require(decompress_snappy(input, {output, *length}, holds_numbers),
-                "a page cannot be decompressed");
+        require(decompress_snappy(input, {output, length}, holds_numbers), malformed);
         return buffer;
     }
 

@@ -171,7 +171,7 @@ template <typename Physical> class TextReader final : public PageWalker<Physical
 
     void become_plain()
     {
-        plain.emplace(batch_rows, last_bytes + last_bytes / 16, this->memory);
+        plain = std::make_unique<Texts>(batch_rows, last_bytes + last_bytes / 16, this->memory);
         add_entries({codes->data_as<int32_t>(), static_cast<size_t>(this->present)});
         codes = nullptr;
     }
@@ -204,7 +204,7 @@ template <typename Physical> class TextReader final : public PageWalker<Physical
         int64_t *starts = plain->starts();
         last_bytes = starts[this->present];
         this->spread(starts + 1, rows, [starts](int64_t before) { return starts[before]; });
-        return std::exchange(plain, std::nullopt)->finish(type, rows);
+        return std::exchange(plain, nullptr)->finish(type, rows);
     }
 
     std::shared_ptr<arrow::ArrayData> finish_indexed(int64_t rows)
@@ -220,7 +220,7 @@ template <typename Physical> class TextReader final : public PageWalker<Physical
     std::shared_ptr<arrow::LargeBinaryArray> dictionary;
     int64_t batch_rows = 0, last_bytes = 0;
     Buffer codes;
-    std::optional<Texts> plain;
+    std::unique_ptr<Texts> plain;
 };
 
 } // namespace formats
