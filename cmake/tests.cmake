@@ -50,6 +50,7 @@ endforeach()
 
 include(cmake/stand_in.cmake)
 include(cmake/fuzz.cmake)
+include(cmake/faults.cmake)
 
 # Compiling for the stand-in costs far more than running on it. It is never sanitized, so a second
 # build can borrow the first one's, and with it all the kernels that it has compiled.

@@ -183,6 +183,8 @@ static bool grow_heap(TextHeap *heap, int64_t bytes)
 {
     const ArenaHeap *owner = (ArenaHeap *)heap;
     arena_poll(owner->arena);
+    if (bytes < 0)
+        fail_for_memory(owner->arena);
     if (bytes == 0 && heap->next)
         return true;
     if (bytes > owner->longest) {

@@ -99,7 +99,7 @@ static Regex compile(const RegexCache *cache, Text pattern, uint32_t options)
         return compile_translated(cache, pattern, options & ~PCRE2_DOTALL);
     char *translated = malloc(REGEX_GROWTH * (size_t)pattern.length + 1);
     if (!translated)
-        return (Regex){.problem = PCRE2_ERROR_NOMEMORY};
+        return (Regex){.problem = PCRE2_ERROR_HEAP_FAILED};
     size_t length = regex_translate(pattern, translated);
     Regex regex = compile_translated(cache, (Text){translated, (int64_t)length},
                                      options | PCRE2_DOLLAR_ENDONLY | PCRE2_ALT_CIRCUMFLEX |

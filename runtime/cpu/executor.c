@@ -128,7 +128,6 @@ static bool seal_step(void *context, int number, int64_t *rows, Error *error)
     CpuExecution *execution = context;
     error->kind = ERROR_NONE;
     if (try_to_seal(execution, number, error)) {
-        keep_text_of(execution, number);
         *rows = execution->states[number].relation.rows;
         return true;
     }

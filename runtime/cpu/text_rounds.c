@@ -2,17 +2,21 @@
  * itself, and those that outlive rounds, such as the result or the index of a UNION.
  *
  * So each loop has a mark in every worker's heap, after which nothing of the second kind points.
- * Whenever such a state gains rows with text, the marks move up. Between rounds, the round's texts
+ * They move up whenever a kernel writes text to such a state, or an index is about to take the
+ * round's. Between rounds, the round's texts
  * are copied aside, all that follows the marks is freed, and they are put back. That is done only
  * if it frees more than twice what it copies, which bounds the cost by that of making the text. */
 
 #include "runtime/cpu/text_rounds.h"
+
+#include "runtime/ranges.h"
 
 #include <string.h>
 
 struct OpenLoop {
     OpenLoop *outer;
     int round;
+    bool is_indexed;  /* its rows go to an index of all rounds, and have text */
     bool *renewed;    /* by state: whether each round makes it anew */
     TextMark marks[]; /* by worker */
 };
@@ -23,8 +27,7 @@ static void move_marks_up(const CpuExecution *execution, OpenLoop *loop)
         loop->marks[worker] = worker_mark_text(&execution->workers[worker]);
 }
 
-/* A cumulative index lasts as long as its round's loop. */
-static void find_renewed_states(const Program *program, OpenLoop *loop)
+static void survey_steps(const Program *program, OpenLoop *loop)
 {
     const Step *step = program->steps;
     while (step->kind != STEP_LOOP || step->subject != loop->round)
@@ -33,7 +36,9 @@ static void find_renewed_states(const Program *program, OpenLoop *loop)
         if (step->kind != STEP_SEAL && step->kind != STEP_LOOP)
             continue;
         const ProgramState *state = &program->states[step->subject];
-        loop->renewed[step->subject] = !state->cumulative || state->source != loop->round;
+        loop->renewed[step->subject] = true;
+        loop->is_indexed |= state->cumulative && state->source == loop->round &&
+                            state_has_text(&program->states[loop->round]);
     }
 }
 
@@ -44,8 +49,8 @@ static bool open_loop(CpuExecution *execution, int round)
         execution->resources.memory, sizeof *loop + mark_bytes + (size_t)execution->state_count);
     if (!loop)
         return false;
-    *loop = (OpenLoop){execution->loop, round, (bool *)loop->marks + mark_bytes};
-    find_renewed_states(execution->program, loop);
+    *loop = (OpenLoop){execution->loop, round, false, (bool *)loop->marks + mark_bytes};
+    survey_steps(execution->program, loop);
     move_marks_up(execution, loop);
     execution->loop = loop;
     return true;
@@ -58,13 +63,10 @@ void end_rounds(CpuExecution *execution)
     memory_free(execution->resources.memory, loop);
 }
 
-/* An index has no fields, and holds the keys of its source. */
 void keep_text_of(CpuExecution *execution, int state)
 {
-    const ProgramState *states = execution->program->states, *described = &states[state];
     for (OpenLoop *loop = execution->loop; loop; loop = loop->outer)
-        if (!loop->renewed[state] &&
-            state_has_text(described->cumulative ? &states[described->source] : described))
+        if (!loop->renewed[state] && state_has_text(&execution->program->states[state]))
             move_marks_up(execution, loop);
 }
 
@@ -73,17 +75,20 @@ static size_t bytes_taken(TextMark mark)
     return mark.bytes - (size_t)(mark.heap.end - mark.heap.next);
 }
 
-/* Returns the length of the round's texts. Given `room`, it moves them there, side by side. */
-static size_t move_texts(const ProgramState *state, const Relation *round, char *room)
+/* Returns the length of the round's texts. Given `room`, it moves them there, side by side. On
+ * being cancelled it leaves some where they were, and no step will read them. */
+static size_t move_texts(const CpuExecution *execution, const OpenLoop *loop, char *room)
 {
+    const Relation *round = &execution->states[loop->round].relation;
     size_t bytes = 0;
-    for (const Array *field = round->fields; field < round->fields + state->field_count; field++) {
-        Text *texts = field->data;
-        for (int64_t row = 0; field->type == MACHINE_TEXT && row < round->rows; row++) {
-            if (room && texts[row].bytes)
-                texts[row].bytes =
-                    memcpy(room + bytes, texts[row].bytes, (size_t)texts[row].length);
-            bytes += (size_t)texts[row].length;
+    for (int field = 0; field < execution->program->states[loop->round].field_count; field++) {
+        Text *texts = round->fields[field].data;
+        int64_t rows = round->fields[field].type == MACHINE_TEXT ? round->rows : 0;
+        for (int64_t row = 0; row < rows && may_go_on_to(&execution->resources, row); row++) {
+            Text *text = &texts[row];
+            if (room && text->bytes)
+                text->bytes = memcpy(room + bytes, text->bytes, (size_t)text->length);
+            bytes += (size_t)text->length;
         }
     }
     return bytes;
@@ -91,33 +96,38 @@ static size_t move_texts(const ProgramState *state, const Relation *round, char 
 
 static bool collect(CpuExecution *execution, const OpenLoop *loop, size_t kept)
 {
-    const ProgramState *state = &execution->program->states[loop->round];
-    const Relation *round = &execution->states[loop->round].relation;
     char *aside = memory_allocate(execution->resources.memory, kept);
     if (!aside)
         return false;
-    move_texts(state, round, aside);
+    move_texts(execution, loop, aside);
     for (int worker = 0; worker < execution->worker_count; worker++)
         worker_free_text_after(&execution->workers[worker], loop->marks[worker]);
     char *room = worker_allocate_text(&execution->workers[0], kept);
     if (room)
-        move_texts(state, round, room);
+        move_texts(execution, loop, room);
     memory_free(execution->resources.memory, aside);
     return room;
 }
 
-bool collect_text_of_rounds(CpuExecution *execution, int round)
+static bool collect_if_worthwhile(CpuExecution *execution, const OpenLoop *loop)
 {
-    const OpenLoop *loop = execution->loop;
-    if (!loop || loop->round != round)
-        return open_loop(execution, round);
     size_t made = 0;
     for (int worker = 0; worker < execution->worker_count; worker++)
         made += bytes_taken(worker_mark_text(&execution->workers[worker])) -
                 bytes_taken(loop->marks[worker]);
     if (made == 0)
         return true;
-    size_t kept =
-        move_texts(&execution->program->states[round], &execution->states[round].relation, NULL);
+    size_t kept = move_texts(execution, loop, NULL);
     return made <= 2 * kept || collect(execution, loop, kept);
+}
+
+bool collect_text_of_rounds(CpuExecution *execution, int round)
+{
+    OpenLoop *loop = execution->loop;
+    if (!loop || loop->round != round)
+        return open_loop(execution, round);
+    bool collected = collect_if_worthwhile(execution, loop);
+    if (loop->is_indexed)
+        move_marks_up(execution, loop);
+    return collected;
 }

@@ -50,9 +50,10 @@ static bool grow_heap(TextHeap *heap, int64_t bytes)
     Worker *worker = (Worker *)heap;
     if (bytes > TEXT_LENGTH_LIMIT)
         worker_stop(worker, STOP_TEXT_TOO_LONG);
-    if (is_cancelled(worker->resources))
+    if (worker->stop == STOP_NONE && is_cancelled(worker->resources))
         worker_stop(worker, STOP_CANCELLED);
-    if (worker->stop == STOP_NONE && bytes > 0 && !add_text_chunk(worker, (size_t)bytes))
+    if (bytes < 0 ||
+        (worker->stop == STOP_NONE && bytes > 0 && !add_text_chunk(worker, (size_t)bytes)))
         worker_out_of_memory(worker, "computing text");
     return worker->stop == STOP_NONE;
 }
