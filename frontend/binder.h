@@ -17,6 +17,7 @@ typedef struct {
     Query *query;
 
     int depth;
+    int checked_depth;             /* the last at which the stack had room */
     NameList open_views;           /* those being expanded, outermost first */
     const char *stored_definition; /* what is being defined, if it outlives the statement */
     /* Views, aliases and correlated CTEs are bound anew at each use, and some

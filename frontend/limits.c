@@ -5,11 +5,34 @@
 #include "frontend/binder.h"
 
 #include <assert.h>
+#include <pthread.h>
 
 enum { REPETITION_LIMIT = 1000000, COLUMN_LIMIT = 10000, PLAN_DEPTH_LIMIT = 2000 };
 
 /* What a table and each of its columns take to bind, in nodes of an expression. */
 enum { TABLE_WEIGHT = 50, COLUMN_WEIGHT = 2 };
+
+/* Asking for the stack's bounds can be slow, and any thread has room for a shallow query. */
+enum { SHALLOW_LEVELS = 32, STACK_BYTES_PER_LEVEL = 3 << 10 };
+
+/* Huge on a stack that the thread does not know of, such as a coroutine's. */
+static size_t stack_left(void)
+{
+    pthread_attr_t attributes;
+    void *bottom = NULL;
+    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        pthread_attr_getstack(&attributes, &bottom, &(size_t){0});
+        pthread_attr_destroy(&attributes);
+    }
+    return (uintptr_t)__builtin_frame_address(0) - (uintptr_t)bottom;
+}
+
+/* The limits suit the usual stack of 8 MB. A thread may have been given less. */
+static void check_stack(Arena *arena, int levels, Span span)
+{
+    if (levels >= SHALLOW_LEVELS && stack_left() < (size_t)levels * STACK_BYTES_PER_LEVEL)
+        fail(arena, ERROR_UNSUPPORTED, span, "the query is too deep for this thread's stack");
+}
 
 static void count_nodes(Binder *binder, size_t count, Span span)
 {
@@ -25,6 +48,10 @@ void enter_level(Binder *binder, Span span)
     /* The parser does not count a tree's leaves. */
     if (binder->depth++ > NESTING_LIMIT)
         fail_for_nesting(binder->arena, span);
+    if (binder->depth > binder->checked_depth + SHALLOW_LEVELS) {
+        binder->checked_depth = binder->depth;
+        check_stack(binder->arena, binder->depth, span);
+    }
     if (binder->open_expansions > 0)
         count_nodes(binder, 1, span);
 }
@@ -87,5 +114,5 @@ void check_plan_depth(const Query *query, Span span)
     Measure measure = {.query = query, .span = span};
     FOR_EACH (shared, query->shared)
         PUSH(query->arena, measure.shared_heights, plan_height(&measure, shared->plan, 0));
-    plan_height(&measure, query->plan, 0);
+    check_stack(query->arena, plan_height(&measure, query->plan, 0), span);
 }

@@ -21,14 +21,13 @@ const char state_query[] = "SELECT id, name || n FROM u UNION ALL SELECT id, 'ch
 
 const char tear_down_steps[] = "DROP TABLE child; DROP TABLE t; DROP TABLE u; DROP TABLE plain";
 
-static tqp_status export_to_arrow(Trial *trial)
+static tqp_status query_as_stream(Trial *trial, struct ArrowArrayStream *stream)
 {
-    struct ArrowArrayStream stream;
-    tqp_status status = tqp_query(trial->connection, trial->sql, &trial->result, &trial->error);
+    tqp_result *result;
+    tqp_status status = tqp_query(trial->connection, trial->sql, &result, &trial->error);
     if (status == TQP_OK)
-        status = tqp_result_arrow(trial->result, &stream, &trial->error);
-    if (status == TQP_OK)
-        stream.release(&stream);
+        status = tqp_result_arrow(result, stream, &trial->error);
+    tqp_result_release(result);
     return status;
 }
 
@@ -40,6 +39,74 @@ static tqp_status register_columns(Trial *trial)
         {"n", .type = TQP_TYPE_BIGINT, .values = numbers, .validity = validity},
         {"s", .type = TQP_TYPE_TEXT, .values = "abc", .offsets = offsets}};
     return tqp_register_columns(trial->connection, "made", columns, 2, 3, &trial->error);
+}
+
+static tqp_status register_stream(Trial *trial)
+{
+    struct ArrowArrayStream stream;
+    tqp_status status = query_as_stream(trial, &stream);
+    return status == TQP_OK ? tqp_register(trial->connection, "made", &stream, &trial->error)
+                            : status;
+}
+
+typedef struct {
+    struct ArrowSchema schema;
+    struct ArrowArray batch;
+} Frame;
+
+static bool describe_frame(void *context, const struct ArrowSchema **schema, int64_t *rows)
+{
+    const Frame *frame = context;
+    *schema = &frame->schema;
+    *rows = frame->batch.length;
+    return true;
+}
+
+static bool read_frame(void *context, int32_t index, void *stream, tqp_frame_column *column)
+{
+    (void)stream;
+    const Frame *frame = context;
+    *column = (tqp_frame_column){
+        .schema = frame->schema.children[index],
+        .arrays = (const struct ArrowArray *const *)&frame->batch.children[index],
+        .array_count = 1};
+    return true;
+}
+
+static void leave_frame(void *context)
+{
+    (void)context;
+}
+
+/* The frame stays registered, but nothing reads it before it is replaced or dropped. */
+static tqp_status query_frame(Trial *trial, Frame *frame)
+{
+    tqp_frame callbacks = {describe_frame, read_frame, leave_frame, leave_frame, frame};
+    tqp_status status = tqp_register_frame(trial->connection, "frame", &callbacks, &trial->error);
+    return status == TQP_OK
+               ? tqp_query(trial->connection, "SELECT max(s), sum(few), sum(i) FROM frame",
+                           &trial->result, &trial->error)
+               : status;
+}
+
+static tqp_status read_in_place(Trial *trial)
+{
+    struct ArrowArrayStream stream;
+    tqp_status status = query_as_stream(trial, &stream);
+    if (status != TQP_OK)
+        return status;
+    Frame frame = {0};
+    if (stream.get_schema(&stream, &frame.schema) == 0 &&
+        stream.get_next(&stream, &frame.batch) == 0) {
+        status = query_frame(trial, &frame);
+        frame.batch.release(&frame.batch);
+    } else {
+        status = TQP_ERROR_MEMORY;
+    }
+    if (frame.schema.release)
+        frame.schema.release(&frame.schema);
+    stream.release(&stream);
+    return status;
 }
 
 static tqp_status attach(Trial *trial)
@@ -114,7 +181,8 @@ const Step steps[] = {
     {"DROP VIEW v", .undo = "CREATE VIEW v AS FROM t WHERE few = 1"},
     {"SET integer_division = true", .undo = "SET integer_division = false"},
 
-    {"SELECT s, few, few > 1, i::HUGEINT FROM t", .call = export_to_arrow},
+    {"SELECT s, few, few > 1 AS b, i::HUGEINT AS h FROM t", "DROP TABLE made", register_stream},
+    {"SELECT s, few, i FROM t", .call = read_in_place},
     {"SELECT count(*) FROM t WHERE s > $least", .call = prepare_and_run},
     {"SELECT n, count(*) FROM u GROUP BY n", .call = explain},
     {"tqp_register_columns", "DROP TABLE made", register_columns},

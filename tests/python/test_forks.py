@@ -6,6 +6,7 @@ import threading
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -38,7 +39,7 @@ def test_an_inherited_connection_works(con, tmp_path):
 
     def work():
         assert held.fetchall() == con.execute(COUNT).fetchall() == [(50000,)]
-        assert len(os.listdir("/proc/self/task")) > 1
+        assert len(list(Path("/proc/self/task").iterdir())) > 1
         for name in "t.parquet", "t.csv":
             assert con.execute(f"SELECT max(i) FROM '{tmp_path / name}'").fetchall() == [(199999,)]
         con.execute("SET tier = 'optimised'; DELETE FROM t WHERE i % 7 > 0")

@@ -2,7 +2,9 @@
 
 import os
 import random
+import threading
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 import duckdb
 import pytest
@@ -101,6 +103,25 @@ def test_a_table_of_2000_columns(con):
     con.execute("UPDATE w SET c2000 = 0 WHERE c1 = 10; DELETE FROM w WHERE c7 < 15")
     rows = con.execute("FROM w ORDER BY c1 DESC").fetchall()
     assert rows == [(*range(10, 2009), 0), tuple(range(9, 2009))]
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        f"SELECT {'abs(' * 490}a{')' * 490} FROM t",
+        f"FROM t WHERE {listed('EXISTS (FROM t u WHERE u.a = t.a % #)', 200, ' AND ')}",
+    ],
+    ids=["expression", "plan"],
+)
+def test_a_thread_with_a_small_stack_is_refused_a_deep_query(con, query):
+    con.execute(SMALL)
+    usual = threading.stack_size(512 * 1024)
+    try:
+        with ThreadPoolExecutor() as pool, pytest.raises(tqpc.Error, match="too deep for this"):
+            pool.submit(con.execute, query).result()
+    finally:
+        threading.stack_size(usual)
+    assert len(con.execute(query).fetchall()) == 100
 
 
 def test_the_code_for_many_windows_grows_in_proportion(con):
