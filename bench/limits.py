@@ -111,13 +111,14 @@ def measure_growth(threads: int, queries: int) -> list[int]:
     """The greatest resident size during each tenth of the queries."""
     import tqpc
 
-    draw, sizes = random.Random(1), []
+    draw, sizes = random.Random(1), [0] * 10
     with tqpc.connect(threads=threads, cache=False) as connection:
         connection.execute(TABLE.format(rows=1))
         for number in range(queries):
             connection.execute(f"{distinct_query(draw, 'small')} LIMIT {number}").fetchall()
-            sizes.append(resident_bytes())
-    return [max(sizes[queries * part // 10 : queries * (part + 1) // 10]) for part in range(10)]
+            tenth = 10 * number // queries
+            sizes[tenth] = max(sizes[tenth], resident_bytes())
+    return sizes
 
 
 def run(options: Namespace) -> bool:

@@ -1,6 +1,7 @@
 #include "tests/faults/steps.h"
 
-#include <stddef.h>
+#include <errno.h>
+#include <string.h>
 
 #define FILL_U "INSERT INTO u SELECT i * 3, 'name ' || i, i % 7 FROM range(200) r(i);"
 #define REFILL_U "DELETE FROM u;" FILL_U
@@ -41,12 +42,16 @@ static tqp_status register_columns(Trial *trial)
     return tqp_register_columns(trial->connection, "made", columns, 2, 3, &trial->error);
 }
 
+/* The stream is our own, and so can lack memory too. That is reported as any stream's failure. */
 static tqp_status register_stream(Trial *trial)
 {
     struct ArrowArrayStream stream;
     tqp_status status = query_as_stream(trial, &stream);
-    return status == TQP_OK ? tqp_register(trial->connection, "made", &stream, &trial->error)
-                            : status;
+    if (status == TQP_OK)
+        status = tqp_register(trial->connection, "made", &stream, &trial->error);
+    bool stream_failed = strstr(trial->error.message, "the stream failed") ||
+                         strstr(trial->error.message, strerror(ENOMEM));
+    return stream_failed ? TQP_ERROR_MEMORY : status;
 }
 
 typedef struct {

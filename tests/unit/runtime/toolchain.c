@@ -176,6 +176,28 @@ static void failures_say_why(void **state)
     ASSERT_CONTAINS(error.message, "supports CUDA 11.8, which is too old for code from NVRTC");
 }
 
+static void compile_until_cancelled(Arena *arena, void *context)
+{
+    (void)context;
+    Resources resources = {memory_pool_create(0), .cancellation = {&(atomic_uint){1}, 0}};
+    Toolchain *toolchain = open_toolchain(false);
+    toolchain_work_under(toolchain, &resources);
+    Image image;
+    Error error;
+    assert_false(toolchain_compile(toolchain, cuda_library_text(arena, cuda_library_file(0)), 80,
+                                   IMAGE_CUBIN, &image, &error));
+    assert_int_equal(error.kind, ERROR_CANCELLED);
+    toolchain_close(toolchain);
+    memory_pool_destroy(resources.memory);
+}
+
+/* As the last test, it also has the process exit while NVRTC is at work. */
+static void a_cancelled_compilation_is_left_behind(void **state)
+{
+    (void)state;
+    expect_success(compile_until_cancelled);
+}
+
 static void assert_choice_refused(const char *choice, const char *reason)
 {
     Error error;
@@ -220,6 +242,7 @@ int main(void)
         SCRATCH_TEST(the_cache_can_be_turned_off_and_on),
         cmocka_unit_test(failures_say_why),
         SCRATCH_TEST(the_user_may_choose_the_library),
+        cmocka_unit_test(a_cancelled_compilation_is_left_behind),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
