@@ -108,6 +108,7 @@ struct Chooser {
         return std::make_unique<TextReader<Physical>>(is_text ? arrow::large_utf8()
                                                               : arrow::large_binary(),
                                                       column, std::move(pages), memory);
+        // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the result owns the reader.
     }
 
     // The type that has the column's meaning, in integers of the stored width.
