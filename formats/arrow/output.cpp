@@ -60,11 +60,20 @@ class Descriptor : public arrow::io::OutputStream
     bool is_closed = false;
 };
 
+// Arrow's usual level of gzip is the highest, which is several times slower than gzip's own.
+int level_for(arrow::Compression::type compression, int given)
+{
+    constexpr int gzip_level = 6;
+    if (given > 0)
+        return given;
+    return compression == arrow::Compression::GZIP ? gzip_level
+                                                   : arrow::util::kUseDefaultCompressionLevel;
+}
+
 arrow::Result<std::unique_ptr<arrow::util::Codec>> make_codec(const char *name, int level)
 {
     ARROW_ASSIGN_OR_RAISE(auto compression, arrow::util::Codec::GetCompressionType(name));
-    return arrow::util::Codec::Create(compression,
-                                      level > 0 ? level : arrow::util::kUseDefaultCompressionLevel);
+    return arrow::util::Codec::Create(compression, level_for(compression, level));
 }
 
 // A row group waits in memory, compressed, until it is whole or takes too much.
@@ -114,8 +123,8 @@ open_parquet_writer(const WriteRequest &request, const arrow::Schema &schema,
     properties.max_row_group_length(request.row_group_rows)->enable_store_decimal_as_integer();
     // A dictionary that has reached this size is seldom worth its time.
     properties.dictionary_pagesize_limit(1 << 18);
-    if (request.level > 0 && request.inner_codec)
-        properties.compression_level(request.level);
+    if (request.inner_codec)
+        properties.compression_level(level_for(compression, request.level));
     parquet::ArrowWriterProperties::Builder arrow_properties;
     arrow_properties.set_use_threads(false)->store_schema();
 
