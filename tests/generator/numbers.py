@@ -107,4 +107,7 @@ def decimal_operation(symbol: str, left: Expression, right: Expression) -> Expre
     result = replace(left, span=hull(span, left.span, right.span))
     if result.magnitude * 10**scale >= _NARROW_DECIMAL_UNITS:
         left = left.guarded(f"{{}}::DECIMAL(38,{left.scale})")
-    return make(Kind.DECIMAL, f"({{}} {symbol} {{}})", left, right, span=span, scale=scale)
+    result = make(Kind.DECIMAL, f"({{}} {symbol} {{}})", left, right, span=span, scale=scale)
+    # DuckDB forgets the type where an operand is a constant that comes to NULL.
+    may_lose_type = "TRY_CAST" in str(result.node)
+    return result.guarded(f"{{}}::DECIMAL(38,{scale})") if may_lose_type else result

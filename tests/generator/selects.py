@@ -88,6 +88,9 @@ def _keys(scope: Scope, outputs: Sequence[Output], only_columns: bool) -> list[E
     wanted = [column for column in scope.columns if any(column.kind is o.kind for o in outputs)]
     candidates = wanted if wanted and draw.chance(0.8) else list(scope.columns)
     keys = draw.sample(candidates, min(draw.pick(1, 1, 1, 2, 2, 3), len(candidates)))
+    # In grouping sets, DuckDB takes the two names of a column of USING for two keys.
+    names = {str(key.node) for key in keys}
+    keys = [key for key in keys if str(key.node).partition(".")[2] not in names]
     if not only_columns and draw.chance(0.3):
         computed = expression(scope.flat(), keys[0].kind, 1)
         # A bare number would be a position.
