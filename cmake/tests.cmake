@@ -1,6 +1,7 @@
 # Registers every test with CTest. docs/testing.md describes them. The labels are:
 #   quick       the subset that takes under a minute
 #   exhaustive  repeats SQL under more settings, and is left out of the sanitizer run
+#   long        is left out of ./dev test, for its time
 #   static      never runs the product, and is left out likewise
 
 set(tests ${PROJECT_SOURCE_DIR}/tests)
@@ -174,7 +175,7 @@ tqp_add_pytest(ssb ${ssb_skip} ${preload})
 tqp_add_pytest(ssb_cuda ${ssb_skip} ${preload})
 tqp_add_pytest(tpcds ${tpcds_skip} ${preload})
 tqp_add_pytest(tpcds_1 LABELS exhaustive ${tpcds_skip} ENVIRONMENT TPCDS_SCALE_FACTOR=1)
-tqp_add_pytest(tpcds_cuda LABELS exhaustive ${tpcds_skip})
+tqp_add_pytest(tpcds_cuda LABELS exhaustive long ${tpcds_skip})
 tqp_add_pytest(clickbench ${clickbench_skip} ${preload})
 tqp_add_pytest(clickbench_cuda LABELS exhaustive ${clickbench_skip})
 tqp_add_pytest(job ${job_skip} ${preload})
