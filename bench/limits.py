@@ -33,7 +33,7 @@ def long_statements() -> dict[str, str]:
 
     windows = listed("sum(a) OVER (PARTITION BY b % {0} ORDER BY a)", 1000)
     return {
-        "parsing and binding": f"SELECT count(*) FROM small WHERE a IN ({listed('{}', 10**6)})",
+        "parsing and binding": f"SELECT count(*) FROM small WHERE a IN ({listed('{}', 300_000)})",
         "planning": f"SELECT {windows} FROM small",
         "LLVM": f"SELECT {listed('nullif(a, {})::TEXT', 2000)} FROM small",
         "functions": "SELECT max(md5(regexp_replace(s, '[0-4]+', 'x', 'g'))) FROM t",

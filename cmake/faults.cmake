@@ -33,15 +33,18 @@ if(NOT TQP_SANITIZE)
   file(GLOB shared_sources CONFIGURE_DEPENDS runtime/*.c runtime/api/*.c runtime/cpu/*.c
     engine/*.c)
   list(FILTER shared_sources EXCLUDE REGEX "/(standalone|vectors_avx.*)\\.c$")
-  add_executable(races ${tests}/races/races.c ${shared_sources} codegen/llvm/errand.c
-    codegen/llvm/target.c support/arena.c support/cache.c support/cancellation.c
-    support/regex_cache.c)
-  target_compile_definitions(races PRIVATE TQP_VERSION="${PROJECT_VERSION}")
-  target_include_directories(races SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
-  target_compile_options(races PRIVATE -fsanitize=thread -O0 -g1)
+  add_library(races_code OBJECT ${shared_sources} codegen/llvm/errand.c codegen/llvm/target.c
+    support/arena.c support/cache.c support/cancellation.c support/regex_cache.c)
+  target_compile_definitions(races_code PRIVATE TQP_VERSION="${PROJECT_VERSION}")
+  target_include_directories(races_code SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+  target_compile_options(races_code PUBLIC -fsanitize=thread -O0 -g1)
+  target_link_libraries(races_code PUBLIC tqp_engine)
+  # Lint would read these files twice.
+  set_target_properties(races_code PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+
+  add_executable(races ${tests}/races/races.c)
   target_link_options(races PRIVATE -fsanitize=thread
     LINKER:--export-dynamic-symbol=__tsan_default_suppressions)
-  target_link_libraries(races PRIVATE tqp_engine ${CMOCKA_LIBRARY})
-  set_target_properties(races PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  target_link_libraries(races PRIVATE races_code ${CMOCKA_LIBRARY})
   tqp_add_test(races COMMAND races)
 endif()

@@ -39,8 +39,9 @@ static Trip *begin_trip(Errand errand, MemoryPool *memory, Error *error)
     if (!work_begin(error))
         return NULL;
     Trip *trip = malloc(sizeof *trip);
-    if (trip ? charge_compiler(memory, 0, errand.bytes, error)
-             : error_out_of_memory(error, "compiling")) {
+    if (!trip) {
+        error_out_of_memory(error, "compiling");
+    } else if (charge_compiler(memory, 0, errand.bytes, error)) {
         *trip = (Trip){errand, memory, false};
         return trip;
     }

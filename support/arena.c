@@ -9,8 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Blocks start small, since each result and each entry of the catalog has an arena. */
-enum { FIRST_BLOCK_BYTES = 2048, BLOCK_BYTES = 64 * 1024, ALIGNMENT = alignof(max_align_t) };
+enum { FIRST_BLOCK_BYTES = 2 << 10, USUAL_BLOCK_BYTES = 64 << 10, LARGEST_BLOCK_BYTES = 8 << 20 };
+enum { ALIGNMENT = alignof(max_align_t) };
 enum { ALLOCATIONS_PER_POLL = 16 };
 
 struct ArenaBlock {
@@ -106,10 +106,18 @@ static char *add_block(Arena *arena, size_t bytes)
     return (char *)block->bytes;
 }
 
+/* Blocks start small, since each result and each entry of the catalog has an arena. They go on
+ * growing slowly, so that a huge arena is quick to free. */
+static size_t next_block_bytes(size_t so_far)
+{
+    size_t early = MIN(MAX(4 * so_far, FIRST_BLOCK_BYTES), USUAL_BLOCK_BYTES);
+    return MIN(MAX(early, so_far / 16), LARGEST_BLOCK_BYTES);
+}
+
 static char *take(Arena *arena, size_t bytes)
 {
     if (bytes > arena->room) {
-        size_t block_bytes = MIN(MAX(4 * arena->bytes, FIRST_BLOCK_BYTES), BLOCK_BYTES);
+        size_t block_bytes = next_block_bytes(arena->bytes);
         if (bytes > block_bytes / 4)
             return add_block(arena, bytes);
         arena->next = add_block(arena, block_bytes);

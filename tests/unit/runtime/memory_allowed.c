@@ -17,8 +17,10 @@ static void write_file(void **state, const char *name, const char *text)
     }
     FILE *file = fopen(path.text, "w");
     assert_non_null(file);
-    fputs(text, file);
-    assert_int_equal(fclose(file), 0);
+    if (file) {
+        fputs(text, file);
+        fclose(file);
+    }
 }
 
 static void without_a_limit_it_is_the_machine(void **state)

@@ -179,7 +179,8 @@ static void failures_say_why(void **state)
 static void compile_until_cancelled(Arena *arena, void *context)
 {
     (void)context;
-    Resources resources = {memory_pool_create(0), .cancellation = {&(atomic_uint){1}, 0}};
+    atomic_uint requests = 1;
+    Resources resources = {memory_pool_create(0), .cancellation = {&requests, 0}};
     Toolchain *toolchain = open_toolchain(false);
     toolchain_work_under(toolchain, &resources);
     Image image;
