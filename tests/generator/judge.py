@@ -90,7 +90,7 @@ class Judge:
         return Judgement(Verdict.DIFFERENT, expected, actual, difference, ends_episode)
 
     def _second_opinion(self, step: Step, first: Answer) -> Answer:
-        """A change cannot be made twice."""
+        """A change cannot be made twice, so DuckDB makes it with its optimiser off at once."""
         return first if step.is_change else self._oracle.run(replace(step, settings=UNOPTIMISED))
 
     def ask_oracle(self, sql: str) -> Answer:

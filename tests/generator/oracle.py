@@ -52,7 +52,7 @@ class Oracle:
     def run(self, step: Step) -> Answer:
         assert self._connection
         try:
-            if step.settings != UNOPTIMISED:
+            if step.settings != UNOPTIMISED and not step.is_change:
                 return self._fetch(self._connection, step)
             with self._connection.cursor() as second:
                 second.execute(f"{_SESSION}; PRAGMA disable_optimizer")
