@@ -20,7 +20,7 @@ set_target_properties(tqp_planted PROPERTIES
   LINKER_LANGUAGE CXX OUTPUT_NAME tqp LIBRARY_OUTPUT_DIRECTORY ${planted}/tqpc)
 file(MAKE_DIRECTORY ${planted}/tqpc)
 file(GLOB package_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/python/tqpc/*.py)
-foreach(target ${package_files})
+foreach(target ${package_files} ${PROJECT_BINARY_DIR}/python/tqpc/_native.abi3.so)
   cmake_path(GET target FILENAME link)
   file(CREATE_LINK ${target} ${planted}/tqpc/${link} SYMBOLIC)
 endforeach()

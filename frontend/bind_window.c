@@ -211,22 +211,10 @@ static ExpressionList bind_partition(const Scope *scope, const Ast *list)
     return partition;
 }
 
-static bool lists_equal(ExpressionList left, ExpressionList right)
-{
-    if (left.count != right.count)
-        return false;
-    FOR_EACH (expression, left)
-        if (!expression_equal(expression, right.items[expression_index]))
-            return false;
-    return true;
-}
-
 static Plan *operator_for(Query *query, Windows *windows, ExpressionList partition, Ordering order)
 {
     FOR_EACH (plan, windows->plans)
-        if (lists_equal(window_partition(plan), partition) &&
-            lists_equal(window_order(plan), order.keys) &&
-            directions_equal(plan->directions, order.directions))
+        if (window_has_keys(plan, partition, order.keys, order.directions))
             return plan;
     PUSH(query->arena, windows->plans,
          plan_window(query, NULL, partition, order.keys, order.directions));

@@ -104,6 +104,24 @@ ExpressionList window_order(const Plan *window)
                             window->directions.count);
 }
 
+static bool lists_equal(ExpressionList left, ExpressionList right)
+{
+    if (left.count != right.count)
+        return false;
+    FOR_EACH (expression, left)
+        if (!expression_equal(expression, right.items[expression_index]))
+            return false;
+    return true;
+}
+
+bool window_has_keys(const Plan *window, ExpressionList partition, ExpressionList order,
+                     DirectionList directions)
+{
+    return lists_equal(window_partition(window), partition) &&
+           lists_equal(window_order(window), order) &&
+           directions_equal(window->directions, directions);
+}
+
 Plan *plan_round(Query *query, Plan *recursion)
 {
     Plan *round = plan_create(query, PLAN_ROUND, NULL);

@@ -148,6 +148,8 @@ Plan *plan_window(Query *query, Plan *input, ExpressionList partition, Expressio
                   DirectionList directions);
 ExpressionList window_partition(const Plan *window);
 ExpressionList window_order(const Plan *window);
+bool window_has_keys(const Plan *window, ExpressionList partition, ExpressionList order,
+                     DirectionList directions);
 /* A PLAN_ROUND, with a new column for each that the recursion has. */
 Plan *plan_round(Query *query, Plan *recursion);
 /* Adds a column to a PLAN_COMPUTE, PLAN_AGGREGATE, PLAN_WINDOW or PLAN_SHARED. */

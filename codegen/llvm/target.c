@@ -77,10 +77,8 @@ Target *target_create(const char *name, Error *error)
     return target;
 }
 
-void target_destroy(Target *target)
+static void free_target(Target *target)
 {
-    if (!target || --target->users > 0)
-        return;
     for (int worker = 0; worker < target->compiler_count; worker++)
         for (CpuTier tier = CPU_TIER_CHEAP; tier <= CPU_TIER_OPTIMISED; tier++)
             if (target->compilers[worker].machines[tier])
@@ -89,6 +87,12 @@ void target_destroy(Target *target)
     LLVMDisposeMessage(target->cpu);
     LLVMDisposeMessage(target->features);
     free(target);
+}
+
+void target_destroy(Target *target)
+{
+    if (target && --target->users == 0)
+        free_target(target);
 }
 
 CpuLevel target_level(const Target *target)
@@ -153,7 +157,7 @@ void cpu_describe(Writer *writer, int label_width)
     snprintf(cpu, sizeof cpu, "%s", host->cpu);
     static const char *const levels[CPU_LEVEL_COUNT] = {"SSE2", "AVX2", "AVX-512"};
     const char *vectors = TARGET_BASELINE == TARGET_AARCH64 ? "NEON" : levels[host->level];
-    target_destroy(host);
+    free_target(host);
 
     unsigned major, minor, patch;
     LLVMGetVersion(&major, &minor, &patch);

@@ -108,16 +108,6 @@ Expression *without_idle_order(Arena *arena, Expression *aggregate)
     return idle ? without_order(arena, aggregate) : aggregate;
 }
 
-static bool lists_equal(ExpressionList left, ExpressionList right)
-{
-    if (left.count != right.count)
-        return false;
-    FOR_EACH (expression, left)
-        if (!expression_equal(expression, right.items[expression_index]))
-            return false;
-    return true;
-}
-
 /* The operator that has these keys, if the call reads nothing from it or from those above. */
 static Plan *find_window(const WindowStack *windows, ExpressionList partition, Ordering order,
                          const Expression *call)
@@ -126,9 +116,8 @@ static Plan *find_window(const WindowStack *windows, ExpressionList partition, O
         ColumnSet defined = set_of(windows->query->arena, plan->columns);
         if (reads_any(call, &defined))
             return NULL;
-        if (plan->kind == PLAN_WINDOW && lists_equal(window_partition(plan), partition) &&
-            lists_equal(window_order(plan), order.keys) &&
-            directions_equal(plan->directions, order.directions))
+        if (plan->kind == PLAN_WINDOW &&
+            window_has_keys(plan, partition, order.keys, order.directions))
             return plan;
     }
     return NULL;
