@@ -17,7 +17,7 @@ typedef struct {
 
 /* Prepares for files that have the query's columns, or some of them. It runs inside `arena_try`. */
 FileOutput output_prepare(Arena *arena, const FileTarget *target, size_t column_count,
-                      const Resources *resources);
+                          const Resources *resources);
 /* Starts a file. The descriptor stays the caller's, and `path` is for messages. */
 void output_start(FileOutput *output, int descriptor, const char *path);
 /* Every file needs a batch, which may be empty. This is a ResultConsumer. */

@@ -119,7 +119,6 @@ static void run_stream(Job *job, const Stream *stream, JobTable *slab, JobTable 
         file_cursor_open(files_of(stream->table), &job->arena, resources, stream->columns.items,
                          (int)stream->columns.count, stream->bounds);
     JobTable *spare = job_add_own_table(job);
-    make_empty(job, kept);
     size_t bytes = stream->enough_rows < INT64_MAX ? FIRST_SLAB_BYTES : SIZE_MAX;
     int64_t merged_rows = 0;
     for (bool more = true; more; bytes *= 2) {
@@ -168,7 +167,11 @@ Query *stream_large_files(Job *job, Query *query, const Receiver *receiver)
         if (!split_off_stream(outline, &scans, &slab->source, &kept->source, receiver, &stream))
             return streamed ? query_copy(&job->arena, outline, outline->plan, outline->outputs)
                             : query;
-        run_stream(job, &stream, slab, kept, receiver);
+        make_empty(job, kept);
+        if (stream.table)
+            run_stream(job, &stream, slab, kept, receiver);
+        else
+            run_into(job, stream.step, kept);
         if (stream.gives_result)
             return NULL;
     }

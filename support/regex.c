@@ -82,8 +82,10 @@ static bool compile_pattern(Search *search, uint32_t options)
     search->cache = regex_cache_in(search->heap->cache);
     search->regex = search->cache ? regex_compile(search->cache, search->pattern, options) : NULL;
     /* A host's heap takes a request for less than nothing as word that memory has run out. */
-    if (!search->regex || search->regex->problem == PCRE2_ERROR_HEAP_FAILED)
-        return search->heap->grow(search->heap, -1);
+    if (!search->regex || search->regex->problem == PCRE2_ERROR_HEAP_FAILED) {
+        search->heap->grow(search->heap, -1);
+        return false;
+    }
     return search->regex->code || fail_with_code(search, "is invalid", search->regex->problem);
 }
 

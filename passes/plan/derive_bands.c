@@ -132,7 +132,7 @@ static void derive_from_open_end(Query *query, const Expression *condition, Expr
                               test->arguments.items[0]))
             continue;
         /* The other value may be NULL too, and the pair then passes if the end is open. */
-        Expression *sides[2];
+        Expression *sides[2] = {0};
         Expression *beyond = expression_integer(
             arena, TYPE(HUGEINT),
             first_is_greater(inequality) == (open == 0) ? INT128_MAX : INT128_MIN);

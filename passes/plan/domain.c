@@ -211,7 +211,7 @@ static Plan *push_into_union(Query *query, Plan *plan, const Domain *domain, Sub
         substitution_add(arena, inner, outer,
                          add_united(query, plan, outer->name,
                                     sides[0].expressions.items[outer_index],
-                                    sides[1].expressions.items[outer_index]));
+                                    AT(sides[1].expressions, outer_index)));
     return plan;
 }
 

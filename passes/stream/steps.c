@@ -25,7 +25,7 @@ static bool is_waiting(TableScans scans, const Plan *plan)
            is_waiting(scans, plan->right);
 }
 
-/* A join's other side is evaluated again for each slab, and so must fit in memory. */
+/* A join's other side is indexed again for each slab, and so must fit in memory. */
 static bool treats_rows_alone(TableScans scans, const Plan *plan, const Plan *input)
 {
     if (plan->kind != PLAN_JOIN)
@@ -144,6 +144,29 @@ static ColumnList columns_read_above(Query *query, const Plan *top)
     return columns;
 }
 
+static void keep_whole(Query *query, Plan **place, TableSource *kept, Stream *stream)
+{
+    ColumnList columns = columns_read_above(query, *place);
+    *stream = (Stream){.step = query_copy(query->arena, query, *place, columns)};
+    *place = scan_instead(query, columns, kept);
+}
+
+/* The first operator in a step that might not give every slab the same rows, or null. Sums of
+ * floats differ from run to run, and groups come in no order. */
+static Plan **find_unrepeatable(Plan **place)
+{
+    Plan *plan = *place;
+    if (!plan || plan->kind == PLAN_SCAN || plan->kind == PLAN_VALUES || plan->kind == PLAN_RANGE)
+        return NULL;
+    if (plan->kind == PLAN_SHARED)
+        return find_unrepeatable(&plan->shared->plan);
+    if (plan->kind != PLAN_FILTER && plan->kind != PLAN_COMPUTE && plan->kind != PLAN_JOIN &&
+        plan->kind != PLAN_UNION)
+        return place;
+    Plan **found = find_unrepeatable(&plan->input);
+    return found ? found : find_unrepeatable(&plan->right);
+}
+
 /* The limit and the sort stay in the query too, to choose among what the slabs gave. */
 static void keep_rows(Query *query, Reach reach, TableSource *kept, Stream *stream)
 {
@@ -254,24 +277,14 @@ static size_t choose_scan(Query *query, TableScans scans, bool may_give_result, 
     return best;
 }
 
-bool split_off_stream(Query *query, TableScans *scans, TableSource *slab, TableSource *kept,
-                      bool may_give_result, Stream *stream)
+static void cut_at(Query *query, TableScan chosen, Reach reach, TableSource *slab,
+                   TableSource *kept, Stream *stream)
 {
-    TableScan chosen;
-    Reach reach = {.ending = KEEPS_ALL};
-    while (reach.ending == KEEPS_ALL) {
-        size_t best = choose_scan(query, *scans, may_give_result, &reach);
-        if (best == scans->count)
-            return false;
-        chosen = scans->items[best];
-        KEEP_IF(scan, *scans, scan_index != best);
-    }
     Plan *scan = chosen.scan;
     *stream = (Stream){scan->table, .bounds = scan_bounds(query, chosen), .enough_rows = INT64_MAX,
                        .gives_result = reach.ending == KEEPS_NOTHING};
     FOR_EACH (column, scan->columns)
         PUSH(query->arena, stream->columns, column->ordinal);
-    slab->name = kept->name = scan->table->name;
     *scan = *scan_instead(query, scan->columns, slab);
     if (stream->gives_result)
         stream->step = query;
@@ -279,6 +292,27 @@ bool split_off_stream(Query *query, TableScans *scans, TableSource *slab, TableS
         keep_groups(query, reach.end, kept, stream);
     else
         keep_rows(query, reach, kept, stream);
-    collect_shared_plans(query);
-    return true;
+}
+
+bool split_off_stream(Query *query, TableScans *scans, TableSource *slab, TableSource *kept,
+                      bool may_give_result, Stream *stream)
+{
+    for (;;) {
+        Reach reach = {.ending = KEEPS_ALL};
+        size_t best = choose_scan(query, *scans, may_give_result, &reach);
+        if (best == scans->count)
+            return false;
+        TableScan chosen = scans->items[best];
+        Plan **unrepeatable = reach.ending == KEEPS_ALL ? NULL : find_unrepeatable(reach.top);
+        KEEP_IF(scan, *scans, unrepeatable || scan_index != best);
+        if (reach.ending == KEEPS_ALL)
+            continue;
+        slab->name = kept->name = chosen.scan->table->name;
+        if (unrepeatable)
+            keep_whole(query, unrepeatable, kept, stream);
+        else
+            cut_at(query, chosen, reach, slab, kept, stream);
+        collect_shared_plans(query);
+        return true;
+    }
 }

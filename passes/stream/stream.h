@@ -26,6 +26,7 @@ TableScans find_table_scans(Query *query);
 FileBounds scan_bounds(Query *query, TableScan scan);
 
 typedef struct {
+    /* Null for a step that runs once, on no slab, for what a later step must not compute again. */
     const TableSource *table;
     OrdinalList columns; /* of `table`, which make up a slab */
     FileBounds bounds;

@@ -2,7 +2,7 @@
  *
  * Each worker keeps just the best that it has seen. The worst of those is a
  * threshold, which nearly every later row fails on its first key. So the rows
- * never leave the cache, and memory does not grow with them.
+ * never leave the cache. Text that was computed for them is not freed.
  *
  * Kernels write a block after they have been given room for it, and so each
  * block is sifted when the next is appended. Rows that tie keep their order:

@@ -15,14 +15,19 @@ FROM range(5000) r(i)
 SHOPS = "SELECT i AS shop, 'shop ' || i AS name FROM range(1, 9) r(i)"
 
 ORDERED = [
-    "SELECT count(*), sum(paid), avg(paid), avg(level), min(item), max(late), count(late) FROM sales",
-    "SELECT count(*), sum(paid), avg(id), stddev(level), count(DISTINCT id) FROM sales WHERE id % 2 = 3",
-    "SELECT item, count(*), sum(paid) FILTER (shop = 1), max(day) FROM sales GROUP BY item ORDER BY 1",
+    "SELECT count(*), sum(paid), avg(paid), avg(level), min(item), max(late), count(late)"
+    " FROM sales",
+    "SELECT count(*), sum(paid), avg(id), stddev(level), count(DISTINCT id)"
+    " FROM sales WHERE id % 2 = 3",
+    "SELECT item, count(*), sum(paid) FILTER (shop = 1), max(day)"
+    " FROM sales GROUP BY item ORDER BY 1",
     "SELECT id // 2 AS pair, sum(paid), var_pop(level) FROM sales GROUP BY 1 ORDER BY 1",
-    "SELECT shop, var_samp(level), corr(late, paid), var_pop(fixed) = 0 FROM sales GROUP BY 1 ORDER BY 1",
+    "SELECT shop, var_samp(level), corr(late, paid), var_pop(fixed) = 0"
+    " FROM sales GROUP BY 1 ORDER BY 1",
     "SELECT shop, count(DISTINCT item), sum(DISTINCT late) FILTER (id % 3 = 0), count(*) FROM sales"
     " GROUP BY 1 ORDER BY 1",
-    "SELECT item, first(late), last(id), arg_max(id, late + id / 9000), first(id ORDER BY paid DESC, id)"
+    "SELECT item, first(late), last(id), arg_max(id, late + id / 9000), first(id ORDER BY"
+    " paid DESC, id)"
     " FROM sales GROUP BY 1 ORDER BY 1",
     "SELECT shop, median(paid), string_agg(item, '' ORDER BY id) FROM sales WHERE id % 50 = 0"
     " GROUP BY 1 ORDER BY 1",
@@ -37,8 +42,10 @@ ORDERED = [
     "SELECT name, count(id) FROM sales FULL JOIN shops USING (shop) GROUP BY 1 ORDER BY 1",
     "SELECT count(*) FROM sales WHERE paid > (SELECT avg(paid) FROM sales WHERE shop = 2)",
     "SELECT sum(id) FROM sales s WHERE paid > (SELECT avg(paid) FROM sales WHERE shop = s.shop)",
-    "SELECT count(*) FROM sales s WHERE EXISTS (FROM sales t WHERE t.id = s.late AND t.shop < s.shop)",
-    "SELECT shop, (SELECT id FROM sales WHERE late > shop ORDER BY id LIMIT 1) FROM shops ORDER BY 1",
+    "SELECT count(*) FROM sales s WHERE EXISTS (FROM sales t WHERE t.id = s.late AND t.shop"
+    " < s.shop)",
+    "SELECT shop, (SELECT id FROM sales WHERE late > shop ORDER BY id LIMIT 1)"
+    " FROM shops ORDER BY 1",
     "WITH t AS (SELECT shop, sum(paid) AS s FROM sales GROUP BY 1)"
     " SELECT shop FROM t WHERE s = (SELECT max(s) FROM t)",
     "WITH RECURSIVE hop(n, at_id) AS (SELECT 0, 4300 UNION ALL SELECT n + 1, late + 3900 FROM hop"
@@ -102,6 +109,14 @@ def test_small_slabs_give_the_same_rows(con, oracle, query):
 @pytest.mark.parametrize("condition", CONDITIONS)
 def test_bounds_leave_out_no_row_that_passes(con, oracle, condition):
     assert_same_rows(con, oracle, f"SELECT count(*), sum(id) FROM sales WHERE {condition}")
+
+
+def test_every_slab_meets_the_same_sums_of_floats(con, oracle):
+    """Threads add them up in another order each time, which would split the groups."""
+    con.execute(oracle[1] + "; SET smallest_capacities = true")
+    sums = "SELECT i % 7 AS shop, sum(1 / (i + 1)) AS total FROM range(200000) r(i) GROUP BY 1"
+    groups = f"SELECT total, max(id) FROM sales JOIN ({sums}) USING (shop) GROUP BY total"
+    assert len(con.execute(groups).fetchall()) == 7
 
 
 def test_an_error_in_a_later_slab_leaves_the_connection_working(con, oracle):
