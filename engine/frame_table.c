@@ -1,7 +1,7 @@
 #include "engine/frame_table.h"
 
 #include "engine/diagnostic.h"
-#include "engine/job.h"
+#include "engine/job_tables.h"
 #include "engine/schema.h"
 #include "runtime/arrow.h"
 #include "runtime/cuda/compiler/device_compiler.h"
@@ -216,7 +216,8 @@ typedef struct {
 static void publish(Job *job, void *context)
 {
     Registration *registration = context;
-    FrameTable *frame = &registration->frame;
+    /* The job closes it, while the arena that its load uses is still there. */
+    FrameTable *frame = job_add_own_table(job)->frame = &registration->frame;
     if (!frame->name)
         fail(&job->arena, ERROR_USAGE, NO_SPAN, "a table needs a name");
     TableSource schema = frame_table_describe(frame, &job->arena);
@@ -242,7 +243,7 @@ static tqp_status register_frame(Registration registration, tqp_error *error)
     bool succeeded = connection_enter_alone(connection, &failure);
     if (succeeded) {
         succeeded = job_run(connection, NULL, publish, &registration, &failure);
-        frame_table_close(&registration.frame);
+
         connection_leave();
     }
     if (!succeeded || registration.copies) {
