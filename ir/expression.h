@@ -61,7 +61,7 @@ typedef enum {
     AGGREGATE_MAX,
     AGGREGATE_ANY, /* one of the values */
 
-    /* The rest must see their group whole, and `expand-aggregates` rewrites them.
+    /* The rest must see their group whole. `expand-aggregates` leaves only those that choose a row.
      * Where they speak of order, it is that of their sort keys, and then of their input. */
 
     /* (x, y), DOUBLEs that are NULL together: the sum of (x - avg(x)) * (y - avg(y)). */

@@ -27,9 +27,6 @@ Accumulator accumulate(Reducer *reducer, const Expression *aggregate, const char
 Operand finish_aggregate(Reducer *reducer, const Accumulator *accumulator,
                          const Expression *aggregate);
 
-/* Which of `count` values in order a quantile is, from 0. */
-Value *quantile_place(Row *row, Aggregate quantile, Value *count, const Expression *fraction);
-
 Value *is_positive(Builder *builder, Value *value);
 /* Undoes `to_comparable`, and the widening to an accumulator or key. */
 Value *restore_reduced(Builder *builder, Type type, const State *dictionary, Value *value);

@@ -1,10 +1,10 @@
 /* Aggregation, from upsert and reduce. A DISTINCT aggregate first gathers its values
- * as keys of another map, which a further pipeline then reduces into the same groups. */
+ * as keys of another map, which a further pipeline then reduces into the same groups.
+ * Those that choose a row are in choices.c. */
 
-#include "passes/lower/operators.h"
-
-#include "passes/lower/accumulator.h"
+#include "passes/lower/choices.h"
 #include "passes/plan/estimate.h"
+#include "passes/plan/holistic.h"
 
 /* A value as keys of a map. */
 typedef struct {
@@ -24,6 +24,7 @@ typedef struct {
     Lowering *lowering;
     Builder *builder;
     Plan *plan;
+    Choices choices;
     State *map;
     StoredKey *keys;
     Slot *slots;  /* by column, as are the keys */
@@ -164,7 +165,7 @@ static void reduce_input(Grouping *grouping)
                                                      column->type, operands[column_index], &keys);
         } else if (needs_distinct_values(expression)) {
             gather_distinct(grouping, column_index, keys);
-        } else {
+        } else if (!chooses_a_row(expression)) {
             operands[column_index] = lower_aggregate_argument(&grouping->lowering->row, expression);
         }
     }
@@ -185,6 +186,7 @@ static void reduce_input(Grouping *grouping)
         else if (column_index >= plan->key_count && operand.value)
             reduce_column(grouping, column_index, operand);
     }
+    reduce_choices(&grouping->choices, &grouping->reducer);
 }
 
 static Operand finish_column(Grouping *grouping, size_t position)
@@ -204,11 +206,11 @@ static Operand finish_column(Grouping *grouping, size_t position)
 
 Relation lower_aggregate(Lowering *lowering, Plan *plan)
 {
-    Relation input = lower_plan(lowering, plan->input);
     Grouping grouping = {.reducer = {&lowering->row, reduce_in_map, read_from_map},
                          .lowering = lowering,
                          .builder = lowering->builder,
                          .plan = plan,
+                         .choices = begin_choices(lowering, plan),
                          .keys = NEW_ARRAY(lowering->arena, StoredKey, plan->key_count),
                          .slots = NEW_ARRAY(lowering->arena, Slot, plan->columns.count)};
     grouping.map = add_map(&grouping, plan->key_count > 0 ? "groups" : "totals");
@@ -217,7 +219,7 @@ Relation lower_aggregate(Lowering *lowering, Plan *plan)
         grouping.map->strategy = MAP_DIRECT;
         grouping.map->rows = 1;
     }
-    begin_scan(lowering, &input);
+    begin_scan(lowering, &grouping.choices.rows);
     reduce_input(&grouping);
     end_pipeline(lowering);
     for (size_t position = plan->key_count; position < plan->columns.count; position++)
@@ -226,9 +228,12 @@ Relation lower_aggregate(Lowering *lowering, Plan *plan)
 
     begin_pipeline(lowering, grouping.map);
     FOR_EACH (column, plan->columns) {
-        grouping.builder->span = plan->expressions.items[column_index]->span;
-        bind_column(lowering, column, finish_column(&grouping, column_index));
+        const Expression *expression = plan->expressions.items[column_index];
+        grouping.builder->span = expression->span;
+        if (column_index < plan->key_count || !chooses_a_row(expression))
+            bind_column(lowering, column, finish_column(&grouping, column_index));
     }
+    bind_choices(&grouping.choices, &grouping.reducer);
     grouping.builder->span = NO_SPAN;
     return end_in_buffer(lowering, "aggregated", plan);
 }

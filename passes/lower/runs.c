@@ -90,9 +90,14 @@ Run whole_run(Builder *builder, Field *field)
     return (Run){emit_zero(builder, MACHINE_I64), emit_call(builder, CALL_tree_rows, VALUES(tree))};
 }
 
+State *find_order(Module *module, FieldList keys, const bool *descending)
+{
+    return find_summary(module, STATE_ORDER, 0, keys, descending);
+}
+
 Value *find_nth(Builder *builder, FieldList keys, const bool *descending, Run run, Value *number)
 {
-    State *order = find_summary(builder->module, STATE_ORDER, 0, keys, descending);
+    State *order = find_order(builder->module, keys, descending);
     return emit_call(
         builder, CALL_tree_nth,
         VALUES(load_tree(builder, TREE_RANKS, order->fields), run.begin, run.end, number));

@@ -27,6 +27,8 @@ Value *find_reaching(Builder *builder, Field *field, Run run, Value *bound);
 
 /* All rows, as the same tree counts them. */
 Run whole_run(Builder *builder, Field *field);
+/* Of all the rows of the keys' buffer. */
+State *find_order(Module *module, FieldList keys, const bool *descending);
 /* The row that `number` others of the run precede, in a stable order by the keys. Or else 0. */
 Value *find_nth(Builder *builder, FieldList keys, const bool *descending, Run run, Value *number);
 

@@ -4,7 +4,7 @@
  *
  * Only integers are summed by subtracting totals, since that is exact. */
 
-#include "passes/lower/accumulator.h"
+#include "passes/lower/choices.h"
 #include "passes/lower/frames.h"
 #include "passes/plan/holistic.h"
 
@@ -105,22 +105,10 @@ static void store_choice(Window *window, const Expression *aggregate, Column *co
 {
     Lowering *lowering = window->lowering;
     Row *row = &lowering->row;
-    Builder *builder = window->builder;
-    Value *counts = row->reached =
-        aggregate->filter ? lower_condition(row, aggregate->filter) : emit_true(builder);
+    Value *counts = row->reached = lower_candidacy(row, aggregate);
     Operand value = lower_operand(row, aggregate->arguments.items[0]);
-    if (is_quantile(aggregate))
-        counts = emit_and(builder, counts, value.valid);
     SortKeys keys = {0};
-    if (aggregate->directions.count > 0 && !is_constant(counts))
-        add_sort_keys(lowering, &keys, TYPE(BOOLEAN), (Operand){counts, emit_true(builder), NULL},
-                      (Direction){.descending = true});
-    size_t first = aggregate->arguments.count - aggregate->directions.count;
-    FOR_EACH (direction, aggregate->directions) {
-        const Expression *key = aggregate->arguments.items[first + direction_index];
-        add_sort_keys(lowering, &keys, key->type, lower_value(row, key), direction);
-    }
-    row->reached = emit_true(builder);
+    add_choice_keys(lowering, &keys, aggregate, counts);
     stored->value = store_operand(window, column, value);
     stored->counted.flag = store_flag(window, counts);
     stored->order = buffer_keys(lowering, &window->frames.sorted, keys.values);
@@ -268,12 +256,7 @@ static Operand finish_choice(Window *window, const Expression *aggregate, Stored
     Builder *builder = window->builder;
     Run numbers = counted_in(window, stored, window->frame);
     Value *count = subtract(window, numbers.end, numbers.begin);
-    Value *number = is_quantile(aggregate)
-                        ? quantile_place(&window->lowering->row, aggregate->aggregate, count,
-                                         aggregate->arguments.items[1])
-                    : aggregate->aggregate == AGGREGATE_FIRST
-                        ? emit_zero(builder, MACHINE_I64)
-                        : emit_with_number(builder, OPCODE_SUBTRACT, count, 1);
+    Value *number = chosen_place(&window->lowering->row, aggregate, count);
     if (stored->order.count == 0) {
         Operand counted = {emit_binary(builder, OPCODE_ADD, numbers.begin, number),
                            emit_true(builder), NULL};

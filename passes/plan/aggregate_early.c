@@ -15,7 +15,7 @@
 
 static bool can_split(Query *query, Expression *aggregate, const ColumnSet *side, bool padded)
 {
-    if (!has_partial_results(aggregate) || !reads_only(aggregate, side) ||
+    if (!has_partial_results(aggregate) || is_holistic(aggregate) || !reads_only(aggregate, side) ||
         can_fail(query, aggregate))
         return false;
     /* These can fail by themselves, on a group that the join would drop. */

@@ -1,7 +1,7 @@
 /* Leaves only the aggregates and window calls that lowering knows, by writing each in
  * terms of the other.
  *
- * A holistic aggregate becomes windows under a plain one (holistic.c). A window over
+ * A variance or a concatenation becomes windows under a plain aggregate (holistic.c). A window over
  * whole partitions needs no sort: it becomes an aggregate that is joined back. One whose
  * answer no totals or tree hold joins each row with the rows of its frame, and
  * aggregates those. The inputs of UNION in a recursion lose their duplicates here too.
@@ -43,12 +43,11 @@ static Plan *prefer_sums(Query *query, Plan *aggregate)
     return above;
 }
 
-/* Whether there is one window, which needs no order. The rows may be numbered under it. */
+/* Whether there is one window, which needs no order. */
 static bool only_asks_about_groups(const WindowStack *windows)
 {
     const Plan *top = windows->top;
-    return top != windows->base && top->kind == PLAN_WINDOW && !needs_sorting(top) &&
-           (top->input == windows->base || top->input->kind == PLAN_NUMBER);
+    return top != windows->base && top->input == windows->base && !needs_sorting(top);
 }
 
 static Plan *expand_aggregate(Query *query, Plan *aggregate)
@@ -56,9 +55,12 @@ static Plan *expand_aggregate(Query *query, Plan *aggregate)
     Plan *above = prefer_sums(query, aggregate);
     WindowStack windows = {query, aggregate->input, aggregate->input,
                            expression_slice(aggregate->expressions, 0, aggregate->key_count)};
+    Expression **calls = aggregate->expressions.items;
     for (size_t index = aggregate->key_count; index < aggregate->expressions.count; index++)
-        aggregate->expressions.items[index] =
-            reduce_to_accumulators(&windows, aggregate->expressions.items[index]);
+        calls[index] = expand_holistic(&windows, calls[index]);
+    if (windows.top != windows.base && !only_asks_about_groups(&windows))
+        for (size_t index = aggregate->key_count; index < aggregate->expressions.count; index++)
+            calls[index] = in_input_order(&windows, calls[index]);
     aggregate->input = windows.top;
     if (aggregate->key_count > 0 && only_asks_about_groups(&windows))
         above->input = aggregate_in_two_passes(query, aggregate);

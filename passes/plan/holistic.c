@@ -1,17 +1,12 @@
 /* A window over the group tells each row what the whole group is like, after which an
  * ordinary aggregate will do:
  *
- *   comoment   the mean is known, so the products of deviations are summed
- *   first      the least rank is known, so a filter passes the one row that has it
- *   quantile   the row's number in order and the count are known, and likewise
- *   concatenate  every row has the whole text, and any of them gives it */
+ *   comoment     the mean is known, so the products of deviations are summed
+ *   concatenate  every row has the whole text, and any of them gives it
+ *
+ * Those that choose a row are left to lowering, once they are rid of DISTINCT. */
 
 #include "passes/plan/holistic.h"
-
-#include "passes/plan/properties.h"
-
-/* A rank is a key of up to 65 bits above a position of this many. */
-enum { POSITION_BITS = 61, KEY_BITS = 65 };
 
 bool is_holistic(const Expression *aggregate)
 {
@@ -35,37 +30,9 @@ bool depends_on_order(const Expression *aggregate)
     return aggregate->aggregate > AGGREGATE_COMOMENT && !is_quantile(aggregate);
 }
 
-/* Whether its order fits in a number beside a row's position. */
-static bool has_rank(const Expression *aggregate)
-{
-    size_t keys = aggregate->directions.count;
-    return keys == 0 ||
-           (keys == 1 &&
-            machine_size(type_machine(LAST(aggregate->arguments)->type)) <= sizeof(int64_t));
-}
-
 static Expression *arithmetic(Arena *arena, Function function, Expression *left, Expression *right)
 {
     return expression_binary(arena, function, left->type, left, right);
-}
-
-static Expression *huge(Arena *arena, Int128 value)
-{
-    return expression_integer(arena, TYPE(HUGEINT), value);
-}
-
-static Expression *rank_without_position(Arena *arena, const Expression *aggregate)
-{
-    if (aggregate->directions.count == 0)
-        return huge(arena, 0);
-    Direction direction = LAST(aggregate->directions);
-    Expression *key = expression_ordinal(arena, LAST(aggregate->arguments), 0);
-    if (direction.descending)
-        key = arithmetic(arena, FUNCTION_SUBTRACT, huge(arena, 0), key);
-    Int128 beyond = (Int128)1 << (KEY_BITS - 1);
-    key = arithmetic(arena, FUNCTION_COALESCE, key,
-                     huge(arena, direction.nulls_first ? -beyond : beyond));
-    return arithmetic(arena, FUNCTION_MULTIPLY, key, huge(arena, (Int128)1 << POSITION_BITS));
 }
 
 static ExpressionList own_arguments(const Expression *aggregate)
@@ -180,24 +147,6 @@ static Expression *bigint(Arena *arena, Int128 value)
     return expression_integer(arena, TYPE(BIGINT), value);
 }
 
-/* The aggregate's sort keys, with the rows that fail `counts` last. */
-static Ordering order_of(Arena *arena, const Expression *aggregate, Expression *counts)
-{
-    Ordering order = {0};
-    if (counts) {
-        PUSH(arena, order.keys, only_if(arena, counts, bigint(arena, 0)));
-        PUSH(arena, order.directions, (Direction){0});
-    }
-    size_t first = own_arguments(aggregate).count;
-    FOR_EACH (direction, aggregate->directions) {
-        PUSH(
-            arena, order.keys,
-            only_if(arena, aggregate->filter, aggregate->arguments.items[first + direction_index]));
-        PUSH(arena, order.directions, direction);
-    }
-    return order;
-}
-
 Expression *without_repeats(WindowStack *windows, const Expression *aggregate, Ordering order)
 {
     Arena *arena = windows->query->arena;
@@ -264,87 +213,37 @@ static Expression *expand_comoment(WindowStack *windows, const Expression *aggre
                     arithmetic(arena, FUNCTION_MULTIPLY, x, y), aggregate->filter);
 }
 
-static Expression *value_where(Arena *arena, const Expression *aggregate, Expression *own,
-                               Expression *wanted)
-{
-    return filtered(
-        arena, AGGREGATE_ANY, aggregate->type, aggregate->arguments.items[0],
-        both(arena, aggregate->filter, expression_test(arena, FUNCTION_EQUAL, own, wanted)));
-}
-
-/* Without a rank the rows must be sorted. */
-static Expression *expand_choice(WindowStack *windows, const Expression *aggregate)
-{
-    Arena *arena = windows->query->arena;
-    Expression *filter = aggregate->filter;
-    bool first = aggregate->aggregate == AGGREGATE_FIRST;
-    if (has_rank(aggregate)) {
-        Expression *rank =
-            arithmetic(arena, FUNCTION_ADD, rank_without_position(arena, aggregate),
-                       expression_cast(arena, input_position(windows), TYPE(HUGEINT)));
-        Expression *best =
-            filtered(arena, first ? AGGREGATE_MIN : AGGREGATE_MAX, rank->type, rank, filter);
-        return value_where(arena, aggregate, only_if(arena, filter, rank),
-                           over_group(windows, (Ordering){0}, "rank", best));
-    }
-    Ordering order = then_by_position(windows, order_of(arena, aggregate, filter));
-    Expression *wanted =
-        first ? bigint(arena, 1)
-              : over_group(windows, order, "count",
-                           filtered(arena, AGGREGATE_COUNT, TYPE(BIGINT), NULL, filter));
-    return value_where(arena, aggregate, add_row_number(windows, windows->partition, order),
-                       wanted);
-}
-
-/* Counted from 1. */
-static Expression *quantile_number(Arena *arena, const Expression *aggregate, Expression *count)
-{
-    Expression *place = expression_binary(arena, FUNCTION_QUANTILE_PLACE, TYPE(BIGINT),
-                                          bigint(arena, aggregate->aggregate), count);
-    PUSH(arena, place->arguments, aggregate->arguments.items[1]);
-    return arithmetic(arena, FUNCTION_ADD, place, bigint(arena, 1));
-}
-
-static Expression *expand_quantile(WindowStack *windows, const Expression *aggregate)
-{
-    Arena *arena = windows->query->arena;
-    Expression *value = aggregate->arguments.items[0], *counts = aggregate->filter;
-    if (may_be_null(windows->top, value)) {
-        Expression *is_null =
-            expression_unary(arena, FUNCTION_IS_NULL, TYPE(BOOLEAN), only_if(arena, counts, value));
-        counts = expression_unary(arena, FUNCTION_NOT, TYPE(BOOLEAN), is_null);
-    }
-    Ordering order = order_of(arena, aggregate, counts);
-    Expression *count = over_group(windows, order, "count",
-                                   filtered(arena, AGGREGATE_COUNT, TYPE(BIGINT), NULL, counts));
-    return value_where(arena, aggregate, add_row_number(windows, windows->partition, order),
-                       quantile_number(arena, aggregate, count));
-}
-
 static Expression *expand_concatenation(WindowStack *windows, const Expression *aggregate)
 {
     Arena *arena = windows->query->arena;
-    Ordering order = then_by_position(windows, order_of(arena, aggregate, NULL));
+    Ordering order = {0};
+    size_t first = own_arguments(aggregate).count;
+    FOR_EACH (direction, aggregate->directions) {
+        Expression *key = aggregate->arguments.items[first + direction_index];
+        PUSH(arena, order.keys, only_if(arena, aggregate->filter, key));
+        PUSH(arena, order.directions, direction);
+    }
+    order = then_by_position(windows, order);
     return expression_aggregate(
         arena, AGGREGATE_ANY, aggregate->type,
         over_group(windows, order, "text", without_order(arena, aggregate)));
 }
 
-Expression *reduce_to_accumulators(WindowStack *windows, Expression *aggregate)
+Expression *expand_holistic(WindowStack *windows, Expression *aggregate)
 {
-    /* Numbering the rows comes first, as it must lie under every window. */
-    if (depends_on_order(aggregate))
-        input_position(windows);
     if (aggregate->distinct && (is_holistic(aggregate) || aggregate->directions.count > 0))
         aggregate = without_repeats(windows, aggregate, (Ordering){0});
     aggregate = without_idle_order(windows->query->arena, aggregate);
-    if (!is_holistic(aggregate))
-        return aggregate;
     switch (aggregate->aggregate) {
     case AGGREGATE_COMOMENT: return expand_comoment(windows, aggregate);
-    case AGGREGATE_FIRST:
-    case AGGREGATE_LAST: return expand_choice(windows, aggregate);
     case AGGREGATE_CONCATENATE: return expand_concatenation(windows, aggregate);
-    default: return expand_quantile(windows, aggregate);
+    default: return aggregate;
     }
+}
+
+Expression *in_input_order(WindowStack *windows, Expression *aggregate)
+{
+    return depends_on_order(aggregate) ? with_more_order(windows->query->arena, aggregate,
+                                                         then_by_position(windows, (Ordering){0}))
+                                       : aggregate;
 }

@@ -44,5 +44,8 @@ Expression *without_idle_order(Arena *arena, Expression *aggregate);
 /* Returns a plan that offers the columns of `first`, an aggregate with keys. Its input is a window
  * of plain aggregates over its whole groups. */
 Plan *aggregate_in_two_passes(Query *query, Plan *first);
-/* Returns an aggregate that only needs accumulators, given the windows that it adds. */
-Expression *reduce_to_accumulators(WindowStack *windows, Expression *aggregate);
+/* Returns an aggregate that needs only accumulators or chooses a row, given the windows that it
+ * adds. */
+Expression *expand_holistic(WindowStack *windows, Expression *aggregate);
+/* Returns an aggregate whose value does not change as the windows sort its rows. */
+Expression *in_input_order(WindowStack *windows, Expression *aggregate);
