@@ -90,6 +90,7 @@ static ProgramState describe_state(Describer *describer, const State *state)
                           .probed_in_order = state->kind == STATE_INDEX,
                           .cumulative = state->cumulative,
                           .transposes = state->transposes,
+                          .focus = state->focus,
                           .tree = state->tree,
                           .strategy = state->strategy,
                           .descent = state->descent,

@@ -82,7 +82,7 @@ static const ProgramState *freeze_states(DataImage *image, const Program *progra
             KEEP(ordered);
         KEEP(source), KEEP(key_count), KEEP(existence_only), KEEP(strategy), KEEP(descent),
             KEEP(entry_bytes);
-        KEEP(probed_in_order), KEEP(cumulative), KEEP(transposes), KEEP(tree);
+        KEEP(probed_in_order), KEEP(cumulative), KEEP(transposes), KEEP(focus), KEEP(tree);
         to->estimate = exp2(ceil(log2(MAX(from->estimate, 1))));
         KEEP_STRING(name);
         POINT(fields, freeze_fields(image, from));

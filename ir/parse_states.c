@@ -113,6 +113,14 @@ static void parse_fields(Parser *parser, State *state)
     }
 }
 
+static Focus parse_focus(Parser *parser)
+{
+    Range percentiles = parse_range(parser, MACHINE_I8);
+    if (!range_contains((Range){0, 100}, percentiles))
+        fail_expecting(parser, "percentiles from 0 to 100");
+    return (Focus){(uint8_t)percentiles.minimum, (uint8_t)(100 - percentiles.maximum)};
+}
+
 static State *parse_derived(Parser *parser, StateKind kind, const char *name)
 {
     if (!accept_word(parser, "over"))
@@ -122,6 +130,8 @@ static State *parse_derived(Parser *parser, StateKind kind, const char *name)
         Field *field = parse_field_name(parser, state->source);
         state_add_key(parser->module, state, field, accept_word(parser, "descending"));
     }
+    if (kind == STATE_ORDER && accept_word(parser, "percentiles"))
+        state->focus = parse_focus(parser);
     for (MachineType type = MACHINE_I64; kind == STATE_TOTALS && type <= MACHINE_I128; type++)
         if (state->keys.count > 0 && accept_word(parser, machine_name(type)))
             state->fields.items[0]->type = type;

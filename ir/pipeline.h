@@ -20,6 +20,7 @@
 #include "support/arena.h"
 #include "support/calls.h"
 #include "support/descent.h"
+#include "support/focus.h"
 #include "support/writer.h"
 
 enum { LOOKUP_ROW_LIMIT = 32, PARTIAL_SUM_ROWS = 128 };
@@ -130,6 +131,7 @@ struct State {
     bool unique;        /* of an index: no probe has two matches */
     bool cumulative;    /* of an index over a round: it has the rows of every round so far */
     bool transposes;    /* of products: the right factor is transposed, and the left a vector */
+    Focus focus;        /* of an order */
     MapStrategy strategy;
     DescentMode descent; /* of a map: its source is what it descends from */
     TreeKind tree;

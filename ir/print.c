@@ -163,6 +163,9 @@ static void print_state(Printer *printer, const State *state)
     FOR_EACH (key, state->keys)
         write_format(out, "%s%s%s", key_index == 0 ? " by " : ", ", field_name(printer, key.field),
                      key.descending ? " descending" : "");
+    if (state->focus.low_percent + state->focus.high_percent > 0)
+        write_format(out, " percentiles [%d, %d]", state->focus.low_percent,
+                     100 - state->focus.high_percent);
     if (state->kind == STATE_TOTALS &&
         state->fields.items[0]->type != total_type(state->keys.items[0].field))
         write_format(out, " %s", machine_name(state->fields.items[0]->type));

@@ -6,6 +6,7 @@
 
 #include "support/descent.h"
 #include "support/error.h"
+#include "support/focus.h"
 #include "support/formula.h"
 #include "support/type.h"
 
@@ -63,6 +64,7 @@ typedef struct {
     double estimate;
     /* Buffer: someone can tell the order of its rows. If not, any order will do. */
     bool ordered;
+    Focus focus; /* of an order; a GPU sorts all of it anyway */
 
     /* Index, order, marks, totals, tree, products, outer sums: the sealed state that it is built
      * over. Cutoff: the buffer, whose one key is the F64 field that has its rows' grades. */

@@ -43,6 +43,8 @@ static void add_key(KeyLayout *layout, const SortKey *key, const KeyMeasure *mea
 void key_layout_fit(KeyLayout *layout, const KeyMeasure *measures, int pieces)
 {
     layout->complete = true;
-    for (int key = 0; key < layout->key_count; key++, measures += pieces)
+    for (int key = 0; key < layout->key_count; key++, measures += pieces) {
+        layout->last_key_begin = layout->bits;
         add_key(layout, &layout->keys[key], measures, pieces);
+    }
 }

@@ -19,7 +19,7 @@ typedef struct {
     int row_bits, word_bits;
     KeyField *fields;
     int field_count;
-    int64_t bits;
+    int64_t bits, last_key_begin;
     bool complete; /* once it is fitted; until then it leaves everything to comparisons */
 } KeyLayout;
 

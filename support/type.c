@@ -180,9 +180,10 @@ MachineType machine_holding(Range range)
 static uint64_t small_word(const char *bytes, size_t size)
 {
     uint64_t word = 0;
+    uint32_t half;
     switch (size) {
-    case 1: memcpy(&word, bytes, 1); return word;
-    case 4: memcpy(&word, bytes, 4); return word;
+    case 1: return (uint8_t)*bytes;
+    case 4: memcpy(&half, bytes, 4); return half;
     case 8: memcpy(&word, bytes, 8); return word;
     default: memcpy(&word, bytes, size); return word;
     }

@@ -43,10 +43,13 @@ void tqp_array_of(Text *result, TextHeap *heap, double first, double second, dou
 void tqp_array_of_few(Text *result, TextHeap *heap, double first, double second, double third,
                       int64_t count)
 {
-    count = clamp_between(count, 0, 3);
-    StoredDouble *elements = array_allocate(result, heap, vector_shape(count));
-    for (int64_t index = 0; elements && index < count; index++)
-        elements[index] = canonical(index == 0 ? first : index == 1 ? second : third);
+    StoredDouble *elements = array_allocate(result, heap, vector_shape(clamp_between(count, 0, 3)));
+    if (elements && count > 0)
+        elements[0] = canonical(first);
+    if (elements && count > 1)
+        elements[1] = canonical(second);
+    if (elements && count > 2)
+        elements[2] = canonical(third);
 }
 
 void tqp_array_join(Text *result, TextHeap *heap, const Text *first, const Text *second,

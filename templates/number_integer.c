@@ -40,14 +40,32 @@ void tqp_integer_truncate(Int128 *result, const Int128 *value, int64_t zeros)
     *result = to_multiple_of_ten(*value, zeros, false);
 }
 
+/* Stein's method, for numbers that are not 0. */
+static inline uint64_t divisor_by_halving(uint64_t left, uint64_t right)
+{
+    int twos = bits_trailing_zeros(left | right);
+    left >>= bits_trailing_zeros(left);
+    right >>= bits_trailing_zeros(right);
+    while (left != right) {
+        int zeros = bits_trailing_zeros(left - right);
+        uint64_t least = left < right ? left : right, greatest = left < right ? right : left;
+        left = (greatest - least) >> zeros;
+        right = least;
+    }
+    return left << twos;
+}
+
+/* Euclid's, until the numbers are short and of like size. */
 static inline Uint128 common_divisor(Uint128 left, Uint128 right)
 {
-    while (right != 0) {
+    do {
+        if (right == 0)
+            return left;
         Uint128 rest = remainder_of(left, right);
         left = right;
         right = rest;
-    }
-    return left;
+    } while (left >> 64 || right == 0);
+    return divisor_by_halving((uint64_t)left, (uint64_t)right);
 }
 
 void tqp_integer_gcd(Int128 *result, const Int128 *left, const Int128 *right)
@@ -63,7 +81,8 @@ void tqp_integer_lcm(Int128 *result, const Int128 *left, const Int128 *right)
         return;
     }
     Uint128 factor = first / common_divisor(first, second);
-    *result = factor > (Uint128)INT128_MAX / second ? FAILED_I128 : (Int128)(factor * second);
+    bool overflows = (factor | second) >> 63 && factor > (Uint128)INT128_MAX / second;
+    *result = overflows ? FAILED_I128 : (Int128)(factor * second);
 }
 
 void tqp_integer_factorial(Int128 *result, int32_t count)

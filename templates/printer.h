@@ -20,6 +20,12 @@ static inline void print_word(Printer *printer, const char *word)
         print_byte(printer, *word++);
 }
 
+CONSTANT_TABLE char digit_pairs[] =
+    "00010203040506070809101112131415161718192021222324"
+    "25262728293031323334353637383940414243444546474849"
+    "50515253545556575859606162636465666768697071727374"
+    "75767778798081828384858687888990919293949596979899";
+
 static inline int count_digits(uint64_t value)
 {
     int count = 1;
@@ -30,11 +36,8 @@ static inline int count_digits(uint64_t value)
 
 static inline void write_digits(char *target, uint64_t value, int count)
 {
-    for (; count >= 2; count -= 2, value /= 100) {
-        uint32_t pair = (uint32_t)(value % 100);
-        target[count - 2] = (char)('0' + pair / 10);
-        target[count - 1] = (char)('0' + pair % 10);
-    }
+    for (; count >= 2; count -= 2, value /= 100)
+        bytes_copy(target + count - 2, &digit_pairs[2 * (value % 100)], 2);
     if (count > 0)
         target[0] = (char)('0' + value);
 }
@@ -46,6 +49,13 @@ static inline void print_digits(Printer *printer, uint64_t value, int width)
     count = count < width ? width : count;
     write_digits(printer->bytes + printer->length, value, count);
     printer->length += count;
+}
+
+/* Of a number below 100. */
+static inline void print_two_digits(Printer *printer, uint32_t value)
+{
+    write_digits(printer->bytes + printer->length, value, 2);
+    printer->length += 2;
 }
 
 static inline void print_wide_digits(Printer *printer, Uint128 value, int width)

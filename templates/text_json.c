@@ -1,189 +1,60 @@
 /* Values within JSON text. A value is a view of the text that spells it, and a missing one is the
- * empty text. Only `json_is_valid` checks the syntax: on other text the rest give anything. */
+ * empty text. One pass both finds a value and checks the syntax of all the text around it. */
 
-#include "templates/scanner.h"
-#include "templates/text.h"
+#include "templates/json_scanner.h"
 
-enum { JSON_DEPTH_LIMIT = 64, JSON_CODE_DIGITS = 4, JSON_REPLACEMENT = 0xFFFD };
+CONSTANT_TABLE char json_fault[1 + OVERREAD_BYTES] = "!";
 
-/* The four hexadecimal digits of a \u, or -1. */
-static inline int32_t json_scan_code(Scanner *scanner)
+/* On the way along a path. It is at the start of a value while that is found, and otherwise just
+ * after one. */
+typedef struct {
+    Scanner scanner;
+    uint64_t objects; /* a bit for each open level, which is 1 for an object */
+    int depth;
+    bool is_found, is_valid;
+} JsonPlace;
+
+static inline JsonPlace json_start(const Text *text)
 {
-    int32_t code = 0;
-    for (int count = 0; count < JSON_CODE_DIGITS; count++, scanner->next++) {
-        char digit = ascii_lower(scanner_peek(scanner, 0));
-        if (!ascii_is_digit(digit) && (digit < 'a' || digit > 'f'))
-            return -1;
-        code = code * 16 + (ascii_is_digit(digit) ? digit - '0' : digit - 'a' + 10);
-    }
-    return code;
+    JsonPlace place = {scanner_over(text), 0, 0, true, true};
+    return place;
 }
 
-/* The character that the escape after a backslash means, or -1. */
-static inline int32_t json_scan_escape(Scanner *scanner)
+static inline void json_expect(JsonPlace *place, bool holds)
 {
-    enum { FIRST_LOW = 0xDC00, HALF_BITS = 10, FIRST_PAIRED = 0x10000 };
-    const char *letters = "\"\\/bfnrt", *meanings = "\"\\/\b\f\n\r\t";
-    for (int index = 0; letters[index]; index++)
-        if (scan_byte(scanner, letters[index]))
-            return meanings[index];
-    int32_t code = scan_byte(scanner, 'u') ? json_scan_code(scanner) : -1;
-    if (code < FIRST_SURROGATE || code > LAST_SURROGATE)
-        return code;
-    Scanner after = *scanner;
-    int32_t low = scan_byte(&after, '\\') && scan_byte(&after, 'u') ? json_scan_code(&after) : -1;
-    if (code >= FIRST_LOW || low < FIRST_LOW || low > LAST_SURROGATE)
-        return JSON_REPLACEMENT;
-    *scanner = after;
-    return FIRST_PAIRED + ((code - FIRST_SURROGATE) << HALF_BITS) + (low - FIRST_LOW);
+    place->is_valid &= holds;
+    place->scanner.next = holds ? place->scanner.next : place->scanner.end;
 }
 
-/* Decodes the next byte or escape of a string to at most as many bytes as it takes there. Gives
- * their number, which is 0 at the string's end and at a bad escape. */
-static inline int json_scan_piece(Scanner *scanner, char *target)
+/* Most are strings and numbers, which need no call. */
+SPECIALISED void json_skip_value(JsonPlace *place)
 {
-    if (scanner_done(scanner) || *scanner->next == '"')
-        return 0;
-    if (!scan_byte(scanner, '\\')) {
-        *target = *scanner->next++;
-        return 1;
-    }
-    int32_t code_point = json_scan_escape(scanner);
-    if (code_point < 0) {
-        scanner->next = scanner->end;
-        return 0;
-    }
-    utf8_encode(target, code_point);
-    return utf8_size(code_point);
+    Scanner *scanner = &place->scanner;
+    char first = json_peek(scanner);
+    json_expect(place, first == '{' || first == '['
+                           ? json_move_to(scanner, json_after_value(*scanner, JSON_DEPTH_LIMIT - place->depth))
+                       : scan_byte(scanner, '"') ? json_scan_string(scanner)
+                                                 : json_scan_scalar(scanner));
 }
 
-static inline bool json_scan_string(Scanner *scanner)
+/* Moves to the first item of an object or an array. Any other value, or an empty one, is skipped. */
+SPECIALISED bool json_enter(JsonPlace *place, bool is_object)
 {
-    if (scanner_peek(scanner, 0) != '"')
+    Scanner inside = place->scanner;
+    if (!json_scan_mark(&inside, is_object ? '{' : '[') || json_peek(&inside) == (is_object ? '}' : ']')) {
+        json_expect(place, json_move_to(&place->scanner, json_after_value(place->scanner, JSON_DEPTH_LIMIT - place->depth)));
         return false;
-    for (scanner->next++; !scanner_done(scanner);) {
-        char byte = *scanner->next++;
-        if (byte == '"')
-            return true;
-        if (byte == '\\' && json_scan_escape(scanner) < 0)
-            return false;
     }
-    return false;
+    place->scanner = inside;
+    place->objects = place->objects << 1 | is_object;
+    json_expect(place, ++place->depth <= JSON_DEPTH_LIMIT);
+    return place->is_valid;
 }
 
-static inline bool json_scan_digits(Scanner *scanner)
-{
-    const char *start = scanner->next;
-    while (scanner_at_digit(scanner))
-        scanner->next++;
-    return scanner->next > start;
-}
-
-/* NaN and Infinity count, as they do in files. */
-static inline bool json_scan_scalar(Scanner *scanner)
-{
-    char first = scanner_peek(scanner, 0);
-    if (first == '"')
-        return json_scan_string(scanner);
-    if (first >= 'a' &&
-        (scan_word(scanner, "null") || scan_word(scanner, "true") || scan_word(scanner, "false")))
-        return true;
-    scan_byte(scanner, '-');
-    if (!scan_byte(scanner, '0') && !json_scan_digits(scanner))
-        return scan_word(scanner, "nan") || scan_word(scanner, "infinity");
-    if (scan_byte(scanner, '.') && !json_scan_digits(scanner))
-        return false;
-    if (!scan_word(scanner, "e"))
-        return true;
-    scan_sign(scanner);
-    return json_scan_digits(scanner);
-}
-
-static inline bool json_scan_mark(Scanner *scanner, char mark)
-{
-    scan_spaces(scanner);
-    return scan_byte(scanner, mark);
-}
-
-/* Moves past one whole value. A GPU has no recursion, so each open level is a bit: 1 for an object.
- */
-static inline bool json_scan_value(Scanner *scanner)
-{
-    uint64_t objects = 0;
-    for (int depth = 0;;) {
-        scan_spaces(scanner);
-        if (objects & 1 && (!json_scan_string(scanner) || !json_scan_mark(scanner, ':')))
-            return false;
-        bool is_object = json_scan_mark(scanner, '{');
-        if (!is_object && !scan_byte(scanner, '[')) {
-            if (!json_scan_scalar(scanner))
-                return false;
-        } else if (!json_scan_mark(scanner, is_object ? '}' : ']')) {
-            if (++depth > JSON_DEPTH_LIMIT)
-                return false;
-            objects = objects << 1 | is_object;
-            continue;
-        }
-        for (; depth > 0 && json_scan_mark(scanner, objects & 1 ? '}' : ']'); depth--)
-            objects >>= 1;
-        if (depth == 0 || !scan_byte(scanner, ','))
-            return depth == 0;
-    }
-}
-
-static inline Text json_missing(void)
-{
-    return text_between(empty_text_bytes, 0, 0);
-}
-
-/* Or the last byte, if there is none. */
-static inline const char *json_closing_quote(const char *opening, const char *end)
-{
-    for (const char *next = opening + 1; next < end; next++) {
-        if (*next == '"')
-            return next;
-        if (*next == '\\' && next + 1 < end)
-            next++;
-    }
-    return end - 1;
-}
-
-/* In valid JSON, quotes and brackets are enough to tell where a value ends. */
-static inline Text json_next_value(Scanner *scanner)
-{
-    scan_spaces(scanner);
-    const char *start = scanner->next, *next = start, *end = scanner->end;
-    for (int64_t depth = 0; next < end; next++) {
-        char byte = *next;
-        if (byte == '"') {
-            next = json_closing_quote(next, end);
-        } else if (byte == '[' || byte == '{') {
-            depth++;
-        } else if (byte == ']' || byte == '}') {
-            if (depth-- == 0)
-                break;
-        } else if (depth == 0 && (byte == ',' || byte == ':' || byte <= ' ')) {
-            break;
-        }
-    }
-    scanner->next = next;
-    return text_between(start, 0, next - start);
-}
-
-/* Whether the next byte of a string stands for itself. */
-static inline bool json_at_plain_byte(const Scanner *scanner)
-{
-    return !scanner_done(scanner) && *scanner->next != '"' && *scanner->next != '\\';
-}
-
-/* Whether the string that begins here spells `wanted`. */
-static inline bool json_string_equals(Scanner scanner, Text wanted)
+/* Whether the rest of a string spells `wanted`. */
+static OUT_OF_LINE bool json_unescaped_equals(Scanner scanner, Text wanted)
 {
     Scanner rest = scanner_over(&wanted);
-    scan_byte(&scanner, '"');
-    for (; json_at_plain_byte(&scanner); scanner.next++)
-        if (!scan_byte(&rest, *scanner.next))
-            return false;
     char piece[4];
     for (int size; (size = json_scan_piece(&scanner, piece)) > 0;)
         for (int index = 0; index < size; index++)
@@ -192,112 +63,140 @@ static inline bool json_string_equals(Scanner scanner, Text wanted)
     return scanner_done(&rest);
 }
 
-static inline Text json_member(Text object, Text key)
+SPECIALISED bool json_move_to_member(JsonPlace *place, Text key)
 {
-    Scanner scanner = scanner_over(&object);
-    for (bool more = json_scan_mark(&scanner, '{'); more; more = json_scan_mark(&scanner, ',')) {
-        scan_spaces(&scanner);
-        Scanner name = scanner;
-        if (!json_scan_string(&scanner) || !json_scan_mark(&scanner, ':'))
-            break;
-        Text value = json_next_value(&scanner);
-        if (json_string_equals(name, key))
-            return value;
+    Scanner *scanner = &place->scanner;
+    for (bool more = json_enter(place, true); more; more = json_scan_mark(scanner, ',')) {
+        json_expect(place, json_scan_mark(scanner, '"'));
+        Scanner name = *scanner;
+        bool is_plain = json_skip_plain(scanner) == '"';
+        Text plain = text_between(name.next, 0, scanner->next - name.next);
+        json_expect(place, (scan_byte(scanner, '"') || json_scan_string(scanner)) &&
+                               json_scan_mark(scanner, ':'));
+        if (is_plain ? tqp_text_equal(&plain, &key) : json_unescaped_equals(name, key))
+            return true;
+        json_skip_value(place);
     }
-    return json_missing();
+    return false;
 }
 
-/* Counts the elements up to that at `index`, which becomes `found`. */
-static inline int64_t json_walk(Text array, int64_t index, Text *found)
+/* Returns how many elements it has passed. */
+SPECIALISED int64_t json_pass_elements(JsonPlace *place, int64_t most)
 {
-    Scanner scanner = scanner_over(&array);
     int64_t count = 0;
-    *found = json_missing();
-    for (bool more = json_scan_mark(&scanner, '['); more; more = json_scan_mark(&scanner, ',')) {
-        Text value = json_next_value(&scanner);
-        if (value.length == 0)
-            break;
-        if (count++ == index) {
-            *found = value;
-            break;
-        }
+    for (place->is_found = json_enter(place, false); place->is_found && count != most; count++) {
+        json_skip_value(place);
+        place->is_found = json_scan_mark(&place->scanner, ',');
     }
     return count;
 }
 
 int64_t tqp_json_count(const Text *array)
 {
-    Text none;
-    return json_walk(*array, -1, &none);
+    JsonPlace place = json_start(array);
+    return json_pass_elements(&place, -1);
 }
 
-void tqp_json_element(Text *result, const Text *array, int64_t index)
+static OUT_OF_LINE JsonPlace json_element(JsonPlace place, int64_t index)
 {
-    json_walk(*array, index < 0 ? index + tqp_json_count(array) : index, result);
+    Text array = text_between(place.scanner.next, 0, place.scanner.end - place.scanner.next);
+    if (place.is_found)
+        json_pass_elements(&place, index < 0 ? index + tqp_json_count(&array) : index);
+    return place;
 }
 
 /* The rest of a step such as [2], [-1] or [#-1]. */
-static inline bool json_follow_index(Scanner *path, Text *value)
+static inline bool json_scan_index(Scanner *path, int64_t *index)
 {
     bool has_mark = scan_byte(path, '#'), is_from_end = scan_byte(path, '-');
     if ((has_mark && !is_from_end) || !scanner_at_digit(path))
         return false;
-    int64_t index = 0;
-    for (; scanner_at_digit(path); path->next++)
-        index = clamp_between(index * 10 + (*path->next - '0'), 0, TEXT_LENGTH_LIMIT);
-    Text array = *value;
-    tqp_json_element(value, &array, is_from_end ? -index : index);
+    for (*index = 0; scanner_at_digit(path); path->next++)
+        *index = clamp_between(*index * 10 + (*path->next - '0'), 0, TEXT_LENGTH_LIMIT);
+    *index = is_from_end ? -*index : *index;
     return scan_byte(path, ']');
 }
 
-/* The rest of a step such as .name or ."a name". */
-static inline bool json_follow_key(Scanner *path, Text *value)
+/* A step such as .name or ."a name". */
+static inline bool json_scan_name(Scanner *path, Text *key)
 {
+    if (!scan_byte(path, '.'))
+        return false;
     bool is_quoted = scan_byte(path, '"');
     const char *start = path->next;
     while (!scanner_done(path) &&
            (is_quoted ? *path->next != '"' : *path->next != '.' && *path->next != '['))
         path->next++;
-    Text key = text_between(start, 0, path->next - start);
-    *value = json_member(*value, key);
-    return is_quoted ? scan_byte(path, '"') : key.length > 0 && *start != '*';
+    *key = text_between(start, 0, path->next - start);
+    return is_quoted ? scan_byte(path, '"') : key->length > 0 && *start != '*';
 }
 
-/* Narrows the value to what the path names, and says whether that is a path. */
-static inline bool json_follow(const Text *path, Text *value)
+/* Says whether it is a path, or else a key by itself. */
+SPECIALISED bool json_follow(JsonPlace *place, const Text *path)
 {
     Scanner steps = scanner_over(path);
-    if (path->length > 0 && !scan_byte(&steps, '$')) {
-        *value = json_member(*value, *path);
-        return path->bytes[0] != '/';
-    }
-    Scanner whole = scanner_over(value);
-    if (scanner_done(&steps))
-        *value = json_next_value(&whole);
-    while (!scanner_done(&steps))
-        if (!(scan_byte(&steps, '[') ? json_follow_index(&steps, value)
-                                     : scan_byte(&steps, '.') && json_follow_key(&steps, value)))
+    bool is_key = path->length > 0 && !scan_byte(&steps, '$');
+    while (!scanner_done(&steps)) {
+        Text key = *path;
+        int64_t index;
+        if (is_key) {
+            steps.next = steps.end;
+        } else if (scan_byte(&steps, '[')) {
+            if (!json_scan_index(&steps, &index))
+                return false;
+            *place = json_element(*place, index);
+            continue;
+        } else if (!json_scan_name(&steps, &key)) {
             return false;
-    return true;
+        }
+        place->is_found = place->is_found && json_move_to_member(place, key);
+    }
+    return !is_key || path->bytes[0] != '/';
+}
+
+/* Checks the rest of the text, and gives the value that was found, or "!" if there is a fault. */
+SPECIALISED Text json_finish(JsonPlace place)
+{
+    Scanner *scanner = &place.scanner;
+    Text value = text_between(empty_text_bytes, 0, 0);
+    if (place.is_found) {
+        json_peek(scanner);
+        const char *start = scanner->next;
+        json_skip_value(&place);
+        value = text_between(start, 0, scanner->next - start);
+    }
+    for (; place.depth > 0; place.depth--, place.objects >>= 1) {
+        while (json_scan_mark(scanner, ',')) {
+            json_expect(&place, !(place.objects & 1) || json_scan_key(scanner));
+            json_skip_value(&place);
+        }
+        json_expect(&place, json_scan_mark(scanner, place.objects & 1 ? '}' : ']'));
+    }
+    return place.is_valid && scan_end(scanner) ? value : text_between(json_fault, 0, 1);
 }
 
 bool tqp_json_is_valid(const Text *text)
 {
     Scanner scanner = scanner_over(text);
-    return json_scan_value(&scanner) && scan_end(&scanner);
+    return json_move_to(&scanner, json_after_value(scanner, JSON_DEPTH_LIMIT)) && scan_end(&scanner);
 }
 
 bool tqp_json_is_path(const Text *path)
 {
-    Text value = json_missing();
-    return json_follow(path, &value);
+    JsonPlace nowhere = {scanner_over(path), 0, 0, false, true};
+    return json_follow(&nowhere, path);
 }
 
 void tqp_json_find(Text *result, const Text *text, const Text *path)
 {
-    Text value = *text;
-    json_follow(path, &value);
-    *result = value;
+    JsonPlace place = json_start(text);
+    json_follow(&place, path);
+    *result = json_finish(place);
+}
+
+void tqp_json_element(Text *result, const Text *text, int64_t index)
+{
+    *result = json_finish(json_element(json_start(text), index));
 }
 
 void tqp_json_unquote(Text *result, TextHeap *heap, const Text *value)
@@ -309,9 +208,7 @@ void tqp_json_unquote(Text *result, TextHeap *heap, const Text *value)
         return;
     }
     Scanner ahead = scanner;
-    while (json_at_plain_byte(&ahead))
-        ahead.next++;
-    if (scanner_peek(&ahead, 0) != '\\') {
+    if (json_skip_plain(&ahead) != '\\') {
         *result = text_between(scanner.next, 0, ahead.next - scanner.next);
         return;
     }

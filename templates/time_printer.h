@@ -22,9 +22,9 @@ static inline LocalTime local_time(int64_t instant, int32_t offset)
 static inline void print_month_and_day(Printer *printer, CivilDate date)
 {
     print_byte(printer, '-');
-    print_digits(printer, (uint64_t)date.month, 2);
+    print_two_digits(printer, (uint32_t)date.month);
     print_byte(printer, '-');
-    print_digits(printer, (uint64_t)date.day, 2);
+    print_two_digits(printer, (uint32_t)date.day);
 }
 
 static inline void print_clock(Printer *printer, int64_t microseconds)
@@ -32,9 +32,9 @@ static inline void print_clock(Printer *printer, int64_t microseconds)
     uint64_t magnitude = (uint64_t)print_sign(printer, microseconds);
     print_digits(printer, magnitude / MICROSECONDS_PER_HOUR, 2);
     print_byte(printer, ':');
-    print_digits(printer, magnitude / MICROSECONDS_PER_MINUTE % 60, 2);
+    print_two_digits(printer, (uint32_t)(magnitude / MICROSECONDS_PER_MINUTE % 60));
     print_byte(printer, ':');
-    print_digits(printer, magnitude / MICROSECONDS_PER_SECOND % 60, 2);
+    print_two_digits(printer, (uint32_t)(magnitude / MICROSECONDS_PER_SECOND % 60));
     if (magnitude % MICROSECONDS_PER_SECOND == 0)
         return;
     print_byte(printer, '.');

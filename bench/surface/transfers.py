@@ -28,6 +28,8 @@ class Transfer(NamedTuple):
 
 
 def write(connection: Any, rows: str, path: Path) -> Callable[[], Any]:
+    """To a new file, as tqpc alone would wait for the disk before it let go of an old one."""
+    path.unlink(missing_ok=True)
     connection.execute(f"COPY ({rows}) TO '{path}'")
     return lambda: connection.execute(f"SELECT count(*) FROM '{path}'").fetchall()[0][0]
 

@@ -8,6 +8,7 @@
 #include "templates/templates.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -236,7 +237,8 @@ static bool is_printed(char byte)
 static bool prints_plainly(const TextOutput *output, Type type)
 {
     if (output->is_json)
-        return type.kind == TYPE_BOOLEAN || type_is_integer(type);
+        return type.kind == TYPE_BOOLEAN || type_is_integer(type) ||
+               (type.kind == TYPE_DECIMAL && type.scale < type.precision);
     return !type_is_bytes(type) && !pattern_for(output, type) && !*output->null_text &&
            !is_printed(output->delimiter[0]) && !is_printed(output->quote);
 }
@@ -267,7 +269,7 @@ static void add_value(Buffer *buffer, const TextOutput *output, const Field *fie
         return;
     }
     Scalar value = machine_get(field->machine, column->values, row);
-    if (field->is_plain) {
+    if (field->is_plain || (output->is_json && machine_is_float(field->machine) && isfinite(value.real))) {
         add_printed(buffer, output, column->type, value);
         return;
     }

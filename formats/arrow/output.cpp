@@ -115,7 +115,7 @@ void formats::require(const arrow::Status &status)
 }
 
 FileWriter::FileWriter(const WriteRequest &write_request, const ReadContext &read_context)
-    : request(write_request), context(read_context), memory(context),
+    : request(write_request), memory(read_context),
       file(std::make_shared<Descriptor>(request.descriptor)), output(file)
 {
     if (!request.codec)
@@ -151,7 +151,7 @@ Schema FileWriter::marked(const arrow::Schema &plain) const
 std::unique_ptr<BatchWriter> FileWriter::open_rows()
 {
     if (request.format == FILE_PARQUET)
-        return open_parquet_writer(request, context, schema, output, &memory);
+        return open_parquet_writer(request, schema, output, &memory);
     return std::make_unique<IpcWriter>(request, schema, output, &memory);
 }
 

@@ -14,11 +14,9 @@ struct BatchWriter {
     virtual void close() = 0;
 };
 
-// `context` must outlive it.
-std::unique_ptr<BatchWriter> open_parquet_writer(const WriteRequest &request,
-                                                 const ReadContext &context, Schema schema,
+std::unique_ptr<BatchWriter> open_parquet_writer(const WriteRequest &request, const Schema &schema,
                                                  std::shared_ptr<arrow::io::OutputStream> file,
-                                                 arrow::MemoryPool *memory);
+                                                 Memory *memory);
 
 // `given` is 0 for the usual one.
 int level_for(arrow::Compression::type compression, int given);
@@ -48,7 +46,6 @@ struct FileWriter {
     [[nodiscard]] formats::Schema marked(const arrow::Schema &plain) const;
     [[nodiscard]] std::unique_ptr<formats::BatchWriter> open_rows();
 
-    ReadContext context;
     formats::Memory memory; // before all that holds its buffers
     std::unique_ptr<arrow::util::Codec> codec;
     std::shared_ptr<arrow::io::OutputStream> file, output;

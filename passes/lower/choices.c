@@ -142,7 +142,38 @@ static SortKeys group_keys(const Choices *choices, bool of_input)
     return keys;
 }
 
-static void sort_rows(Choices *choices)
+/* That of a quantile whose fraction is known. Its places are then all that need be sorted. */
+static Focus focus_of(Row *row, const Expression *aggregate)
+{
+    if (!is_quantile(aggregate))
+        return (Focus){0};
+    const Expression *fraction = aggregate->arguments.items[1];
+    row->reached = emit_false(&row->builder);
+    Value *share = emit_convert(&row->builder, MACHINE_F64, lower_value(row, fraction).value);
+    row->reached = emit_true(&row->builder);
+    double percent = 100 * share->constant.real / (double)power_of_ten(fraction->type.scale);
+    return is_constant(share) && percent >= 0 && percent <= 100
+               ? (Focus){(uint8_t)percent, (uint8_t)(100 - percent)}
+               : (Focus){0};
+}
+
+/* Aggregates that have the same keys share an order. */
+static void focus_orders(const Choices *choices)
+{
+    FOR_EACH (choice, choices->all)
+        if (choice->order)
+            choice->order->focus = (Focus){100, 100};
+    FOR_EACH (choice, choices->all) {
+        if (!choice->order)
+            continue;
+        Focus own = focus_of(&choices->lowering->row, choice->aggregate);
+        Focus *shared = &choice->order->focus;
+        *shared = (Focus){MIN(shared->low_percent, own.low_percent),
+                          MIN(shared->high_percent, own.high_percent)};
+    }
+}
+
+static void sort_candidates(Choices *choices)
 {
     Lowering *lowering = choices->lowering;
     begin_scan(lowering, &choices->rows);
@@ -156,6 +187,7 @@ static void sort_rows(Choices *choices)
         choice->order = find_order(lowering->module, buffer_keys(lowering, &unsorted, keys.values),
                                    keys.descending.items);
     }
+    focus_orders(choices);
     choices->rows = end_buffer(lowering, unsorted);
 }
 
@@ -171,7 +203,7 @@ Choices begin_choices(Lowering *lowering, Plan *plan)
         choices.sorts |= !has_rank(aggregate);
     }
     if (choices.sorts)
-        sort_rows(&choices);
+        sort_candidates(&choices);
     return choices;
 }
 

@@ -5,6 +5,7 @@
 
 #include "include/tqp_runtime.h"
 #include "runtime/cpu/kernel.h"
+#include "templates/array.h"
 #include "templates/exponential.h"
 
 #include <string.h>
@@ -69,4 +70,37 @@ TQP_API void *tqp_block_double_sigmoid(TextHeap *heap, const void *const *operan
 {
     take_sigmoids(results, operands[0], count);
     return heap;
+}
+
+/* Such a vector is less work than finding room for it, so that is done once for all. */
+SPECIALISED void *list_numbers(TextHeap *heap, const void *const *operands, int64_t most,
+                               const int64_t *lengths, int32_t count, Text *results)
+{
+    char *next = array_room(heap, count * shape_bytes(vector_shape(most)));
+    for (int32_t row = 0; next && row < count; row++) {
+        ArrayShape shape = vector_shape(lengths ? clamp_between(lengths[row], 0, most) : most);
+        bool repeats = row > 0 && (!lengths || lengths[row] == lengths[row - 1]);
+        shape_store(next, shape);
+        for (int64_t index = 0; index < most; index++) {
+            const double *number = OPERAND(double, index);
+            ((StoredDouble *)(next + ARRAY_HEADER_BYTES))[index] = canonical(*number);
+            repeats = repeats && repeats_bits(number, sizeof *number);
+        }
+        results[row] = repeats ? results[row - 1] : (Text){next, shape_bytes(shape)};
+        next += repeats ? 0 : shape_bytes(shape);
+    }
+    heap->next = next ? next : heap->next;
+    return next;
+}
+
+TQP_API void *tqp_block_array_of(TextHeap *heap, const void *const *operands, int32_t count,
+                                 void *results)
+{
+    return list_numbers(heap, operands, 4, NULL, count, results);
+}
+
+TQP_API void *tqp_block_array_of_few(TextHeap *heap, const void *const *operands, int32_t count,
+                                     void *results)
+{
+    return list_numbers(heap, operands, 3, operands[3], count, results);
 }

@@ -113,7 +113,7 @@ static bool call_kernel(const Run *run, Worker *worker, Contest *contest)
     }
     /* The detail of a failed check may lie in the heap, and is read when the kernel has ended. */
     if (run->kernel->drops_text && worker->stop != STOP_CHECK)
-        worker_free_text_after(worker, mark);
+        worker_drop_morsel_text(worker, mark);
     else if (run->kernel->makes_text && worker->stop == STOP_NONE)
         collect_text(run->execution, run->kernel, worker);
     return true;

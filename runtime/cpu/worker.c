@@ -85,6 +85,13 @@ void worker_free_text_after(Worker *worker, TextMark mark)
     worker->text_chunk_bytes = mark.chunk_bytes;
 }
 
+void worker_drop_morsel_text(Worker *worker, TextMark mark)
+{
+    size_t taken = MIN(worker->text_bytes - mark.bytes, (size_t)largest_text_chunk(worker));
+    mark.chunk_bytes = MAX(mark.chunk_bytes, taken);
+    worker_free_text_after(worker, mark);
+}
+
 void worker_initialise(Worker *worker, int number, const Resources *resources)
 {
     *worker = (Worker){

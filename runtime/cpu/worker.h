@@ -62,6 +62,8 @@ char *worker_allocate_text(Worker *worker, size_t bytes);
 TextMark worker_mark_text(const Worker *worker);
 /* Frees the text that has been made since the mark. */
 void worker_free_text_after(Worker *worker, TextMark mark);
+/* The same, and the next chunk holds as much as was freed. */
+void worker_drop_morsel_text(Worker *worker, TextMark mark);
 
 /* The entries of a map that one worker still writes to, and how many it has let go of. */
 typedef struct {

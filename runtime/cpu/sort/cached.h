@@ -11,6 +11,7 @@ typedef struct {
     Item *items, *spare;
     int32_t begin, count;
     int64_t word;
+    int32_t focus_begin, focus_end; /* the places that must be right; or zeros, for all */
 } Run;
 
 /* The items hold the run's word. Afterwards their rows are in order, as far as the first

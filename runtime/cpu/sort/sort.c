@@ -6,7 +6,9 @@
  * their numbers.
  *
  * Threads share the passes over a large run. The small buckets of all such runs
- * wait in a backlog, from which threads take one each, so skew costs no parallelism. */
+ * wait in a backlog, from which threads take one each, so skew costs no parallelism.
+ *
+ * With a focus it is a selection: a bucket that has none of the places in focus is left as it is. */
 
 #include "runtime/cpu/sort/sort.h"
 
@@ -22,6 +24,8 @@
 enum {
     COMPARED_ROWS = 24,
     SMALLEST_CACHED_ROWS = 100,
+    /* A longer run is split if it is only partly in focus. */
+    SELECTED_ROWS = 512,
     BACKLOG_LIMIT = 2 * BUCKET_LIMIT,
     SMALLEST_BACKLOG_LIMIT = 50,
     THREAD_LIMIT = 64,
@@ -42,6 +46,7 @@ typedef struct {
     const Resources *resources;
     int32_t *order; /* the result */
     int32_t wanted;
+    Focus focus;
     int threads;
     int32_t piece_rows;
     int32_t cached_rows; /* a longer run is split */
@@ -100,6 +105,39 @@ static int count_pieces(const Sort *sort, int32_t rows)
     return sort->threads * (int)divide_rounding_up(rows, (int64_t)sort->threads * sort->piece_rows);
 }
 
+static bool is_out_of_focus(Run run)
+{
+    return run.focus_end > 0 &&
+           (run.begin >= run.focus_end || run.begin + run.count <= run.focus_begin);
+}
+
+/* Once the digit reaches the last key, the rows that tie on the others are a group of buckets.
+ * The places in focus have a margin, so that it does not matter how a share of them is rounded. */
+static Run focused_bucket(const Sort *sort, const Split *split, int number)
+{
+    enum { MARGIN = 2 };
+    const KeyLayout *layout = &sort->encoder.layout;
+    Run bucket = bucket_of(split, number);
+    int64_t digit_end = (split->run.word + 1) * layout->word_bits + layout->row_bits - split->shift;
+    if (bucket.focus_end > 0 || digit_end < layout->last_key_begin ||
+        sort->focus.low_percent + sort->focus.high_percent == 0)
+        return bucket;
+    int size = MIN(1 << MIN(digit_end - layout->last_key_begin, SPLIT_BITS), split->buckets);
+    int64_t begin = bucket_of(split, number & -size).begin;
+    int64_t end = split->run.begin + split->ends[number | (size - 1)], count = end - begin;
+    bucket.focus_begin = (int32_t)(begin + count * sort->focus.low_percent / 100 - MARGIN);
+    bucket.focus_end = (int32_t)MIN(end - count * sort->focus.high_percent / 100 + MARGIN, end);
+    return bucket;
+}
+
+static int32_t longest_unsplit(const Sort *sort, Run run)
+{
+    if (sort->backlog)
+        return sort->shared_rows;
+    bool is_partly_in_focus = run.focus_end > 0 && run.focus_end - run.focus_begin < run.count / 2;
+    return is_partly_in_focus ? MIN(SELECTED_ROWS, sort->cached_rows) : sort->cached_rows;
+}
+
 /* Leaves in `run` the bucket that is still unsorted for having most of the items, or else an empty
  * one. So calls nest only as often as a run can be halved, however long the keys are. */
 static bool split_run(const Sort *sort, Run *run, Contents contents)
@@ -115,11 +153,11 @@ static bool split_run(const Sort *sort, Run *run, Contents contents)
                    shared ? sort->tallies : &own,
                    .ends = ends};
     run->count = 0;
-    if (!split_into_buckets(&split))
+    if (is_out_of_focus(split.run) || !split_into_buckets(&split))
         return for_each_range(sort->resources, split.run.count, range_rows(sort->resources),
                               emit_range, &(Emission){sort, split.run});
     for (int number = 0; number < split.buckets; number++) {
-        Run bucket = bucket_of(&split, number);
+        Run bucket = focused_bucket(sort, &split, number);
         if (bucket.count > split.run.count / 2)
             *run = bucket;
         else if (!sort_run(sort, bucket, HOLD_WORDS))
@@ -132,8 +170,7 @@ static bool split_run(const Sort *sort, Run *run, Contents contents)
 static bool sort_run(const Sort *sort, Run run, Contents contents)
 {
     Backlog *backlog = sort->backlog;
-    int32_t longest = backlog ? sort->shared_rows : sort->cached_rows;
-    for (; run.count > longest && run.begin < sort->wanted; contents = HOLD_WORDS)
+    for (; run.count > longest_unsplit(sort, run) && run.begin < sort->wanted; contents = HOLD_WORDS)
         if (!split_run(sort, &run, contents))
             return false;
     if (run.count == 0 || run.begin >= sort->wanted)
@@ -146,7 +183,8 @@ static bool sort_run(const Sort *sort, Run run, Contents contents)
     }
     run.spare = sort->spares ? sort->spares : run.spare;
     fill_items(&sort->encoder, run, contents);
-    sort_cached_run(&sort->encoder, run, sort->wanted);
+    if (!is_out_of_focus(run))
+        sort_cached_run(&sort->encoder, run, sort->wanted);
     emit(sort, run);
     return !is_cancelled(sort->resources);
 }
@@ -174,7 +212,7 @@ static bool sort_measured(Sort *sort, int32_t rows)
     Item *items = memory_allocate(sort->resources->memory, 2 * (size_t)rows * sizeof *items);
     if (!items)
         return false;
-    Run run = {items, items + rows, 0, rows, 0};
+    Run run = {items, items + rows, .count = rows};
     bool sorted =
         rows > sort->shared_rows ? sort_shared_run(sort, run) : sort_run(sort, run, HOLD_NOTHING);
     memory_free(sort->resources->memory, items);
@@ -208,11 +246,11 @@ static void plan_sharing(Sort *sort, int32_t rows)
     sort->shared_rows = MIN(balanced, sort->piece_rows);
 }
 
-bool sort_all_rows(const SortKey *keys, int key_count, int32_t rows, int32_t wanted,
+static bool sort_into(const SortKey *keys, int key_count, int32_t rows, int32_t wanted, Focus focus,
                    const Resources *resources, int32_t *order)
 {
     Sort sort = {encoder_start(keys, key_count, rows, resources), resources, order,
-                 .wanted = wanted};
+                 .wanted = wanted, .focus = focus};
     if (rows <= COMPARED_ROWS) {
         sort_by_comparing(&sort, rows);
         return true;
@@ -224,7 +262,19 @@ bool sort_all_rows(const SortKey *keys, int key_count, int32_t rows, int32_t wan
     return sorted;
 }
 
+bool sort_all_rows(const SortKey *keys, int key_count, int32_t rows, int32_t wanted,
+                   const Resources *resources, int32_t *order)
+{
+    return sort_into(keys, key_count, rows, wanted, (Focus){0}, resources, order);
+}
+
 int32_t *sort_rows(const SortKey *keys, int key_count, int32_t rows, int32_t wanted,
+                   const Resources *resources, Error *error)
+{
+    return sort_rows_in_focus(keys, key_count, rows, wanted, (Focus){0}, resources, error);
+}
+
+int32_t *sort_rows_in_focus(const SortKey *keys, int key_count, int32_t rows, int32_t wanted, Focus focus,
                    const Resources *resources, Error *error)
 {
     wanted = MIN(wanted, rows);
@@ -233,7 +283,7 @@ int32_t *sort_rows(const SortKey *keys, int key_count, int32_t rows, int32_t wan
     if (sorted && wanted > 0)
         sorted = are_few_wanted(rows, wanted, resources)
                      ? pick_best_rows(keys, key_count, rows, wanted, resources, order)
-                     : sort_all_rows(keys, key_count, rows, wanted, resources, order);
+                     : sort_into(keys, key_count, rows, wanted, focus, resources, order);
     if (check_not_cancelled(resources, error) &&
         (sorted || memory_error(resources->memory, error, "sorting")))
         return order;

@@ -30,7 +30,7 @@ static Run piece_of(const Split *split, int64_t piece)
     Run run = split->run;
     int32_t begin = piece_begin(run.count, split->pieces, piece);
     int32_t end = piece_begin(run.count, split->pieces, piece + 1);
-    return (Run){run.items + begin, NULL, run.begin + begin, end - begin, run.word};
+    return (Run){run.items + begin, NULL, run.begin + begin, end - begin, .word = run.word};
 }
 
 static bool survey_piece(void *context, int worker, int64_t number)
@@ -164,5 +164,5 @@ Run bucket_of(const Split *split, int64_t bucket)
     Run run = split->run;
     int32_t begin = bucket > 0 ? split->ends[bucket - 1] : 0;
     return (Run){run.spare + begin, run.items + begin, run.begin + begin,
-                 split->ends[bucket] - begin, run.word};
+                 split->ends[bucket] - begin, run.word, run.focus_begin, run.focus_end};
 }

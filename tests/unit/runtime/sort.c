@@ -18,6 +18,57 @@ static void check_and_free(Keys *keys, int32_t rows, const Resources *resources)
         memory_free(resources->memory, keys->keys[index].values.data);
 }
 
+/* Of the rows [begin, end), which tie on all keys but the last. */
+static void check_focus(const int32_t *order, const int32_t *expected, int32_t begin, int32_t end,
+                        Focus focus)
+{
+    int32_t first = begin + (end - begin) * focus.low_percent / 100;
+    int32_t last = end - (end - begin) * focus.high_percent / 100;
+    for (int32_t place = MAX(first - 1, begin); place <= MIN(last, end - 1); place++)
+        assert_int_equal(order[place], expected[place]);
+}
+
+static bool tie_but_for_last_key(const Keys *keys, int32_t left, int32_t right)
+{
+    for (int index = 0; index < keys->count - 1; index++) {
+        Array values = keys->keys[index].values;
+        if (compare_scalars(values.type, machine_get(values.type, values.data, left),
+                            machine_get(values.type, values.data, right)) != 0)
+            return false;
+    }
+    return true;
+}
+
+static void places_in_focus_are_sorted(void **state)
+{
+    const Resources *resources = *state;
+    const Focus foci[] = {{50, 50}, {0, 100}, {100, 0}, {25, 25}, {99, 0}};
+    const int32_t rows = resources->smallest_capacities ? 3000 : 70000;
+    uint64_t seed = 2;
+    int64_t unsorted = 0;
+    for (size_t shape = 1; shape < COUNT_OF(key_shapes); shape++) {
+        Keys keys = random_keys(key_shapes[shape], rows, resources->memory, &seed);
+        int32_t *expected = plain_order(&keys, rows, resources->memory);
+        for (size_t index = 0; index < COUNT_OF(foci); index++) {
+            Error error;
+            int32_t *order =
+                sort_rows_in_focus(keys.keys, keys.count, rows, rows, foci[index], resources, &error);
+            for (int32_t begin = 0, end = 1; begin < rows; end++) {
+                if (end < rows && tie_but_for_last_key(&keys, expected[begin], expected[end]))
+                    continue;
+                check_focus(order, expected, begin, end, foci[index]);
+                begin = end;
+            }
+            unsorted += memcmp(order, expected, (size_t)rows * sizeof *order) != 0;
+            memory_free(resources->memory, order);
+        }
+        memory_free(resources->memory, expected);
+        for (int index = 0; index < keys.count; index++)
+            memory_free(resources->memory, keys.keys[index].values.data);
+    }
+    assert_true(unsorted > 0);
+}
+
 static void keys_of_every_shape_sort_stably(void **state)
 {
     const Resources *resources = *state;
@@ -141,6 +192,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         IN_EACH_SETTING(keys_of_every_shape_sort_stably),
+        IN_EACH_SETTING(places_in_focus_are_sorted),
         IN_EACH_SETTING(falling_keys_with_an_outlier_sort),
         IN_EACH_SETTING(texts_with_long_shared_stretches_sort),
         IN_EACH_SETTING(texts_that_part_one_by_one_sort),
