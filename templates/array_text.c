@@ -44,8 +44,7 @@ static inline char scan_opening(Scanner *scanner)
     return (char)(scan_mark(scanner, '[') ? ']' : scan_mark(scanner, '{') ? '}' : 0);
 }
 
-/* Returns how many numbers the list has, or -1 if it is none. Stores them, unless `elements` is
- * null. */
+/* Returns how many numbers the list has, or -1 if it is none. */
 static inline int64_t scan_numbers(Scanner *scanner, StoredDouble *elements)
 {
     char closing = scan_opening(scanner);
@@ -58,14 +57,11 @@ static inline int64_t scan_numbers(Scanner *scanner, StoredDouble *elements)
         for (; !scanner_done(scanner) && *scanner->next != ',' && *scanner->next != closing;
              scanner->next++)
             number.length++;
-        Int128 bits = 0;
-        if (elements)
-            tqp_parse_double(&bits, &number);
+        Int128 bits;
+        tqp_parse_double(&bits, &number);
         if (bits == FAILED_I128)
             return -1;
-        if (elements)
-            elements[count] = canonical(double_from_bits((uint64_t)bits));
-        count++;
+        elements[count++] = canonical(double_from_bits((uint64_t)bits));
     } while (scan_byte(scanner, ','));
     return scan_byte(scanner, closing) ? count : -1;
 }
@@ -77,7 +73,7 @@ static inline bool scan_rows(Scanner *scanner, StoredDouble *elements, ArrayShap
     if (!closing || scan_mark(scanner, closing))
         return closing;
     do {
-        int64_t count = scan_numbers(scanner, elements ? elements + rows * columns : 0);
+        int64_t count = scan_numbers(scanner, elements + rows * columns);
         if (count < 0 || (rows++ > 0 && count != columns))
             return false;
         columns = count;
@@ -94,13 +90,20 @@ static inline bool scan_array(Scanner scanner, bool is_matrix, StoredDouble *ele
     return found && scan_end(&scanner);
 }
 
-/* It finds the shape first, and then reads the numbers. */
+/* A comma comes before each number but the first, so the commas say how much room will do. */
 void tqp_parse_array(Text *result, TextHeap *heap, const Text *text, bool is_matrix)
 {
     Scanner scanner = scanner_over(text);
-    ArrayShape shape;
-    bool has_shape = scan_array(scanner, is_matrix, 0, &shape);
-    StoredDouble *elements = array_allocate_if(has_shape, result, heap, shape);
-    if (elements && !scan_array(scanner, is_matrix, elements, &shape))
-        *result = no_array();
+    int64_t most = 1;
+    for (const char *next = scanner.next; next < scanner.end; next++)
+        most += *next == ',';
+    ArrayShape shape = vector_shape(most);
+    StoredDouble *elements = array_allocate(result, heap, shape);
+    if (!elements)
+        return;
+    char *start = (char *)elements - ARRAY_HEADER_BYTES;
+    bool is_array = scan_array(scanner, is_matrix, elements, &shape);
+    shape_store(start, shape);
+    *result = is_array ? text_between(start, 0, shape_bytes(shape)) : no_array();
+    heap->next = start + result->length;
 }

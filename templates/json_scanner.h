@@ -103,8 +103,9 @@ static OUT_OF_LINE const char *json_after_escape(Scanner scanner)
 /* NaN and Infinity count, as they do in files. */
 static OUT_OF_LINE const char *json_after_word(Scanner scanner)
 {
-    if (scanner_peek(&scanner, 0) >= 'a' && (scan_word(&scanner, "null") ||
-                                             scan_word(&scanner, "true") || scan_word(&scanner, "false")))
+    if (scanner_peek(&scanner, 0) >= 'a' &&
+        (scan_word(&scanner, "null") || scan_word(&scanner, "true") ||
+         scan_word(&scanner, "false")))
         return scanner.next;
     scan_byte(&scanner, '-');
     return scan_word(&scanner, "nan") || scan_word(&scanner, "infinity") ? scanner.next : 0;
@@ -160,7 +161,8 @@ static inline bool json_scan_mark(Scanner *scanner, char mark)
 
 SPECIALISED bool json_scan_key(Scanner *scanner)
 {
-    return json_scan_mark(scanner, '"') && json_scan_string(scanner) && json_scan_mark(scanner, ':');
+    return json_scan_mark(scanner, '"') && json_scan_string(scanner) &&
+           json_scan_mark(scanner, ':');
 }
 
 /* Moves past one whole value. A GPU has no recursion, so each open level is a bit: 1 for an object.

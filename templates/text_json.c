@@ -32,17 +32,22 @@ SPECIALISED void json_skip_value(JsonPlace *place)
     Scanner *scanner = &place->scanner;
     char first = json_peek(scanner);
     json_expect(place, first == '{' || first == '['
-                           ? json_move_to(scanner, json_after_value(*scanner, JSON_DEPTH_LIMIT - place->depth))
+                           ? json_move_to(scanner, json_after_value(*scanner, JSON_DEPTH_LIMIT -
+                                                                                  place->depth))
                        : scan_byte(scanner, '"') ? json_scan_string(scanner)
                                                  : json_scan_scalar(scanner));
 }
 
-/* Moves to the first item of an object or an array. Any other value, or an empty one, is skipped. */
+/* Moves to the first item of an object or an array. Any other value, or an empty one, is skipped.
+ */
 SPECIALISED bool json_enter(JsonPlace *place, bool is_object)
 {
     Scanner inside = place->scanner;
-    if (!json_scan_mark(&inside, is_object ? '{' : '[') || json_peek(&inside) == (is_object ? '}' : ']')) {
-        json_expect(place, json_move_to(&place->scanner, json_after_value(place->scanner, JSON_DEPTH_LIMIT - place->depth)));
+    if (!json_scan_mark(&inside, is_object ? '{' : '[') ||
+        json_peek(&inside) == (is_object ? '}' : ']')) {
+        json_expect(
+            place, json_move_to(&place->scanner,
+                                json_after_value(place->scanner, JSON_DEPTH_LIMIT - place->depth)));
         return false;
     }
     place->scanner = inside;
@@ -178,7 +183,8 @@ SPECIALISED Text json_finish(JsonPlace place)
 bool tqp_json_is_valid(const Text *text)
 {
     Scanner scanner = scanner_over(text);
-    return json_move_to(&scanner, json_after_value(scanner, JSON_DEPTH_LIMIT)) && scan_end(&scanner);
+    return json_move_to(&scanner, json_after_value(scanner, JSON_DEPTH_LIMIT)) &&
+           scan_end(&scanner);
 }
 
 bool tqp_json_is_path(const Text *path)

@@ -269,7 +269,8 @@ static void add_value(Buffer *buffer, const TextOutput *output, const Field *fie
         return;
     }
     Scalar value = machine_get(field->machine, column->values, row);
-    if (field->is_plain || (output->is_json && machine_is_float(field->machine) && isfinite(value.real))) {
+    if (field->is_plain ||
+        (output->is_json && machine_is_float(field->machine) && isfinite(value.real))) {
         add_printed(buffer, output, column->type, value);
         return;
     }

@@ -152,6 +152,29 @@ void JsonScanner::skip_literal()
     next += text.data() - next;
 }
 
+// Most items of a long list are such, and are followed by a comma or a bracket at once.
+bool JsonScanner::skip_plain_number()
+{
+    char *at = next;
+    auto skip_digits = [&] {
+        while (at < end && is_digit(*at))
+            at++;
+    };
+    at += at < end && *at == ' ';
+    at += at < end && *at == '-';
+    const char *first = at;
+    skip_digits();
+    if (at == first || (*first == '0' && at > first + 1))
+        return false;
+    if (end - at >= 2 && *at == '.' && is_digit(at[1])) {
+        at++;
+        skip_digits();
+    }
+    bool has_ended = at < end && (*at == ',' || *at == ']');
+    next = has_ended ? at : next;
+    return has_ended;
+}
+
 void JsonScanner::skip_value(int depth)
 {
     if (depth > nesting_limit)
@@ -173,7 +196,8 @@ void JsonScanner::skip_value(int depth)
             skip_string();
             expect(':', "a colon");
         }
-        skip_value(depth + 1);
+        if (!skip_plain_number())
+            skip_value(depth + 1);
     } while (accept(','));
     expect(closer, is_object ? "a comma or }" : "a comma or ]");
 }

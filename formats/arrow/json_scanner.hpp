@@ -22,9 +22,10 @@ class JsonScanner
     // The byte after any white space, or NUL at the end.
     char peek()
     {
-        while (next < end && (is_blank(*next) || is_line_break(*next)))
-            next++;
-        return next < end ? *next : '\0';
+        for (; next < end; next++)
+            if (*next > ' ' || !(is_blank(*next) || is_line_break(*next)))
+                return *next;
+        return '\0';
     }
 
     bool accept(char mark)
@@ -58,6 +59,7 @@ class JsonScanner
     void skip_string();
     std::string_view string();
     void skip_literal();
+    bool skip_plain_number();
     void skip_value(int depth);
 
     const char *begin, *end;

@@ -49,8 +49,8 @@ const arrow::ListArray *as_lists(const arrow::Array &array)
 Array leaves_of(Array array)
 {
     while (const arrow::ListArray *lists = as_lists(*array))
-        array = lists->values()->Slice(lists->value_offset(0), lists->value_offset(lists->length()) -
-                                                                   lists->value_offset(0));
+        array = lists->values()->Slice(
+            lists->value_offset(0), lists->value_offset(lists->length()) - lists->value_offset(0));
     return array;
 }
 
@@ -64,7 +64,8 @@ class Levels
     }
 
     // Returns how many there are.
-    size_t encode(const arrow::Array &rows, const parquet::ColumnDescriptor &column, PageBytes &page)
+    size_t encode(const arrow::Array &rows, const parquet::ColumnDescriptor &column,
+                  PageBytes &page)
     {
         definitions.clear();
         repetitions.clear();
@@ -99,8 +100,8 @@ class Levels
 
     static void encode_some(std::span<const uint8_t> levels, int greatest, PageBytes &page)
     {
-        with_length(page,
-                    [&] { page.add_runs(levels, std::bit_width(static_cast<unsigned>(greatest))); });
+        with_length(
+            page, [&] { page.add_runs(levels, std::bit_width(static_cast<unsigned>(greatest))); });
     }
 
     void add(size_t count, int definition, int first_repetition, int depth)
@@ -156,8 +157,8 @@ template <typename Value> class Dictionary
     Dictionary(const ChunkTask &task, int64_t rows)
         : values(task.memory), indices(task.memory), slots(task.memory),
           spare_bytes(4 * task.page_bytes),
-          limit(static_cast<size_t>(std::min(rows / (std::is_same_v<Value, Bytes> ? 4 : 16) + 16,
-                                             task.page_bytes / 8)))
+          limit(static_cast<size_t>(
+              std::min(rows / (std::is_same_v<Value, Bytes> ? 4 : 16) + 16, task.page_bytes / 8)))
     {
         slots.assign(std::bit_ceil(2 * limit), vacant);
     }
@@ -223,7 +224,8 @@ void add_plain(std::span<const Value> values, const parquet::ColumnDescriptor &c
         for (Int128 value : values) {
             uint64_t big_endian[] = {__builtin_bswap64(static_cast<uint64_t>(value >> 64)),
                                      __builtin_bswap64(static_cast<uint64_t>(value))};
-            next = std::copy_n(reinterpret_cast<uint8_t *>(std::end(big_endian)) - width, width, next);
+            next =
+                std::copy_n(reinterpret_cast<uint8_t *>(std::end(big_endian)) - width, width, next);
         }
     } else {
         page.add(values.data(), values.size_bytes());

@@ -2,8 +2,8 @@
 //
 // Parquet gives each element, and each list that is empty or NULL, two levels. That of repetition
 // says how many lists go on from the entry before, so 0 begins a row. That of definition says how
-// far down the entry exists. Nearly all entries are numbers that go on with the innermost list,
-// and a run of those is taken at once.
+// far down the entry exists. Nearly all entries are numbers, for which only the lists that
+// they begin are noted. The numbers themselves are copied many at a time.
 
 #include "formats/arrow/lists.hpp"
 #include "formats/arrow/parquet_pages.hpp"
@@ -38,32 +38,58 @@ arrow::Status append_numbers(arrow::HalfFloatBuilder &builder, const parquet::FL
     return arrow::Status::OK();
 }
 
+// The lists at one depth.
+struct Lists {
+    explicit Lists(arrow::MemoryPool *memory) : starts(memory), validity(memory)
+    {
+    }
+
+    void mark_last_null()
+    {
+        allocated(validity.Append(starts.length() - 1 - validity.length(), true));
+        allocated(validity.Append(false));
+    }
+
+    Array finish(const Array &items)
+    {
+        int64_t count = starts.length(), nulls = validity.false_count();
+        allocated(validity.Append(count - validity.length(), true));
+        allocated(starts.Append(items->length()));
+        return std::make_shared<arrow::LargeListArray>(arrow::large_list(items->type()), count,
+                                                       allocated(starts.Finish(false)), items,
+                                                       allocated(validity.Finish()), nulls);
+    }
+
+    arrow::TypedBufferBuilder<int64_t> starts;
+    arrow::TypedBufferBuilder<bool> validity; // up to the last NULL
+};
+
 template <typename Physical, typename Builder> class ListReader : public ChunkReader
 {
   public:
     ListReader(const ListChunk &chunk, std::unique_ptr<parquet::PageReader> pages,
                arrow::MemoryPool *pool)
-        : type(chunk.type), filled(chunk.filled), memory(pool),
-          source(std::static_pointer_cast<parquet::TypedColumnReader<Physical>>(
-              parquet::ColumnReader::Make(&chunk.column, std::move(pages), memory))),
-          numbers(std::make_shared<Builder>(memory)), lists(filled.size()),
-          elements_per_row(chunk.elements_per_row)
+        : type(chunk.type), filled(chunk.filled), present(chunk.column.max_definition_level()),
+          memory(pool), source(std::static_pointer_cast<parquet::TypedColumnReader<Physical>>(
+                            parquet::ColumnReader::Make(&chunk.column, std::move(pages), memory))),
+          numbers(memory), elements_per_row(chunk.elements_per_row)
     {
-        std::shared_ptr<arrow::ArrayBuilder> inner = numbers;
-        for (size_t level = lists.size(); level-- > 0;)
-            inner = lists[level] = std::make_shared<arrow::LargeListBuilder>(memory, inner);
+        for (size_t level = 0; level < filled.size(); level++)
+            lists.emplace_back(memory);
     }
 
     Array read(int64_t rows, const Picked &picked) override
     {
         double expected = std::min(elements_per_row * static_cast<double>(rows), most_reserved);
-        PARQUET_THROW_NOT_OK(numbers->Reserve(static_cast<int64_t>(expected)));
-        while (has_entry() && (repetitions[next] > 0 || lists[0]->length() < rows)) {
-            if (!take_run())
-                take_entry();
+        allocated(numbers.Reserve(static_cast<int64_t>(expected)));
+        while (has_entry() && (repetitions[next] > 0 || lists[0].starts.length() < rows)) {
+            if (!take_numbers(rows))
+                take_gap();
         }
-        require(lists[0]->length() == rows, "it has fewer rows than the footer states");
-        PARQUET_ASSIGN_OR_THROW(Array array, lists[0]->Finish());
+        require(lists[0].starts.length() == rows, "it has fewer rows than the footer states");
+        Array array = allocated(numbers.Finish());
+        for (size_t level = lists.size(); level-- > 0;)
+            array = lists[level].finish(array);
         open_lists = 0;
         return as_tensors(picked ? take(array, picked, memory) : array);
     }
@@ -79,42 +105,50 @@ template <typename Physical, typename Builder> class ListReader : public ChunkRe
         return count > 0;
     }
 
-    // Numbers that go on with the innermost list.
-    bool take_run()
+    // There must be room for it. `waiting` numbers are not in their builder yet.
+    void begin_list(size_t level, int64_t waiting)
     {
-        auto depth = static_cast<int16_t>(lists.size());
-        int16_t present = source->descr()->max_definition_level();
+        lists[level].starts.UnsafeAppend(level + 1 < lists.size() ? lists[level + 1].starts.length()
+                                                                  : numbers_taken + waiting);
+    }
+
+    // Up to an entry that is none, or that would begin a row too many.
+    bool take_numbers(int64_t rows)
+    {
+        for (Lists &some : lists)
+            allocated(some.starts.Reserve(count - next));
+        numbers_taken = numbers.length();
+        size_t depth = lists.size(), open = open_lists;
         int64_t end = next;
-        while (end < count && repetitions[end] == depth && definitions[end] == present)
-            end++;
-        if (end == next || open_lists < lists.size())
-            return false;
-        take_numbers(end - next);
-        next = end;
-        return true;
-    }
-
-    void take_numbers(int64_t taken)
-    {
-        PARQUET_THROW_NOT_OK(append_numbers(*numbers, values + next_value, taken));
+        for (; end < count && definitions[end] == present; end++, open = depth) {
+            auto level = static_cast<size_t>(repetitions[end]);
+            if (level > open || (level == 0 && lists[0].starts.length() == rows))
+                break;
+            for (; level < depth; level++)
+                begin_list(level, end - next);
+        }
+        open_lists = open;
+        int64_t taken = end - std::exchange(next, end);
+        allocated(append_numbers(numbers, values + next_value, taken));
         next_value += taken;
+        return taken > 0;
     }
 
-    void take_entry()
+    // A NULL or an empty list, after `take_numbers` has made room.
+    void take_gap()
     {
         auto level = static_cast<size_t>(repetitions[next]);
         int16_t definition = definitions[next++];
         require(level <= open_lists && (level == 0 || definition >= filled[level - 1]),
                 "it goes on with a list that it has not begun");
         for (open_lists = level; open_lists < lists.size(); open_lists++) {
-            PARQUET_THROW_NOT_OK(lists[open_lists]->Append(definition >= filled[open_lists] - 1));
+            begin_list(open_lists, 0);
+            if (definition < filled[open_lists] - 1)
+                lists[open_lists].mark_last_null();
             if (definition < filled[open_lists])
                 return;
         }
-        if (definition == source->descr()->max_definition_level())
-            take_numbers(1);
-        else
-            PARQUET_THROW_NOT_OK(numbers->AppendNull());
+        allocated(numbers.AppendNull());
     }
 
     // A tensor's shape is in its type. The cast checks that each list has as many numbers.
@@ -131,10 +165,12 @@ template <typename Physical, typename Builder> class ListReader : public ChunkRe
 
     ArrowType type;
     std::vector<int16_t> filled;
+    int16_t present; // the level of definition of a number
     arrow::MemoryPool *memory;
     std::shared_ptr<parquet::TypedColumnReader<Physical>> source;
-    std::shared_ptr<Builder> numbers;
-    std::vector<std::shared_ptr<arrow::LargeListBuilder>> lists; // the outer first
+    Builder numbers;
+    int64_t numbers_taken = 0;
+    std::vector<Lists> lists; // the outer first
     double elements_per_row;
     size_t open_lists = 0; // that hold the last entry
 

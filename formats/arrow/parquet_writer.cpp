@@ -1,5 +1,6 @@
-// Rows wait until they make a row group for each thread. The threads then encode a column of a group
-// each, while one of them writes the groups before. Arrow makes the schema, headers and footer.
+// Rows wait until they make a row group for each thread. The threads then encode a column of a
+// group each, while one of them writes the groups before. Arrow makes the schema, headers and
+// footer.
 
 #include "formats/arrow/output.hpp"
 #include "formats/arrow/parquet_encoder.hpp"
@@ -101,8 +102,11 @@ class ParquetWriter : public BatchWriter
     {
         auto codec = parquet::GetCodec(compression, codec_options);
         // A task has several buffers of a page's size.
-        ChunkTask task = {{}, empty->schema()->Column(column), codec.get(),
-                          std::min(most_page_bytes, byte_limit() / 32), memory};
+        ChunkTask task = {{},
+                          empty->schema()->Column(column),
+                          codec.get(),
+                          std::min(most_page_bytes, byte_limit() / 32),
+                          memory};
         for (const Batch &batch : group.batches)
             task.parts.push_back(batch->column(column));
         group.chunks[static_cast<size_t>(column)] = encode_chunk(task);
@@ -130,9 +134,9 @@ class ParquetWriter : public BatchWriter
     // Returns its size before compression.
     int64_t write_chunk(const EncodedChunk &chunk, parquet::ColumnChunkMetaDataBuilder *metadata)
     {
-        auto writer = parquet::PageWriter::Open(file, compression, metadata, -1, -1, memory, false,
-                                                nullptr, nullptr, false, nullptr, nullptr,
-                                                codec_options);
+        auto writer =
+            parquet::PageWriter::Open(file, compression, metadata, -1, -1, memory, false, nullptr,
+                                      nullptr, false, nullptr, nullptr, codec_options);
         int64_t bytes = chunk.dictionary ? writer->WriteDictionaryPage(*chunk.dictionary) : 0;
         for (const parquet::DataPageV1 &page : chunk.pages)
             bytes += writer->WriteDataPage(page);

@@ -19,7 +19,7 @@ typedef struct Choice {
     const Expression *aggregate;
     State *order;       /* null if rows have ranks */
     void *count, *rank; /* as reduced */
-    Operand place;      /* among the group's sorted rows, or the row's own number if it has a rank */
+    Operand place; /* among the group's sorted rows, or the row's own number if it has a rank */
 } Choice;
 
 Value *lower_candidacy(Row *row, const Expression *aggregate)
@@ -280,8 +280,10 @@ static Value *sort_groups(const Choices *choices, Value *size)
     Field *sizes = buffer_value(lowering, &groups, "size", size);
     FieldList places = {0};
     FOR_EACH (choice, choices->all) {
-        PUSH(lowering->arena, places, buffer_value(lowering, &groups, "place", choice->place.value));
-        PUSH(lowering->arena, places, buffer_value(lowering, &groups, "found", choice->place.valid));
+        PUSH(lowering->arena, places,
+             buffer_value(lowering, &groups, "place", choice->place.value));
+        PUSH(lowering->arena, places,
+             buffer_value(lowering, &groups, "found", choice->place.valid));
     }
     Value *position = begin_sorted_scan(lowering, groups, group_keys(choices, false), -1);
     State *order = builder->pipeline->source;

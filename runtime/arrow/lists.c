@@ -119,20 +119,26 @@ static int64_t offset_at(const void *offsets, int width, int64_t index)
 }
 
 /* The list at a place in a level's array. Its count is negative if it lies outside the child. */
-static Run list_at(const Source *source, int level, int64_t place)
+SPECIALISED Run list_at(const Source *source, int level, int64_t place)
 {
     const struct ArrowArray *array = source->arrays[level];
     ListFormat format = source->lists.levels[level];
     int64_t index = array->offset + place, length = source->arrays[level + 1]->length;
-    Int128 first = (Int128)index * format.width, count = format.width;
-    if (format.layout != LAYOUT_FIXED) {
+    int64_t first, count = format.width;
+    bool overflows = false;
+    if (format.layout == LAYOUT_FIXED) {
+        overflows = __builtin_mul_overflow(index, count, &first);
+    } else {
         first = offset_at(array->buffers[1], format.width, index);
-        count = format.layout == LAYOUT_VIEWS
-                    ? offset_at(array->buffers[2], format.width, index)
-                    : offset_at(array->buffers[1], format.width, index + 1) - first;
+        if (format.layout == LAYOUT_VIEWS)
+            count = offset_at(array->buffers[2], format.width, index);
+        else
+            overflows = __builtin_sub_overflow(
+                offset_at(array->buffers[1], format.width, index + 1), first, &count);
     }
-    bool is_inside = first >= 0 && count >= 0 && first + count <= length;
-    return is_inside ? (Run){(int64_t)first, (int64_t)count} : (Run){0, -1};
+    bool is_inside =
+        !overflows && first >= 0 && first <= length && count >= 0 && count <= length - first;
+    return is_inside ? (Run){first, count} : (Run){0, -1};
 }
 
 static Measure measure_lines(const Source *source, Run lines)
@@ -197,6 +203,11 @@ static const char *read_row(const void *context, int64_t row, Measure measure,
     const ArrowLists *lists = &source->lists;
     int64_t first = lists->depth > 0 ? list_at(source, 0, row).first
                                      : (source->arrays[0]->offset + row) * source->stride;
+    /* Lines that are neither views nor a tensor's follow one another. */
+    if (lists->depth == 2 && !lists->is_tensor && lists->levels[1].layout != LAYOUT_VIEWS)
+        return read_line(source,
+                         (Run){list_at(source, 1, first).first, measure.lines * measure.columns}, 1,
+                         elements);
     const char *fault = NULL;
     for (int64_t line = 0; line < measure.lines && !fault; line++) {
         Run run = lists->depth == 2 ? list_at(source, 1, first + line)

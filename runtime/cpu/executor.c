@@ -91,8 +91,9 @@ static bool seal_order(CpuExecution *execution, Relation *order, const ProgramSt
     for (int key = 0; key < state->key_count; key++)
         keys[key] = (SortKey){source->fields[state->keys[key].field], state->keys[key].descending};
     order->fields[0].data =
-        hold(&order->holdings, sort_rows_in_focus(keys, state->key_count, (int32_t)source->rows,
-                                         (int32_t)wanted, state->focus, &execution->resources, error));
+        hold(&order->holdings,
+             sort_rows_in_focus(keys, state->key_count, (int32_t)source->rows, (int32_t)wanted,
+                                state->focus, &execution->resources, error));
     return order->fields[0].data;
 }
 

@@ -4,6 +4,7 @@
 
 #include "runtime/table/table.h"
 
+#include "runtime/ranges.h"
 #include "runtime/table/loading.h"
 #include "runtime/table/state.h"
 #include "support/arena.h"
@@ -119,15 +120,25 @@ typedef struct {
     int first; /* in the order of loading */
 } Feeding;
 
-static bool feed_column(void *context, int position, Error *error)
+static bool feed_column(const Feeding *feeding, int position, Error *error)
 {
-    const Feeding *feeding = context;
-    if (position < feeding->side.count)
-        return feeding->side.task(feeding->side.context, position, error);
-    int index = feeding->table->loading_order[feeding->first + position - feeding->side.count];
+    int index = feeding->table->loading_order[feeding->first + position];
     Column *column = &feeding->table->columns[index];
     column->resources = feeding->resources;
     return feeding->feeder(feeding->source, index, column, error);
+}
+
+/* Columns that are too few to fill the threads must not come last. Others are short tasks, which
+ * even out the end. */
+static bool feed_or_help(void *context, int task, Error *error)
+{
+    const Feeding *feeding = context;
+    SideWork side = feeding->side;
+    int columns = feeding->table->column_count - feeding->first;
+    if (columns < worker_count(feeding->resources))
+        task = (task + side.count) % (columns + side.count);
+    return task < side.count ? side.task(side.context, task, error)
+                             : feed_column(feeding, task - side.count, error);
 }
 
 bool table_feed_beside(Table *table, ColumnFeeder feeder, const void *source, int64_t rows,
@@ -136,11 +147,11 @@ bool table_feed_beside(Table *table, ColumnFeeder feeder, const void *source, in
     Feeding feeding = {table, feeder, source, side, resources, 0};
     table_announce_change(table);
     table->provisional_rows += rows;
-    for (; side.count == 0 && feeding.first < table->array_count; feeding.first++)
+    for (; feeding.first < table->array_count; feeding.first++)
         if (!feed_column(&feeding, 0, error))
             return false;
     return for_each_column(side.count + table->column_count - feeding.first,
-                           side.count > 1 ? INT64_MAX : rows, feed_column, &feeding, resources,
+                           side.count > 1 ? INT64_MAX : rows, feed_or_help, &feeding, resources,
                            error);
 }
 

@@ -8,7 +8,8 @@
  * Threads share the passes over a large run. The small buckets of all such runs
  * wait in a backlog, from which threads take one each, so skew costs no parallelism.
  *
- * With a focus it is a selection: a bucket that has none of the places in focus is left as it is. */
+ * With a focus it is a selection: a bucket that has none of the places in focus is left as it is.
+ */
 
 #include "runtime/cpu/sort/sort.h"
 
@@ -170,7 +171,8 @@ static bool split_run(const Sort *sort, Run *run, Contents contents)
 static bool sort_run(const Sort *sort, Run run, Contents contents)
 {
     Backlog *backlog = sort->backlog;
-    for (; run.count > longest_unsplit(sort, run) && run.begin < sort->wanted; contents = HOLD_WORDS)
+    for (; run.count > longest_unsplit(sort, run) && run.begin < sort->wanted;
+         contents = HOLD_WORDS)
         if (!split_run(sort, &run, contents))
             return false;
     if (run.count == 0 || run.begin >= sort->wanted)
@@ -247,7 +249,7 @@ static void plan_sharing(Sort *sort, int32_t rows)
 }
 
 static bool sort_into(const SortKey *keys, int key_count, int32_t rows, int32_t wanted, Focus focus,
-                   const Resources *resources, int32_t *order)
+                      const Resources *resources, int32_t *order)
 {
     Sort sort = {encoder_start(keys, key_count, rows, resources), resources, order,
                  .wanted = wanted, .focus = focus};
@@ -274,8 +276,8 @@ int32_t *sort_rows(const SortKey *keys, int key_count, int32_t rows, int32_t wan
     return sort_rows_in_focus(keys, key_count, rows, wanted, (Focus){0}, resources, error);
 }
 
-int32_t *sort_rows_in_focus(const SortKey *keys, int key_count, int32_t rows, int32_t wanted, Focus focus,
-                   const Resources *resources, Error *error)
+int32_t *sort_rows_in_focus(const SortKey *keys, int key_count, int32_t rows, int32_t wanted,
+                            Focus focus, const Resources *resources, Error *error)
 {
     wanted = MIN(wanted, rows);
     int32_t *order = memory_allocate(resources->memory, (size_t)wanted * sizeof *order);

@@ -9,7 +9,8 @@
  * block of the pool. Ties keep their order. Returns null on failure. */
 int32_t *sort_rows(const SortKey *keys, int key_count, int32_t rows, int32_t wanted,
                    const Resources *resources, Error *error);
-int32_t *sort_rows_in_focus(const SortKey *keys, int key_count, int32_t rows, int32_t wanted, Focus focus, const Resources *resources, Error *error);
+int32_t *sort_rows_in_focus(const SortKey *keys, int key_count, int32_t rows, int32_t wanted,
+                            Focus focus, const Resources *resources, Error *error);
 /* The same, into `order`, without a shortcut for few rows. Fails for want of memory, or on
  * being cancelled. */
 bool sort_all_rows(const SortKey *keys, int key_count, int32_t rows, int32_t wanted,

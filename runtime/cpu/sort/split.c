@@ -163,6 +163,7 @@ Run bucket_of(const Split *split, int64_t bucket)
 {
     Run run = split->run;
     int32_t begin = bucket > 0 ? split->ends[bucket - 1] : 0;
-    return (Run){run.spare + begin, run.items + begin, run.begin + begin,
-                 split->ends[bucket] - begin, run.word, run.focus_begin, run.focus_end};
+    return (Run){
+        run.spare + begin, run.items + begin, run.begin + begin, split->ends[bucket] - begin,
+        run.word,          run.focus_begin,   run.focus_end};
 }

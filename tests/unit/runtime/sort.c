@@ -51,8 +51,8 @@ static void places_in_focus_are_sorted(void **state)
         int32_t *expected = plain_order(&keys, rows, resources->memory);
         for (size_t index = 0; index < COUNT_OF(foci); index++) {
             Error error;
-            int32_t *order =
-                sort_rows_in_focus(keys.keys, keys.count, rows, rows, foci[index], resources, &error);
+            int32_t *order = sort_rows_in_focus(keys.keys, keys.count, rows, rows, foci[index],
+                                                resources, &error);
             for (int32_t begin = 0, end = 1; begin < rows; end++) {
                 if (end < rows && tie_but_for_last_key(&keys, expected[begin], expected[end]))
                     continue;
