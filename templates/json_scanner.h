@@ -129,6 +129,8 @@ SPECIALISED bool json_scan_string(Scanner *scanner)
 
 SPECIALISED bool json_scan_scalar(Scanner *scanner)
 {
+    if (scan_byte(scanner, '"'))
+        return json_scan_string(scanner);
     Scanner start = *scanner;
     scan_byte(scanner, '-');
     if (!scan_byte(scanner, '0') && !json_scan_digits(scanner))
@@ -175,9 +177,9 @@ SPECIALISED bool json_scan_value(Scanner *scanner, int depth_limit)
             return false;
         char first = json_peek(scanner);
         bool opens = first == '{' || first == '[';
-        scanner->next += opens || first == '"';
+        scanner->next += opens;
         if (!opens) {
-            if (!(first == '"' ? json_scan_string(scanner) : json_scan_scalar(scanner)))
+            if (!json_scan_scalar(scanner))
                 return false;
         } else if (!json_scan_mark(scanner, first == '{' ? '}' : ']')) {
             if (++depth > depth_limit)

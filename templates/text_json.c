@@ -34,8 +34,7 @@ SPECIALISED void json_skip_value(JsonPlace *place)
     json_expect(place, first == '{' || first == '['
                            ? json_move_to(scanner, json_after_value(*scanner, JSON_DEPTH_LIMIT -
                                                                                   place->depth))
-                       : scan_byte(scanner, '"') ? json_scan_string(scanner)
-                                                 : json_scan_scalar(scanner));
+                           : json_scan_scalar(scanner));
 }
 
 /* Moves to the first item of an object or an array. Any other value, or an empty one, is skipped.

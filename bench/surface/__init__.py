@@ -8,7 +8,7 @@ import re
 import tempfile
 import time
 from argparse import Namespace
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -27,6 +27,7 @@ from bench.surface.transfers import Work, transfers
 
 LARGE_ROWS, SMALL_ROWS = 10_000_000, 1000
 SHOWN = 30
+ENOUGH_SECONDS = 0.1  # of repeated runs
 
 
 class Timing(NamedTuple):
@@ -46,6 +47,8 @@ def measure(work: Work, runs: int) -> Timing:
         start = time.perf_counter()
         read = work()
         seconds.append(time.perf_counter() - start)
+        if sum(seconds[1:]) > ENOUGH_SECONDS:
+            break
     return Timing(seconds[0], min(seconds[1:]), read())
 
 
@@ -91,8 +94,8 @@ def queries_of(cases: list[Case]) -> dict[str, str]:
 
 def race_queries(
     queries: dict[str, str], rows: int, rules: Rules, names: Iterable[str]
-) -> dict[str, dict[str, Race]]:
-    """By the name of the route."""
+) -> Iterator[tuple[str, dict[str, Race]]]:
+    """Each route's name and races, as it finishes."""
     from bench.surface.routes import ROUTES, peer
 
     setup = every.setup_for(rows, set(re.findall(r"\w+", " ".join(queries.values()))))
@@ -115,7 +118,7 @@ def race_queries(
                 for name, sql in taken.items()
             }
 
-    return {route: race(route) for route in names}
+    return ((route, race(route)) for route in names)
 
 
 def race_transfers(is_chosen: Callable[[str], bool], rows: int, rules: Rules) -> dict[str, Race]:
@@ -169,9 +172,8 @@ def run(options: Namespace, rules: Rules) -> bool:
     print(f"`tqpc run` on a trivial query takes {whole:.1f} ms as a whole process.")
     queries = queries_of([case for case in every.all_cases() if is_chosen(case.name)])
     for rows in (SMALL_ROWS, max(round(LARGE_ROWS * options.scale_factor), 1)):
-        races = race_queries(queries, rows, rules, ROUTES) if queries else {}
-        races["types and formats"] = race_transfers(is_chosen, rows, rules)
-        for title, each in races.items():
-            if each:
-                print(describe(f"{rows:,} rows, {title}", each), flush=True)
+        for route, races in race_queries(queries, rows, rules, ROUTES) if queries else ():
+            print(describe(f"{rows:,} rows, {route}", races), flush=True)
+        if races := race_transfers(is_chosen, rows, rules):
+            print(describe(f"{rows:,} rows, types and formats", races), flush=True)
     return True

@@ -18,6 +18,9 @@ FETCHES: dict[str, tuple[str, Callable[[Any], int]]] = {
 # DuckDB drops digits of these, and so does other work.
 INEXACT = {("HUGEINT", "parquet"), ("INTERVAL", "parquet"), ("DECIMAL", "df"), ("DECIMAL", "numpy")}
 
+# DuckDB takes minutes, and many gigabytes, to give Python more arrays than this.
+MOST_FETCHED_ARRAYS = 1_000_000
+
 Work = Callable[[], Callable[[], Any]]
 
 
@@ -61,6 +64,8 @@ def transfers(ours: Any, theirs: Any, folder: Path) -> Iterator[Transfer]:
                 partial(load, ours, kind, other if has_peer else own),
                 partial(load, theirs, kind, other) if has_peer else None,
             )
+        if kind.endswith("]"):
+            rows += f" LIMIT {MOST_FETCHED_ARRAYS}"
         for method, (their_method, count) in FETCHES.items():
             yield Transfer(
                 f"{name} by {method}()",

@@ -4,10 +4,11 @@
 
 #include "formats/arrow/parquet_encoder.hpp"
 
-#include "formats/arrow/output.hpp"
 #include "formats/arrow/parquet_bytes.hpp"
 
 #include <arrow/array.h>
+#include <arrow/util/compression.h>
+#include <parquet/exception.h>
 
 #include <bit>
 #include <cmath>
@@ -30,12 +31,14 @@ std::shared_ptr<arrow::Buffer> compressed(const ChunkTask &task, const PageBytes
     if (size > INT32_MAX)
         throw std::runtime_error("a value is too large for a page of Parquet");
     int64_t room = codec ? codec->MaxCompressedLen(size, bytes.data()) : size;
-    auto buffer = require(arrow::AllocateResizableBuffer(room, task.memory));
-    if (codec)
-        require(buffer->Resize(
-            require(codec->Compress(size, bytes.data(), room, buffer->mutable_data()))));
-    else
+    auto buffer = allocated(arrow::AllocateResizableBuffer(room, task.memory));
+    if (codec) {
+        PARQUET_ASSIGN_OR_THROW(size,
+                                codec->Compress(size, bytes.data(), room, buffer->mutable_data()));
+        allocated(buffer->Resize(size));
+    } else {
         std::ranges::copy(bytes, buffer->mutable_data());
+    }
     return buffer;
 }
 
@@ -153,12 +156,9 @@ template <typename Value> uint64_t hash_of(Value value)
 template <typename Value> class Dictionary
 {
   public:
-    // A text that repeats saves more than a number does, so more of them are let in.
-    Dictionary(const ChunkTask &task, int64_t rows)
+    explicit Dictionary(const ChunkTask &task)
         : values(task.memory), indices(task.memory), slots(task.memory),
-          spare_bytes(4 * task.page_bytes),
-          limit(static_cast<size_t>(
-              std::min(rows / (std::is_same_v<Value, Bytes> ? 4 : 16) + 16, task.page_bytes / 8)))
+          spare_bytes(4 * task.page_bytes), limit(entry_limit(task))
     {
         slots.assign(std::bit_ceil(2 * limit), vacant);
     }
@@ -186,6 +186,15 @@ template <typename Value> class Dictionary
 
   private:
     static constexpr uint32_t vacant = UINT32_MAX;
+
+    // A text that repeats saves more than a number does, so more of them are let in.
+    static size_t entry_limit(const ChunkTask &task)
+    {
+        int64_t count = 0, least_repeats = std::is_same_v<Value, Bytes> ? 4 : 16;
+        for (const Array &part : task.parts)
+            count += leaves_of(part)->length();
+        return static_cast<size_t>(std::min(count / least_repeats + 16, task.page_bytes / 8));
+    }
 
     bool add(Value value, uint32_t &slot)
     {
@@ -334,13 +343,13 @@ arrow::ArrayVector cut_into_pages(const ChunkTask &task)
     return pages;
 }
 
-// Null if the dictionary, which may itself be null, has grown too large.
+// Returns false if there is a dictionary, and it has grown too large.
 template <typename Value>
-std::optional<EncodedChunk> encode_pages(const ChunkTask &task, Lister<Value> list,
-                                         Dictionary<Value> *dictionary)
+bool encode_pages(const ChunkTask &task, Lister<Value> list, Dictionary<Value> *dictionary,
+                  EncodedChunk &chunk)
 {
     using parquet::Encoding;
-    EncodedChunk chunk;
+    chunk = {};
     Bounds<Value> bounds;
     Levels levels(task.memory);
     PoolVector<Value> values(task.memory);
@@ -353,7 +362,7 @@ std::optional<EncodedChunk> encode_pages(const ChunkTask &task, Lister<Value> li
         list(*leaves, values.extend(static_cast<size_t>(leaves->length())));
         values.resize(values.size() - static_cast<size_t>(leaves->null_count()));
         if (dictionary && !dictionary->look_up(values))
-            return std::nullopt;
+            return false;
 
         page.clear();
         size_t count = levels.encode(*rows, *task.column, page);
@@ -379,22 +388,19 @@ std::optional<EncodedChunk> encode_pages(const ChunkTask &task, Lister<Value> li
     }
     chunk.statistics.set_null_count(static_cast<int64_t>(nulls));
     bounds.describe(task, chunk.statistics);
-    return chunk;
+    return true;
 }
 
 template <typename Value, typename Source = Value> EncodedChunk encode_as(const ChunkTask &task)
 {
-    int64_t rows = 0;
-    for (const Array &part : task.parts)
-        rows += part->length();
-    std::optional<EncodedChunk> chunk;
+    EncodedChunk chunk;
     if constexpr (!std::is_same_v<Value, Flag>) {
-        Dictionary<Value> dictionary(task, rows);
-        chunk = encode_pages<Value>(task, list_values<Value, Source>, &dictionary);
+        Dictionary<Value> dictionary(task);
+        if (encode_pages<Value>(task, list_values<Value, Source>, &dictionary, chunk))
+            return chunk;
     }
-    if (!chunk)
-        chunk = encode_pages<Value>(task, list_values<Value, Source>, nullptr);
-    return std::move(chunk).value();
+    encode_pages<Value>(task, list_values<Value, Source>, nullptr, chunk);
+    return chunk;
 }
 
 EncodedChunk encode_decimals(const ChunkTask &task)

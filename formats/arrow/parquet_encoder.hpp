@@ -19,7 +19,8 @@ struct EncodedChunk {
 };
 
 struct ChunkTask {
-    arrow::ArrayVector parts; // in which only whole lists may be NULL
+    // Every field is optional. Of lists only a whole row is ever NULL, and it then has no items.
+    arrow::ArrayVector parts;
     const parquet::ColumnDescriptor *column;
     arrow::util::Codec *codec; // or null
     int64_t page_bytes;

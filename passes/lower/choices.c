@@ -151,10 +151,11 @@ static Focus focus_of(Row *row, const Expression *aggregate)
     row->reached = emit_false(&row->builder);
     Value *share = emit_convert(&row->builder, MACHINE_F64, lower_value(row, fraction).value);
     row->reached = emit_true(&row->builder);
+    if (!is_constant(share))
+        return (Focus){0};
     double percent = 100 * share->constant.real / (double)power_of_ten(fraction->type.scale);
-    return is_constant(share) && percent >= 0 && percent <= 100
-               ? (Focus){(uint8_t)percent, (uint8_t)(100 - percent)}
-               : (Focus){0};
+    return percent >= 0 && percent <= 100 ? (Focus){(uint8_t)percent, (uint8_t)(100 - percent)}
+                                          : (Focus){0};
 }
 
 /* Aggregates that have the same keys share an order. */

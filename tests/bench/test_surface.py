@@ -13,14 +13,14 @@ ONCE = Rules(Settings(threads=1), runs=1, timeout=30)
 
 
 def test_every_line_of_the_reference_runs_and_agrees():
-    [races] = surface.race_queries(surface.queries_of(all_cases()), 300, ONCE, ["Python"]).values()
+    [(_, races)] = surface.race_queries(surface.queries_of(all_cases()), 300, ONCE, ["Python"])
     assert races["gcd(hugeint_1, hugeint_2)"].theirs
     assert sum(race.theirs is not None for race in races.values()) > 600
 
 
 def test_every_route_agrees():
     queries = dict([*surface.queries_of(all_cases()).items()][::25])
-    for races in surface.race_queries(queries, 300, ONCE, ROUTES).values():
+    for _, races in surface.race_queries(queries, 300, ONCE, ROUTES):
         assert sum(race.theirs is not None for race in races.values()) > 20
 
 
