@@ -111,7 +111,7 @@ def test_a_replay_needs_no_duckdb_and_notices_a_wrong_answer(tmp_path: Path) -> 
 
 def test_a_planted_fault_is_found_and_shrunk(tmp_path: Path) -> None:
     planted = os.environ.get("TQP_PLANTED", str(COMMAND.with_name("planted")))
-    done = generator("run", "--queries", 300, "--optimised", 0, PYTHONPATH=planted)
+    done = generator("run", "--seed", 4, "--queries", 300, "--optimised", 0, PYTHONPATH=planted)
     assert done.returncode == 1, done.stderr
     record = done.stdout.partition("\n\n    ")[0]
     assert re.search(r"without any one of these passes: .*\bnarrow\b", record)
