@@ -12,6 +12,9 @@ from typing import NamedTuple
 
 REFERENCE = Path(__file__).parents[2] / "docs/sql/functions.md"
 
+# The table is made in slices, since a statement holds all its rows before it stores any.
+SLICE_ROWS = 1_228_800
+
 # Each type's values, from a number below 2^31 that has no pattern.
 VALUES = {
     "BOOLEAN": "{} % 2 = 0",
@@ -131,8 +134,12 @@ def setup_for(rows: int, wanted: Container[str] | None = None) -> str:
         },
     }
     listed = [f"{each} AS {name}" for name, each in columns.items() if not wanted or name in wanted]
-    source = f"SELECT i, {mixed} FROM (SELECT i, {draws} FROM range({rows}) r(i))"
-    return f"SET TimeZone = 'UTC'; CREATE TABLE t AS SELECT {', '.join(listed)} FROM ({source})"
+    statements = ["SET TimeZone = 'UTC'"]
+    for first in range(0, rows, SLICE_ROWS):
+        numbers = f"SELECT i, {draws} FROM range({first}, {min(first + SLICE_ROWS, rows)}) r(i)"
+        query = f"SELECT {', '.join(listed)} FROM (SELECT i, {mixed} FROM ({numbers}))"
+        statements.append(f"INSERT INTO t {query}" if first else f"CREATE TABLE t AS {query}")
+    return "; ".join(statements)
 
 
 def overloads(signature: str) -> Iterator[list[str]]:
